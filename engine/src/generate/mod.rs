@@ -1,0 +1,86 @@
+//! Functions from `arbitrary::Unstructured`, valid and terminating by construction.
+//!
+//! Any bytes give a function, and fewer bytes give a smaller one, so that libFuzzer and proptest
+//! can shrink. A pass's aim is only a weighting of features that every pass gets.
+
+pub(crate) mod amdgpu;
+mod choose;
+pub(crate) mod mutate;
+pub(crate) mod remat;
+pub(crate) mod riscv;
+
+use arbitrary::Unstructured;
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{Rng, SeedableRng};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use choose::Choose;
+
+use crate::mir::Function;
+use crate::target::{Arch, Target};
+
+/// More than the largest function takes.
+const BYTES_PER_FUNCTION: usize = 4096;
+
+/// How closely an input keeps to what earlier passes emit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Shape {
+    /// Earlier passes can emit it.
+    #[default]
+    Pipeline,
+    /// Only the verifier allows it.
+    Edge,
+}
+
+/// The point in the pipeline whose invariants a function has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Form {
+    /// SSA straight from instruction selection. On AMDGPU it has `vreg_1` and copies from VGPRs to SGPRs.
+    Selected,
+    /// SSA as the machine optimisations get it. On RISC-V it is the same as `Selected`.
+    Ssa,
+    /// AMDGPU before register allocation: no PHIs, several definitions, lowered control flow.
+    Lowered,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Recipe<'a> {
+    pub target: Target,
+    /// The pass to aim at, as llc names it. Any name is accepted.
+    pub pass: &'a str,
+    pub form: Form,
+    pub shape: Shape,
+}
+
+impl Recipe<'_> {
+    pub fn function(&self, u: &mut Unstructured) -> Function {
+        match self.target.arch() {
+            Arch::Riscv => riscv::function(self, u),
+            Arch::Amdgpu => amdgpu::function(self, u),
+        }
+    }
+
+    /// Function `index` of the campaign with `seed`.
+    pub fn nth(&self, seed: u64, index: u64) -> Function {
+        let mut function = self.function(&mut Unstructured::new(&bytes(seed, index)));
+        function.name = format!("f{index}");
+        function
+    }
+}
+
+/// The random bytes of case `index` of the campaign with `seed`, the same on every platform.
+pub(crate) fn bytes(seed: u64, index: u64) -> [u8; BYTES_PER_FUNCTION] {
+    let stream = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
+    let mut bytes = [0; BYTES_PER_FUNCTION];
+    Xoshiro256PlusPlus::seed_from_u64(stream ^ index).fill_bytes(&mut bytes);
+    bytes
+}
+
+/// The shape of any function, generated or not.
+pub(crate) fn shape_of(function: &Function) -> Shape {
+    match function.target().arch() {
+        Arch::Riscv => riscv::shape_of(function),
+        Arch::Amdgpu => amdgpu::shape_of(function),
+    }
+}

@@ -1,0 +1,1 @@
+//! Small twists on existing functions.

@@ -1,0 +1,1 @@
+//! Dependency graphs and operation sequences for the rematerializer.

@@ -1,0 +1,22 @@
+//! Fuzzing, differential testing and reduction for LLVM Machine IR.
+
+mod analysis;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod faults;
+mod generate;
+mod interp;
+mod isa;
+mod mir;
+mod oracle;
+mod passes;
+mod reduce;
+pub mod remat;
+mod target;
+#[cfg(test)]
+mod testing;
+mod verify;
+
+pub use mir::{Block, Function, Inst, Module, ParseError, VReg};
+pub use target::{Target, TargetError};

@@ -1,0 +1,3 @@
+fn main() {
+    mirsmith::cli::main()
+}

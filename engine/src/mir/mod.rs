@@ -1,0 +1,57 @@
+//! Machine functions: blocks, instructions and operands, in arenas with typed indices.
+//!
+//! What the engine does not understand (the IR module, YAML keys, rare operand syntax) is kept as
+//! text and printed back unchanged.
+
+mod block;
+mod compare;
+mod frame;
+mod function;
+mod header;
+mod inst;
+mod layout;
+mod memory;
+mod operand;
+pub(crate) mod text;
+mod vreg;
+
+pub use block::Block;
+pub(crate) use block::{BlockData, LiveIn, Successor};
+pub(crate) use frame::StackObject;
+pub use function::Function;
+pub(crate) use function::Text;
+pub(crate) use header::{Header, Property};
+pub use inst::Inst;
+pub(crate) use inst::{InstData, MiFlags, Operands};
+pub(crate) use memory::{MemFlags, MemOperand, MemType};
+pub(crate) use operand::{CustomMask, FrameRef, Operand, Reg, RegFlags, RegMask, RegOperand};
+pub use text::ParseError;
+pub(crate) use text::Yaml;
+pub use vreg::VReg;
+pub(crate) use vreg::{Constraint, VRegData, VRegName};
+
+/// The contents of a `.mir` file. `Display` prints it.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// The embedded IR document, with its indentation.
+    pub(crate) ir: Option<String>,
+    pub(crate) functions: Vec<Function>,
+}
+
+impl Module {
+    /// The functions, in file order.
+    pub fn functions(&self) -> &[Function] {
+        &self.functions
+    }
+
+    /// The functions, for a pass to change.
+    pub fn functions_mut(&mut self) -> &mut [Function] {
+        &mut self.functions
+    }
+}
+
+impl From<Function> for Module {
+    fn from(function: Function) -> Module {
+        Module { ir: None, functions: vec![function] }
+    }
+}

@@ -1,0 +1,3 @@
+//! Subjects, invariants, and the verdict on one function.
+
+pub(crate) mod remat;

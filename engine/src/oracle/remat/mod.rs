@@ -1,0 +1,1 @@
+//! Checks operation sequences on the rematerializer.
