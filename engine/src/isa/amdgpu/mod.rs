@@ -1,1 +1,106 @@
-//! AMDGPU instruction families.
+//! AMDGPU's instruction families.
+//!
+//! A [`Row`] says what a family does and which processors have it. A [`Form`] is one opcode of a row:
+//! its [`Encoding`] and the [`Role`] of each explicit operand in one LLVM release. [`Isa`] holds the
+//! forms of a target, and answers questions about its registers and constants.
+
+mod alu;
+mod control;
+mod form;
+mod masks;
+mod meaning;
+mod memory;
+mod registers;
+mod row;
+mod scalar;
+mod vector;
+
+use std::sync::LazyLock;
+
+pub(crate) use alu::{Alu, ExecWrite, Flag, Ty, Unit};
+pub(crate) use control::{Condition, Control};
+pub(crate) use form::{Encoding, Form, Role, Sel, Unused};
+pub(crate) use masks::LaneMasks;
+pub(crate) use meaning::{Op, Relation};
+pub(crate) use memory::{Access, Direction, Segment};
+pub(crate) use registers::{Bank, Half, Place};
+pub(crate) use row::{Chips, Kind, Row};
+
+use crate::target::{Opcode, PerTarget, Target};
+
+static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    [scalar::rows, vector::rows, memory::rows, control::rows].iter().flat_map(|rows| rows()).collect()
+});
+
+/// The modelled instructions and the registers of one AMDGPU target.
+pub(crate) struct Isa {
+    pub target: Target,
+    /// The one generation that the processor belongs to, or is nearest to.
+    pub chip: Chips,
+    pub masks: LaneMasks,
+    /// The forms of one row are adjacent.
+    forms: Vec<Form>,
+    /// For each opcode, one more than its index in `forms`, or 0.
+    by_opcode: Vec<u16>,
+    registers: registers::Registers,
+    sdwa_sext: i64,
+}
+
+impl Isa {
+    /// `target` must be an AMDGPU target.
+    pub fn of(target: Target) -> &'static Isa {
+        static CACHE: PerTarget<Isa> = PerTarget::new();
+        CACHE.get(target, Isa::new)
+    }
+
+    fn new(target: Target) -> Isa {
+        let chip = Chips::of(target);
+        let forms: Vec<_> = ROWS.iter().flat_map(|row| Form::all_of(row, target, chip)).collect();
+        let mut by_opcode = vec![0; target.opcodes().len()];
+        for (form, number) in forms.iter().zip(1..) {
+            by_opcode[form.opcode.index()] = number;
+        }
+        let sdwa_sext = if target.llvm() >= 21 { 16 } else { 1 };
+        let (masks, registers) = (LaneMasks::new(target), registers::Registers::new(target));
+        Isa { target, chip, masks, forms, by_opcode, registers, sdwa_sext }
+    }
+
+    /// The form of a modelled opcode, whether or not this processor has it.
+    pub fn decode(&self, opcode: Opcode) -> Option<&Form> {
+        self.forms.get(usize::from(*self.by_opcode.get(opcode.index())?).checked_sub(1)?)
+    }
+
+    /// Every form that this processor really has.
+    pub fn forms(&self) -> impl Iterator<Item = &Form> + Clone {
+        self.forms.iter().filter(|form| form.is_real)
+    }
+
+    /// The real form of an opcode, such as `V_ADD_U32_e64`. A search by name: keep it off hot paths.
+    pub fn named(&self, opcode: &str) -> Option<&Form> {
+        self.decode(self.target.opcode(opcode)?).filter(|form| form.is_real)
+    }
+
+    /// The same family in another encoding, if this processor has that.
+    pub fn encoded(&self, form: &Form, encoding: Encoding) -> Option<&Form> {
+        let at = usize::from(self.by_opcode[form.opcode.index()]);
+        let mut near =
+            self.forms.iter().skip(at.saturating_sub(Encoding::MOST_PER_ROW)).take(2 * Encoding::MOST_PER_ROW);
+        near.find(|other| std::ptr::eq(other.row, form.row) && other.encoding == encoding && other.is_real)
+    }
+
+    /// The bit of a [`Role::Mods`] operand that makes an SDWA source sign-extend.
+    pub fn sdwa_sext(&self) -> i64 {
+        self.sdwa_sext
+    }
+
+    /// Whether e64 and packed instructions may have a literal.
+    pub fn has_vop3_literal(&self) -> bool {
+        Chips::RDNA.contains(self.chip)
+    }
+
+    /// How many different SGPRs and literals one vector instruction may read, masks and `$vcc` included.
+    pub fn constant_bus_limit(&self, alu: &Alu) -> usize {
+        let is_wide_shift = matches!(alu.op, Op::Shl | Op::Shr) && alu.dst.is_some_and(|ty| ty.bits() == 64);
+        if Chips::RDNA.contains(self.chip) && !is_wide_shift { 2 } else { 1 }
+    }
+}

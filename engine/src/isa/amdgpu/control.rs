@@ -1,0 +1,110 @@
+//! Control flow, calls, moves between lanes, and what has no effect on values.
+
+use super::Role::{Callee, Dst, MaskDst, MaskSrc, Old, Other, Src, Target};
+use super::{Chips, Kind, Role, Row};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Condition {
+    Always,
+    /// Taken if SCC is this.
+    Scc(bool),
+    /// Taken if "`$vcc` is not zero" is this.
+    Vcc(bool),
+    /// Taken if "exec is not zero" is this.
+    Exec(bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Control {
+    If,
+    Else,
+    /// [`MaskSrc`] is the condition, and `Src(0)` the lanes that have left.
+    IfBreak,
+    Loop,
+    EndCf,
+    Branch(Condition),
+    EndProgram,
+    Return,
+    Call,
+    TailCall,
+    /// Writes the address of a symbol.
+    SymbolAddress,
+    ReadFirstLane,
+    /// `Src(1)` is the lane.
+    ReadLane,
+    /// `Src(1)` is the lane.
+    WriteLane,
+    Swap,
+    /// A copy of all lanes, active or not.
+    WholeWaveCopy,
+    /// `S_NOP`, which tests use to read and to define registers.
+    Probe,
+    /// `ADJCALLSTACKUP` and `ADJCALLSTACKDOWN`.
+    CallFrame,
+    /// Waits, hazard padding and hints.
+    Nothing,
+}
+
+const ROWS: &[(&str, Control, &[Role])] = &[
+    ("SI_IF", Control::If, &[MaskDst, MaskSrc, Target]),
+    ("SI_ELSE", Control::Else, &[MaskDst, MaskSrc, Target]),
+    ("SI_IF_BREAK", Control::IfBreak, &[MaskDst, MaskSrc, Src(0)]),
+    ("SI_LOOP", Control::Loop, &[MaskSrc, Target]),
+    ("SI_END_CF", Control::EndCf, &[MaskSrc]),
+    ("S_BRANCH", Control::Branch(Condition::Always), &[Target]),
+    ("S_CBRANCH_SCC0", Control::Branch(Condition::Scc(false)), &[Target]),
+    ("S_CBRANCH_SCC1", Control::Branch(Condition::Scc(true)), &[Target]),
+    ("S_CBRANCH_VCCZ", Control::Branch(Condition::Vcc(false)), &[Target]),
+    ("S_CBRANCH_VCCNZ", Control::Branch(Condition::Vcc(true)), &[Target]),
+    ("S_CBRANCH_EXECZ", Control::Branch(Condition::Exec(false)), &[Target]),
+    ("S_CBRANCH_EXECNZ", Control::Branch(Condition::Exec(true)), &[Target]),
+    ("S_ENDPGM", Control::EndProgram, &[Other]),
+    ("SI_RETURN", Control::Return, &[]),
+    ("SI_RETURN_TO_EPILOG", Control::Return, &[]),
+    ("S_SETPC_B64_return", Control::Return, &[Src(0)]),
+    ("SI_CALL", Control::Call, &[Dst, Src(0), Callee]),
+    ("SI_CALL_ISEL", Control::Call, &[Src(0), Callee]),
+    ("SI_TCRETURN", Control::TailCall, &[Src(0), Callee, Other]),
+    ("SI_PC_ADD_REL_OFFSET", Control::SymbolAddress, &[Dst, Callee, Other]),
+    ("V_READFIRSTLANE_B32", Control::ReadFirstLane, &[Dst, Src(0)]),
+    ("V_READLANE_B32", Control::ReadLane, &[Dst, Src(0), Src(1)]),
+    ("V_WRITELANE_B32", Control::WriteLane, &[Dst, Src(0), Src(1), Old]),
+    ("SI_RESTORE_S32_FROM_VGPR", Control::ReadLane, &[Dst, Src(0), Src(1)]),
+    ("SI_SPILL_S32_TO_VGPR", Control::WriteLane, &[Dst, Src(0), Src(1), Old]),
+    ("V_SWAP_B32", Control::Swap, &[Dst, Role::SecondDst, Src(0), Src(1)]),
+    ("WWM_COPY", Control::WholeWaveCopy, &[Dst, Src(0)]),
+    ("S_NOP", Control::Probe, &[Other]),
+    ("ADJCALLSTACKUP", Control::CallFrame, &[Other, Other]),
+    ("ADJCALLSTACKDOWN", Control::CallFrame, &[Other, Other]),
+    ("SI_MASKED_UNREACHABLE", Control::Nothing, &[]),
+];
+
+const WITHOUT_EFFECT: &[&str] = &[
+    "S_WAITCNT",
+    "S_WAITCNT_soft",
+    "S_WAITCNT_VSCNT",
+    "S_WAITCNT_VSCNT_soft",
+    "S_WAITCNT_LGKMCNT",
+    "S_WAITCNT_VMCNT",
+    "S_WAITCNT_DEPCTR",
+    "S_WAITCNT_lds_direct",
+    "S_DELAY_ALU",
+    "S_CLAUSE",
+    "S_INST_PREFETCH",
+    "S_SETPRIO",
+    "S_SLEEP",
+    "S_SENDMSG",
+    "V_NOP_e32",
+    "V_NOP_e64",
+    "SCHED_BARRIER",
+    "SCHED_GROUP_BARRIER",
+    "WAVE_BARRIER",
+    "LIFETIME_START",
+    "LIFETIME_END",
+];
+
+pub(super) fn rows() -> Vec<Row> {
+    let idle = |name: &&str| Row::new(*name, Kind::Control(Control::Nothing), &[]).on(Chips::empty());
+    let rows = ROWS.iter().map(|&(name, control, roles)| Row::new(name, Kind::Control(control), roles));
+    rows.chain(WITHOUT_EFFECT.iter().map(idle)).collect()
+}

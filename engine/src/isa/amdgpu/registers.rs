@@ -1,0 +1,132 @@
+//! Which register file a class or a physical register belongs to, and where in it.
+
+use super::Isa;
+use crate::mir::{Function, Reg};
+use crate::target::{PhysReg, RegClass, SubRegIdx, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Bank {
+    /// With exec, `$vcc`, `$m0`, SCC and the other registers that a wave has once.
+    Sgpr,
+    Vgpr,
+    Agpr,
+    /// The `av` classes: a VGPR or an AGPR.
+    AnyVector,
+    /// `vreg_1`: a boolean in each lane.
+    Boolean,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Half {
+    Low,
+    High,
+}
+
+/// A physical register as a run of dwords in its bank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub bank: Bank,
+    pub first: u16,
+    pub dwords: u8,
+    pub half: Option<Half>,
+}
+
+impl Place {
+    /// The registers after `$sgpr105`. The numbers are ours.
+    pub const VCC: u16 = 106;
+    pub const EXEC: u16 = 108;
+    pub const SCC: u16 = 110;
+    pub const NULL: u16 = 111;
+    /// How many dwords the scalar bank has, and each of the other two.
+    pub const SCALARS: u16 = Place::VCC + SPECIAL.len() as u16;
+    pub const VECTORS: u16 = 256;
+}
+
+const SPECIAL: [&str; 13] = [
+    "vcc_lo",
+    "vcc_hi",
+    "exec_lo",
+    "exec_hi",
+    "scc",
+    "sgpr_null",
+    "sgpr_null_hi",
+    "m0",
+    "mode",
+    "flat_scr_lo",
+    "flat_scr_hi",
+    "sp_reg",
+    "fp_reg",
+];
+
+pub(super) struct Registers {
+    class_banks: Vec<Option<Bank>>,
+    /// The registers of up to 32 bits, sorted.
+    leaves: Vec<(PhysReg, Place)>,
+    sub0: Option<SubRegIdx>,
+}
+
+impl Registers {
+    pub fn new(target: Target) -> Registers {
+        let numbered = |prefix, count| (0..count).map(move |number| format!("{prefix}{number}"));
+        let banks: [(Bank, Vec<String>); 3] = [
+            (Bank::Sgpr, numbered("sgpr", Place::VCC).chain(SPECIAL.map(String::from)).collect()),
+            (Bank::Vgpr, numbered("vgpr", Place::VECTORS).collect()),
+            (Bank::Agpr, numbered("agpr", Place::VECTORS).collect()),
+        ];
+        let mut leaves = Vec::new();
+        for (bank, names) in banks {
+            for (reg, first) in names.iter().zip(0..).filter_map(|(name, first)| Some((target.reg(name)?, first))) {
+                let whole = Place { bank, first, dwords: 1, half: None };
+                leaves.push((reg, whole));
+                leaves.extend(target.sub_regs(reg).map(|(index, part)| {
+                    let half = if target.sub_bits(index).start == 0 { Half::Low } else { Half::High };
+                    (part, Place { half: Some(half), ..whole })
+                }));
+            }
+        }
+        leaves.sort_unstable_by_key(|leaf| leaf.0);
+        let class_banks = target.classes().map(|class| bank_named(target.class_name(class))).collect();
+        Registers { class_banks, leaves, sub0: target.sub_index("sub0") }
+    }
+
+    fn leaf(&self, reg: PhysReg) -> Option<Place> {
+        self.leaves.binary_search_by_key(&reg, |leaf| leaf.0).ok().map(|at| self.leaves[at].1)
+    }
+}
+
+fn bank_named(class: &str) -> Option<Bank> {
+    match class.split('_').next()? {
+        _ if class == "vreg_1" => Some(Bank::Boolean),
+        "vgpr" | "vreg" | "vregorlds" => Some(Bank::Vgpr),
+        "agpr" | "areg" => Some(Bank::Agpr),
+        "av" => Some(Bank::AnyVector),
+        "vs" => None,
+        _ => Some(Bank::Sgpr),
+    }
+}
+
+impl Isa {
+    /// `None` for the `vs` classes of operands that take a VGPR or an SGPR.
+    pub fn class_bank(&self, class: RegClass) -> Option<Bank> {
+        self.registers.class_banks[class.index()]
+    }
+
+    pub fn bank(&self, function: &Function, reg: Reg) -> Option<Bank> {
+        match reg {
+            Reg::None => None,
+            Reg::Phys(reg) => self.place(reg).map(|place| place.bank),
+            Reg::Virt(reg) => self.class_bank(function[reg].class()?),
+        }
+    }
+
+    /// `None` for a register that is not modelled, such as a trap handler's.
+    pub fn place(&self, reg: PhysReg) -> Option<Place> {
+        self.registers.leaf(reg).or_else(|| {
+            let first = self.target.sub_reg(reg, self.registers.sub0?)?;
+            let dwords = self.target.units(reg).count() / self.target.units(first).count().max(1);
+            let place = Place { dwords: dwords as u8, ..self.registers.leaf(first)? };
+            let limit = if place.bank == Bank::Sgpr { Place::SCALARS } else { Place::VECTORS };
+            (place.first + u16::from(place.dwords) <= limit).then_some(place)
+        })
+    }
+}
