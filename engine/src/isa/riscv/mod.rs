@@ -1,1 +1,123 @@
-//! RISC-V instruction families.
+//! The modelled RV64 instructions.
+//!
+//! A [`VectorFamily`] is one row for an operation in every form, at every SEW and LMUL, masked or
+//! not. A [`ScalarInst`] is any instruction that does not depend on `vtype`. Both compute an
+//! [`Op`]. [`Isa`] ties the rows to the opcodes of one LLVM release.
+
+mod op;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod vector;
+mod vtype;
+
+use std::sync::OnceLock;
+
+pub(crate) use op::{Cond, FixedOp, FloatOp, Fused, IntOp, Op, Rounding, UnaryOp};
+pub(crate) use scalar::{Csr, ScalarInst, ScalarMeaning, ScalarRole};
+pub(crate) use vector::{
+    Addressing, Form, Masking, Number, Positions, Variant, VectorFamily, VectorInst, VectorMeaning, VectorOperand,
+    VectorUnit, unmasked,
+};
+pub(crate) use vtype::{Lmul, Policy, Sew, VLMAX, VType};
+
+use crate::target::{Opcode, PerTarget, Target};
+
+/// The values that an immediate operand may take, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ImmRange {
+    pub min: i32,
+    pub max: i32,
+}
+
+impl ImmRange {
+    const fn signed(bits: u32) -> ImmRange {
+        ImmRange { min: -(1 << (bits - 1)), max: (1 << (bits - 1)) - 1 }
+    }
+
+    const fn unsigned(bits: u32) -> ImmRange {
+        ImmRange { min: 0, max: (1 << bits) - 1 }
+    }
+}
+
+/// The row behind an opcode.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Decoded {
+    Scalar(&'static ScalarInst),
+    Vector(&'static VectorInst),
+}
+
+#[derive(Clone, Copy)]
+enum Entry {
+    Unmodelled,
+    Scalar(u16),
+    Vector(u16),
+}
+
+/// The rows, resolved against one target.
+pub(crate) struct Isa {
+    pub unit: VectorUnit,
+    entries: Vec<Entry>,
+    scalars: Vec<ScalarInst>,
+    vectors: Vec<VectorInst>,
+    /// For each family, sorted.
+    variants: Vec<OnceLock<Vec<(Variant, Opcode)>>>,
+}
+
+impl Isa {
+    pub fn of(target: Target) -> &'static Isa {
+        static CACHE: PerTarget<Isa> = PerTarget::new();
+        CACHE.get(target, Isa::new)
+    }
+
+    fn new(target: Target) -> Isa {
+        let (scalars, vectors) = (scalar::resolve(target), vector::resolve(target));
+        let mut entries = vec![Entry::Unmodelled; target.opcodes().len()];
+        for (index, inst) in scalars.iter().enumerate() {
+            entries[inst.opcode.index()] = Entry::Scalar(index as u16);
+        }
+        for (index, inst) in vectors.iter().enumerate() {
+            entries[inst.opcode.index()] = Entry::Vector(index as u16);
+        }
+        let variants = VectorFamily::all().iter().map(|_| OnceLock::new()).collect();
+        Isa { unit: VectorUnit::of(target), entries, scalars, vectors, variants }
+    }
+
+    pub fn decode(&'static self, opcode: Opcode) -> Option<Decoded> {
+        match self.entries[opcode.index()] {
+            Entry::Unmodelled => None,
+            Entry::Scalar(index) => Some(Decoded::Scalar(&self.scalars[usize::from(index)])),
+            Entry::Vector(index) => Some(Decoded::Vector(&self.vectors[usize::from(index)])),
+        }
+    }
+
+    pub fn scalar(&'static self, opcode: Opcode) -> Option<&'static ScalarInst> {
+        if let Decoded::Scalar(inst) = self.decode(opcode)? { Some(inst) } else { None }
+    }
+
+    pub fn vector(&'static self, opcode: Opcode) -> Option<&'static VectorInst> {
+        if let Decoded::Vector(inst) = self.decode(opcode)? { Some(inst) } else { None }
+    }
+
+    /// The scalar instructions that the target's features allow.
+    pub fn scalars(&'static self) -> impl Iterator<Item = &'static ScalarInst> + Clone {
+        self.scalars.iter().filter(|inst| inst.available)
+    }
+
+    /// Every way to use `family` that the release has and the target's features allow, sorted.
+    pub fn variants(&self, family: &VectorFamily) -> &[(Variant, Opcode)] {
+        self.variants[family.index].get_or_init(|| {
+            let insts = self.vectors.iter().filter(|inst| inst.family.index == family.index);
+            let mut variants: Vec<_> =
+                insts.flat_map(|inst| inst.variants(self.unit).map(|variant| (variant, inst.opcode))).collect();
+            variants.sort_unstable();
+            variants
+        })
+    }
+
+    /// The pseudo for one of [`Isa::variants`].
+    pub fn select(&'static self, family: &VectorFamily, variant: Variant) -> Option<&'static VectorInst> {
+        let variants = self.variants(family);
+        self.vector(variants[variants.binary_search_by_key(&variant, |entry| entry.0).ok()?].1)
+    }
+}
