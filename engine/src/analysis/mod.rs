@@ -9,12 +9,16 @@ mod dominators;
 mod flags;
 mod graph;
 mod groups;
+mod intervals;
 mod liveness;
 mod loops;
+mod reaching;
 
 pub(crate) use cfg::Cfg;
 pub(crate) use def_use::{DefUse, Site};
 pub(crate) use dominators::{Dominators, PostDominators};
 pub(crate) use flags::recompute_kill_and_dead_flags;
+pub(crate) use intervals::{LiveIntervals, Slot, operand_lanes, operands_naming, value_written};
 pub(crate) use liveness::Liveness;
 pub(crate) use loops::{Loop, Loops};
+pub(crate) use reaching::{Value, physical_value_before, values_on_entry, writes_physical};
