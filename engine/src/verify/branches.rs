@@ -114,7 +114,7 @@ fn successors(checker: &mut Checker, block: Block, exit: Exit, is_successor: imp
     let next = function.next_block(block).filter(|_| jump.is_none());
     let mut expected = SmallVec::<[Block; 3]>::from_iter(next);
     for inst in branch.into_iter().chain(jump) {
-        let Some(target) = function[inst].explicit().iter().find_map(Operand::block) else {
+        let Some(target) = function[inst].operands.iter().find_map(Operand::block) else {
             return checker.report(inst, "a branch has no target block");
         };
         if !is_successor(target) {

@@ -108,6 +108,11 @@ impl<'a> Instruction<'a> {
         let data = &function[id];
         let operands = Cow::Borrowed(&data.operands[..]);
         let mut this = Instruction { id, data, desc: function.desc(id), generic: function.generic(id), operands };
+        for (index, operand) in data.operands.iter().enumerate() {
+            if let Some(value) = disguised_immediate(function, operand) {
+                this.operands.to_mut()[index] = Operand::Imm(value);
+            }
+        }
         if !data.operands.is_sorted_by_key(is_implicit) && !this.is_inline_asm() {
             this.operands.to_mut().sort_by_key(is_implicit);
         }
@@ -127,6 +132,13 @@ impl<'a> Instruction<'a> {
     pub fn split(&self) -> (&[Operand], &[Operand]) {
         self.operands.split_at(self.desc.operands.len().min(self.operands.len()))
     }
+}
+
+/// A number with target flags, or a mnemonic such as `.id0_VALU_DEP_1`, whose value no rule needs.
+fn disguised_immediate(function: &Function, operand: &Operand) -> Option<i64> {
+    let Operand::Opaque(text) = *operand else { return None };
+    let flagged = || function[text].strip_prefix("target-flags(")?.split_once(')')?.1.trim().parse().ok();
+    function[text].starts_with('.').then_some(0).or_else(flagged)
 }
 
 pub(super) fn is_implicit(operand: &Operand) -> bool {

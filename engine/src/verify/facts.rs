@@ -21,9 +21,14 @@ pub(super) enum Backend {
 impl Facts {
     pub fn of(target: Target) -> &'static Facts {
         static FACTS: PerTarget<Facts> = PerTarget::new();
+        // AMDGPU's stack grows upwards.
+        let (setup, destroy) = match target.arch() {
+            Arch::Amdgpu => ("ADJCALLSTACKUP", "ADJCALLSTACKDOWN"),
+            Arch::Riscv => ("ADJCALLSTACKDOWN", "ADJCALLSTACKUP"),
+        };
         FACTS.get(target, |target| Facts {
-            frame_setup: target.opcode("ADJCALLSTACKDOWN"),
-            frame_destroy: target.opcode("ADJCALLSTACKUP"),
+            frame_setup: target.opcode(setup),
+            frame_destroy: target.opcode(destroy),
             condition_code: target.reg("scc"),
             narrowed_vcc: target.reg("vcc").zip(target.reg("vcc_lo")).filter(|_| target.is_wave32()),
             backend: match target.arch() {
@@ -35,7 +40,7 @@ impl Facts {
 
     /// A backend's own opcodes come last, with its pseudos first and in alphabetical order.
     pub fn is_target_independent(&self, opcode: Opcode) -> bool {
-        Some(opcode) < self.frame_setup
+        Some(opcode) < self.frame_setup.min(self.frame_destroy)
     }
 }
 

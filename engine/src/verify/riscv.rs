@@ -12,10 +12,20 @@ const DYNAMIC_ROUNDING: i64 = 7;
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     /// The multiples of `step` from `low` to `high`.
-    Number { low: i64, high: i64, step: i64, zero: bool },
+    Number {
+        low: i64,
+        high: i64,
+        step: i64,
+        zero: bool,
+    },
     /// A number from `low` to `high`, or a symbol.
-    Relocatable { low: i64, high: i64 },
-    ShiftAmount { zero: bool },
+    Relocatable {
+        low: i64,
+        high: i64,
+    },
+    ShiftAmount {
+        zero: bool,
+    },
     FloatRounding,
     VectorRounding,
     Avl,

@@ -31,7 +31,8 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
             "V_MOVRELS_B32_e32" | "V_MOVRELS_B32_e64" => relative_move(checker, inst, 1),
             "V_MOVRELD_B32_e32" | "V_MOVRELD_B32_e64" => relative_move(checker, inst, 0),
             "V_ACCVGPR_WRITE_B32_e64" => {
-                let scalar = inst.operands[1].reg().is_some_and(|reg| facts.bank(checker.function, reg.reg) == Bank::Scalar);
+                let scalar =
+                    inst.operands[1].reg().is_some_and(|reg| facts.bank(checker.function, reg.reg) == Bank::Scalar);
                 require(facts.gfx90a || !scalar, "an AGPR cannot be written from an SGPR before gfx90a")
             }
             _ => Ok(()),

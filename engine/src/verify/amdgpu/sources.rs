@@ -11,8 +11,8 @@ use crate::mir::{Operand, Reg, RegOperand};
 use crate::target::OperandDesc;
 use crate::verify::checker::{Checker, Instruction};
 
-/// Pseudos whose scalar operands do not all end up in one instruction, or reach it another way.
-const BEYOND_THE_BUS: [&str; 6] = ["SI_", "INDIRECT_REG", "SET_INACTIVE", "WAVE_REDUCE", "WMMA", "MFMA"];
+/// Opcodes whose scalar operands do not all end up in one instruction, or reach it another way.
+const BEYOND_THE_BUS: [&str; 5] = ["INDIRECT_REG", "SET_INACTIVE", "WAVE_REDUCE", "WMMA", "MFMA"];
 
 pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
     if !(Encoding::VALU | Encoding::SOP2 | Encoding::SOPC).of(inst) {
@@ -22,7 +22,8 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
     let mut literals = sources.clone().filter(|(operand, desc)| is_literal(facts, operand, desc));
     let literal = literals.next().map(|source| source.0);
     let name = checker.function.opcode_name(inst.id);
-    let is_exempt = || BEYOND_THE_BUS.iter().any(|part| name.contains(part));
+    let is_exempt =
+        || !(name.starts_with("V_") || name.starts_with("S_")) || BEYOND_THE_BUS.iter().any(|part| name.contains(part));
     if literal.is_some_and(|first| literals.any(|source| !is_same(checker, first, source.0))) && !is_exempt() {
         return checker.report(inst, "an instruction has two different literals");
     }

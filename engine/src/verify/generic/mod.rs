@@ -126,6 +126,8 @@ fn copy(checker: &mut Checker, inst: &Instruction) {
         (None, None) => true,
         (Some(to), Some(from)) => to == from,
         _ if [result, source].iter().any(|operand| operand.reg().is_some_and(|reg| reg.sub.is_some())) => true,
+        // A lane mask.
+        (Some(ty), None) | (None, Some(ty)) if ty.bits() == 1 => true,
         (Some(ty), None) => untyped_bits(checker, source).is_none_or(|bits| bits == ty.bits()),
         (None, Some(ty)) => untyped_bits(checker, result).is_none_or(|bits| bits == ty.bits()),
     };

@@ -64,7 +64,8 @@ fn reserved_by(function: &Function) -> Vec<PhysReg> {
             // An IR attribute can ask for the frame pointer.
             names.push("x8".into());
             names.extend(needs_base_pointer.then(|| "x9".into()));
-            let by_feature = |n: &u32| target.has_feature(&format!("reserve-x{n}")) || *n >= 16 && target.has_feature("e");
+            let by_feature =
+                |n: &u32| target.has_feature(&format!("reserve-x{n}")) || *n >= 16 && target.has_feature("e");
             names.extend((1..32).filter(by_feature).map(|n| format!("x{n}")));
         }
         Arch::Amdgpu => {

@@ -15,7 +15,8 @@ fn accepts_every_llvm_test_that_llc_accepts() {
             let violations = verify(function, Rules::Llvm);
             assert!(violations.is_empty() || !verify(function, Rules::Strict).is_empty(), "{}", test.path.display());
             assert!(disconnected_registers(function).is_empty() || !function.is_ssa() || !violations.is_empty());
-            first = first.or(violations.first().map(|found| format!("{}: {}", function.name, found.describe(function))));
+            first =
+                first.or(violations.first().map(|found| format!("{}: {}", function.name, found.describe(function))));
         }
         match first {
             None => accepted += 1,
