@@ -1,0 +1,225 @@
+//! The features of one function, drawn at random, and how each pass weights them.
+
+use std::ops::Index;
+
+use arbitrary::Unstructured;
+
+use crate::generate::{Choose, Recipe, Shape};
+
+macro_rules! features {
+    ($($(#[$doc:meta])* $name:ident = $rate:literal in $share:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(super) enum Feature {
+            $($(#[$doc])* $name,)*
+        }
+
+        /// Each feature with its usual rate, and the percentage of functions that have it at all.
+        const FEATURES: &[(Feature, u32, u32)] = &[$((Feature::$name, $rate, $share),)*];
+    };
+}
+
+features! {
+    // Kinds of operation. The rates are weights among those that can give the wanted type.
+    Arithmetic = 40 in 100,
+    ScalarAccesses = 8 in 70,
+    Selects = 10 in 50,
+    /// The pseudos that `finalize-isel` expands, and no other pass ever sees.
+    Unexpanded = 15 in 0,
+    Floats = 12 in 25,
+    Elementwise = 30 in 90,
+    /// Widening, narrowing and extension.
+    Resizing = 12 in 45,
+    /// Compares, and operations on masks.
+    MaskOperations = 12 in 80,
+    Merges = 14 in 60,
+    Moves = 8 in 60,
+    Permutations = 12 in 45,
+    /// Reductions, and whatever else makes a scalar of a vector.
+    Reductions = 8 in 45,
+    UnitStride = 10 in 100,
+    /// Strided, indexed, segment, whole-register and fault-only-first accesses.
+    OtherAccesses = 8 in 35,
+    VectorFloats = 20 in 25,
+
+    // Other sources of a value, and other statements. A plain operation, or a store, weighs 100.
+    MergeIdioms = 16 in 40,
+    ElementIdioms = 8 in 30,
+    ExtensionIdioms = 20 in 35,
+    ChainIdioms = 16 in 35,
+    Copies = 8 in 40,
+    /// A vector read as another type that has the same registers.
+    Casts = 5 in 25,
+    /// A part of a register group or tuple, or one that is put together from parts.
+    Parts = 8 in 25,
+    /// An earlier instruction once more.
+    Repeats = 10 in 35,
+    Undefined = 3 in 15,
+    StackObjects = 8 in 20,
+    Calls = 8 in 25,
+    Branches = 16 in 50,
+    Loops = 14 in 35,
+    /// A value without a use yet.
+    Spares = 25 in 50,
+    /// A store to the memory that loads read.
+    Overwrites = 15 in 40,
+    /// More values live at once than there are registers.
+    Pressure = 60 in 4,
+
+    // Twists. The rates are percentages.
+    Vectors = 70 in 75,
+    MixedTypes = 30 in 40,
+    Reuse = 20 in 90,
+    /// An operand made by the same operation as its consumer.
+    SameOperation = 20 in 40,
+    Masks = 30 in 75,
+    AllOnesMasks = 25 in 40,
+    Passthrus = 35 in 75,
+    /// A producer with its consumer's mask or passthru.
+    Sharing = 60 in 90,
+    OtherLengths = 25 in 70,
+    /// Operands computed in another order than the usual.
+    Disorder = 25 in 50,
+    /// A statement between a producer and its consumer.
+    Interleaving = 6 in 40,
+    EarlyMasks = 30 in 25,
+    ComputedAddresses = 25 in 35,
+    Volatile = 15 in 15,
+    Invariant = 40 in 20,
+    /// `nsw`, `nuw`, `exact`, `disjoint` and the fast-math flags.
+    Promises = 20 in 20,
+    EarlyExits = 25 in 35,
+    CommonTails = 50 in 25,
+    Probabilities = 80 in 25,
+    ShuffledBlocks = 100 in 20,
+    LivenessFlags = 200 in 30,
+
+    // Twists of the edge shape.
+    DirectMasks = 50 in 50,
+    PartOperands = 50 in 50,
+    PhysicalOperands = 30 in 40,
+    UnreachableBlocks = 100 in 20,
+}
+
+use Feature::*;
+
+impl Feature {
+    /// How many features are kinds of operation. They come first.
+    pub const OPERATIONS: usize = VectorFloats as usize + 1;
+
+    fn is_edge(self) -> bool {
+        self >= DirectMasks
+    }
+}
+
+/// The features that some passes get more of, and less of.
+struct Aim {
+    passes: &'static [&'static str],
+    more: &'static [Feature],
+    less: &'static [Feature],
+}
+
+const AIMS: &[Aim] = &[
+    Aim { passes: &["finalize-isel"], more: &[Unexpanded], less: &[] },
+    Aim {
+        passes: &["riscv-vector-peephole"],
+        more: &[Vectors, MergeIdioms, Merges, Moves, AllOnesMasks, Casts, Parts],
+        less: &[Pressure, StackObjects],
+    },
+    Aim { passes: &["riscv-fold-masks"], more: &[Vectors, Masks, Merges, AllOnesMasks], less: &[Pressure] },
+    Aim {
+        passes: &["riscv-vl-optimizer"],
+        more: &[Vectors, OtherLengths, ElementIdioms, Resizing, Permutations, Reductions],
+        less: &[Pressure, StackObjects],
+    },
+    Aim {
+        passes: &["riscv-insert-vsetvli"],
+        more: &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Reductions, Branches, Loops],
+        less: &[Pressure],
+    },
+    Aim { passes: &["riscv-vmv0-elimination"], more: &[Vectors, Masks, EarlyMasks], less: &[] },
+    Aim { passes: &["riscv-insert-read-write-csr"], more: &[Vectors, VectorFloats, Calls], less: &[] },
+    Aim { passes: &["riscv-insert-write-vxrm"], more: &[Vectors, Elementwise, Branches, Loops, Calls], less: &[] },
+    Aim { passes: &["riscv-opt-w-instrs"], more: &[ExtensionIdioms, ScalarAccesses, Selects], less: &[Vectors] },
+    Aim { passes: &["riscv-fold-mem-offset"], more: &[ComputedAddresses, ScalarAccesses], less: &[Vectors] },
+    Aim { passes: &["machine-combiner"], more: &[ChainIdioms, SameOperation, Promises], less: &[Pressure] },
+    Aim { passes: &["machine-cse", "machine-latecleanup"], more: &[Repeats, Copies, Branches], less: &[] },
+    Aim { passes: &["early-machinelicm", "machinelicm", "opt-phis"], more: &[Loops, Invariant, Copies], less: &[] },
+    Aim {
+        passes: &["machine-sink", "postra-machine-sink", "shrink-wrap"],
+        more: &[Spares, Branches, EarlyExits, Calls, Copies],
+        less: &[],
+    },
+    Aim { passes: &["dead-mi-elimination", "riscv-dead-defs"], more: &[Spares], less: &[] },
+    Aim { passes: &["peephole-opt"], more: &[Copies, Parts, Selects, Branches, Loops], less: &[] },
+    Aim {
+        passes: &["detect-dead-lanes", "rename-independent-subregs", "init-undef", "processimpdefs"],
+        more: &[Vectors, Parts, Undefined],
+        less: &[],
+    },
+    Aim {
+        passes: &["register-coalescer", "twoaddressinstruction", "phi-node-elimination"],
+        more: &[Copies, Parts, Passthrus, Branches, Loops],
+        less: &[],
+    },
+    Aim { passes: &["machine-cp", "riscv-copyelim"], more: &[Copies, Parts, Calls, Branches, Loops], less: &[] },
+    Aim {
+        passes: &["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"],
+        more: &[Pressure, Calls, Parts],
+        less: &[],
+    },
+    Aim { passes: &["prologepilog", "localstackalloc"], more: &[StackObjects, Calls, EarlyExits], less: &[] },
+    Aim {
+        passes: &["branch-folder", "tailduplication", "early-tailduplication", "block-placement"],
+        more: &[Branches, CommonTails, EarlyExits, Probabilities, ShuffledBlocks],
+        less: &[Vectors],
+    },
+    Aim { passes: &["machine-scheduler", "postmisched"], more: &[Overwrites, ScalarAccesses, Volatile], less: &[] },
+];
+
+pub(super) struct Config {
+    rates: [u32; FEATURES.len()],
+    /// After this many instructions, the function is wound up.
+    pub size: usize,
+}
+
+impl Config {
+    pub fn draw(recipe: &Recipe, u: &mut Unstructured) -> Config {
+        let aim = AIMS.iter().find(|aim| aim.passes.contains(&recipe.pass));
+        let (more, less) = aim.map_or((&[][..], &[][..]), |aim| (aim.more, aim.less));
+        let mut config = Config { rates: [0; FEATURES.len()], size: 6 + u.below(28) };
+        for &(feature, rate, share) in FEATURES {
+            let (rate, share) = match feature {
+                _ if feature.is_edge() && recipe.shape != Shape::Edge => continue,
+                _ if more.contains(&feature) => (2 * rate, 75 + share / 4),
+                _ if less.contains(&feature) => (rate, share / 4),
+                _ => (rate, share),
+            };
+            let level = u.below(100) as u32;
+            if level + share >= 100 {
+                config.rates[feature as usize] = rate * (1 + level % 3) / 2;
+            }
+        }
+        config
+    }
+
+    /// Turns off every feature that brings vectors into scalar code.
+    pub fn remove_vectors(&mut self) {
+        for feature in [Vectors, Reductions, VectorFloats, ElementIdioms] {
+            self.rates[feature as usize] = 0;
+        }
+    }
+
+    /// The kinds of operation, each with its weight.
+    pub fn operations(&self) -> [(u32, Feature); Feature::OPERATIONS] {
+        std::array::from_fn(|index| (self.rates[index], FEATURES[index].0))
+    }
+}
+
+/// The rate of a feature, which is 0 where the function does not have it.
+impl Index<Feature> for Config {
+    type Output = u32;
+
+    fn index(&self, feature: Feature) -> &u32 {
+        &self.rates[feature as usize]
+    }
+}

@@ -1,0 +1,53 @@
+//! What is decided once the code is complete: the order of blocks, and kill and dead flags.
+
+use super::Generator;
+use super::config::Feature;
+use crate::analysis::recompute_kill_and_dead_flags;
+use crate::generate::Choose;
+use crate::mir::Function;
+
+impl Generator<'_, '_> {
+    pub(super) fn finish(mut self) -> Function {
+        if self.has(Feature::UnreachableBlocks) {
+            self.unreachable_block();
+        }
+        if self.has(Feature::ShuffledBlocks) {
+            let mut order = self.builder.function.blocks().to_vec();
+            for position in 2..order.len() {
+                order.swap(position, position - self.u.below(position));
+            }
+            self.builder.function.set_block_order(order);
+        }
+        let has_flags = self.has(Feature::LivenessFlags);
+        self.declare_frame();
+        let mut function = self.builder.function;
+        for position in 0..function.blocks().len() {
+            let block = function.blocks()[position];
+            let Some(last) = function.last_inst(block) else { continue };
+            let jumps_to = function[last].operands.first().and_then(|operand| operand.block());
+            let is_alone = function[block].successors.len() == 1;
+            // Instruction selection keeps the second branch of two, and later passes drop it.
+            if jumps_to.is_some() && jumps_to == function.next_block(block) && (is_alone || self.u.chance(50)) {
+                function.remove(last);
+            }
+        }
+        if has_flags {
+            recompute_kill_and_dead_flags(&mut function);
+        }
+        function
+    }
+
+    /// A block without predecessors that jumps into the function.
+    fn unreachable_block(&mut self) {
+        let function = &self.builder.function;
+        let targets: Vec<_> = function.blocks()[1..].iter().filter(|&&b| function.phis(b).next().is_none()).collect();
+        if targets.is_empty() {
+            return;
+        }
+        let target = *self.u.pick(&targets);
+        let block = self.builder.new_block();
+        self.builder.enter(block);
+        self.constant(0);
+        self.builder.jump(target);
+    }
+}

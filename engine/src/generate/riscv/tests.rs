@@ -1,0 +1,119 @@
+use std::collections::BTreeSet;
+
+use arbitrary::Unstructured;
+
+use super::shape_of;
+use crate::generate::{Form, Recipe, Shape};
+use crate::isa::riscv::{Isa, ScalarMeaning, VectorFamily};
+use crate::mir::Function;
+use crate::target::{InstFlags, Target};
+use crate::testing;
+
+const RELEASES: [u32; 3] = [18, 19, 22];
+
+fn recipe(target: Target, pass: &str) -> Recipe<'_> {
+    Recipe { target, pass, form: Form::Ssa, shape: Shape::Pipeline }
+}
+
+fn sample(recipe: Recipe, count: usize) -> Vec<Function> {
+    (0..count as u64).map(|index| recipe.nth(1, index)).collect()
+}
+
+fn text(functions: &[Function]) -> String {
+    functions.iter().map(Function::to_string).collect()
+}
+
+fn with_attrs(attrs: &str, llvm: u32) -> Target {
+    Target::new("riscv64", "", attrs, llvm).unwrap()
+}
+
+#[test]
+fn short_input_gives_a_tiny_function() {
+    let recipe = recipe(testing::riscv(22), "any-pass");
+    for length in 0..16 {
+        let function = recipe.function(&mut Unstructured::new(&crate::generate::bytes(1, 0)[..length]));
+        assert!(function.all_insts().count() <= 6, "{function}");
+    }
+}
+
+#[test]
+fn any_bytes_give_a_function_of_bounded_size() {
+    for byte in 0..=u8::MAX {
+        let recipe = Recipe { shape: Shape::Edge, ..recipe(testing::riscv(22), "") };
+        let function = recipe.function(&mut Unstructured::new(&[byte; 1 << 14]));
+        assert!(function.all_insts().count() < 1000, "{function}");
+    }
+}
+
+#[test]
+fn functions_have_about_thirty_instructions() {
+    let functions = sample(recipe(testing::riscv(22), ""), 1000);
+    let mean = functions.iter().map(|function| function.all_insts().count()).sum::<usize>() / functions.len();
+    assert!((25..=35).contains(&mean), "{mean}");
+}
+
+#[test]
+fn only_the_edge_shape_gives_edge_functions() {
+    for target in RELEASES.map(testing::riscv) {
+        let edges = |shape| {
+            let functions = sample(Recipe { shape, ..recipe(target, "") }, 300);
+            functions.iter().filter(|function| shape_of(function) == Shape::Edge).count()
+        };
+        assert_eq!(edges(Shape::Pipeline), 0);
+        assert!(edges(Shape::Edge) > 60);
+    }
+}
+
+#[test]
+fn every_modelled_family_is_generated() {
+    let target = with_attrs("+v,+m,+d,+zba,+zbb,+zbkb,+zbs,+zicond,+zfh,+zvfh,+short-forward-branch-ialu", 22);
+    let isa = Isa::of(target);
+    let is_drawn = |meaning| {
+        matches!(meaning, ScalarMeaning::Compute { .. } | ScalarMeaning::Load { .. } | ScalarMeaning::Store { .. })
+    };
+    let scalars = isa.scalars().filter(|inst| is_drawn(inst.meaning)).map(|inst| target.opcode_name(inst.opcode));
+    let mut missing: BTreeSet<&str> = VectorFamily::all().iter().map(|family| &*family.name).chain(scalars).collect();
+    for function in (0..50_000).map(|index| recipe(target, "").nth(1, index)) {
+        for inst in function.all_insts() {
+            missing
+                .remove(isa.vector(function[inst].opcode).map_or(function.opcode_name(inst), |row| &row.family.name));
+        }
+        if missing.is_empty() {
+            return;
+        }
+    }
+    panic!("never generated: {missing:?}");
+}
+
+#[test]
+fn a_target_gets_only_what_its_features_allow() {
+    let target = with_attrs("", 22);
+    let isa = Isa::of(target);
+    for function in sample(recipe(target, "riscv-vector-peephole"), 300) {
+        for inst in function.all_insts().filter(|&inst| function.generic(inst).is_none()) {
+            assert!(isa.scalars().any(|row| row.opcode == function[inst].opcode), "{function}");
+            assert!(!function.desc(inst).is(InstFlags::CUSTOM_INSERTER), "{function}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llc-18, llc-19 and llc-22"]
+fn llc_verifies_every_function() {
+    let count = testing::count(600);
+    for llvm in RELEASES {
+        for (attrs, shape, count) in [
+            ("+v,+m,+d,+zba,+zbb", Shape::Pipeline, count),
+            ("+v,+m,+d,+zba,+zbb", Shape::Edge, count / 4),
+            ("+zve32x,+zbkb,+zbs,+zicond", Shape::Pipeline, count / 4),
+        ] {
+            let target = with_attrs(attrs, llvm);
+            let functions = sample(Recipe { shape, ..recipe(target, "") }, count);
+            for batch in functions.chunks(2000) {
+                let verdict = testing::llc(target, &["-run-pass=none", "-verify-machineinstrs"], &text(batch));
+                verdict.unwrap_or_else(|error| panic!("{target:?}: {error}"));
+            }
+            println!("{target:?}, {shape:?}: rejected 0 of {count}");
+        }
+    }
+}
