@@ -34,7 +34,7 @@ enum Count {
 
 impl Generator<'_, '_> {
     pub(super) fn can_branch(&self) -> bool {
-        self.nesting < MAX_NESTING
+        self.nesting < MAX_NESTING && !self.is_overfull()
     }
 
     pub(super) fn can_loop(&self) -> bool {
