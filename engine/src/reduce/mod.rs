@@ -1,6 +1,25 @@
 //! Makes a module smaller while a predicate still holds.
+//!
+//! A delta pass (`deltas`) lists the sites that it could simplify and rewrites any chunk of them;
+//! `edit` repairs what that breaks. `search` is the one sequence of candidates: each pass in turn,
+//! in ever smaller chunks, until none makes progress. `driver` looks ahead in that sequence to fill
+//! the predicate's batches, which changes how soon the result is known but never what it is.
+
+mod chunk;
+mod deltas;
+mod driver;
+mod edit;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod invariants;
+mod search;
+mod size;
+#[cfg(test)]
+mod tests;
 
 use std::convert::Infallible;
+
+pub(crate) use deltas::{DELTA_PASSES, DeltaPass};
+pub(crate) use driver::reduce;
 
 use crate::mir::Module;
 
@@ -21,6 +40,11 @@ pub(crate) trait Predicate {
     fn improved(&mut self, _best: &Module, _pass: &'static str) -> Result<(), Self::Stop> {
         Ok(())
     }
+
+    /// Hears of a candidate that was skipped because it could not be repaired.
+    fn invalid(&mut self, _candidate: &Invalid) -> Result<(), Self::Stop> {
+        Ok(())
+    }
 }
 
 impl<F: FnMut(&Module) -> bool> Predicate for F {
@@ -31,9 +55,30 @@ impl<F: FnMut(&Module) -> bool> Predicate for F {
     }
 }
 
+/// A candidate that breaks a rule which the source keeps, from a step that should keep them all.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the delta pass `{pass}` made an invalid candidate: {why}\n{text}")]
+pub(crate) struct Invalid {
+    pub pass: &'static str,
+    pub why: String,
+    pub text: String,
+}
+
 /// The default runs every delta pass until none makes progress.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Options {}
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    pub passes: Vec<&'static DeltaPass>,
+    /// How often to go through the passes at most.
+    pub max_iterations: usize,
+    /// How often each step halves its chunks before its first test.
+    pub starting_granularity: u32,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { passes: DELTA_PASSES.to_vec(), max_iterations: usize::MAX, starting_granularity: 0 }
+    }
+}
 
 /// A reduction that its predicate ended early.
 #[derive(Debug)]
@@ -41,13 +86,4 @@ pub(crate) struct Stopped<S> {
     /// The smallest interesting module so far.
     pub best: Module,
     pub reason: S,
-}
-
-/// The smallest interesting module that the delta passes reach from `source`, which must be interesting itself.
-pub(crate) fn reduce<P: Predicate>(
-    source: &Module,
-    _predicate: &mut P,
-    _options: &Options,
-) -> Result<Module, Stopped<P::Stop>> {
-    Ok(source.clone())
 }

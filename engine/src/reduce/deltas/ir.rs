@@ -1,0 +1,97 @@
+//! Removes the embedded IR, or as much of it as the machine functions can do without.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Chunk, DeltaPass, Step};
+use super::{debug_info, ir_block_references, ir_function_references, ir_instruction_references, memory_operands};
+use crate::mir::{Function, Module};
+use crate::reduce::edit::ir::{self, Item, Name};
+
+pub(super) static PASS: DeltaPass = DeltaPass {
+    name: "ir",
+    summary: "removes the IR module, function bodies, and unused declarations, attributes and metadata",
+    steps: &[Step::on_module(remove_module), Step::on_module(remove_bodies), Step::on_module(remove_items)],
+};
+
+/// Drops what `f` says about the inside of its IR function. Says whether that was all.
+fn detach(f: &mut Function) -> bool {
+    let all = &mut Chunk::new(0..usize::MAX);
+    ir_instruction_references::remove(f, all);
+    ir_block_references::remove(f, all);
+    ir_function_references::remove(f, all);
+    !f.to_string().contains("%ir")
+}
+
+fn is_metadata((sigil, name): Name) -> bool {
+    sigil == '!' && name.starts_with(|c: char| c.is_ascii_digit() || c == 'D')
+}
+
+/// IR that names the target stays, so that the file still says how to run it.
+fn remove_module(module: &mut Module, chunk: &mut Chunk) {
+    let names_target =
+        |ir: &str| ["target triple", "\"target-cpu\"", "\"target-features\""].iter().any(|key| ir.contains(key));
+    if module.ir.as_deref().is_none_or(names_target) || !chunk.take() {
+        return;
+    }
+    let mut functions = module.functions.clone();
+    let stands_alone = |f: &mut Function| {
+        let all = &mut Chunk::new(0..usize::MAX);
+        debug_info::remove(f, all);
+        memory_operands::remove_metadata(f, all);
+        detach(f) && !ir::names(&f.to_string()).any(|name| name.0 == '@' || is_metadata(name))
+    };
+    if functions.iter_mut().all(stands_alone) {
+        *module = Module { ir: None, functions };
+    }
+}
+
+fn remove_bodies(module: &mut Module, chunk: &mut Chunk) {
+    let Some(text) = module.ir.as_mut().filter(|ir| !ir.contains("blockaddress")) else { return };
+    let mut functions: FxHashMap<_, _> = module.functions.iter_mut().map(|f| (f.name.clone(), f)).collect();
+    let mut without_body = |item: Item| {
+        let signature = item.signature().filter(|signature| item.text[signature.len()..].lines().count() > 3)?;
+        if !chunk.take() {
+            return None;
+        }
+        if let Some(f) = functions.get_mut(item.name()?.1) {
+            let mut detached = f.clone();
+            **f = detach(&mut detached).then_some(detached)?;
+        }
+        Some(format!("{signature}{{ unreachable }}\n"))
+    };
+    *text =
+        ir::items(text).into_iter().map(|item| without_body(item).unwrap_or_else(|| item.text.to_owned())).collect();
+}
+
+/// The sites are the items that nothing names. What only they need goes with them.
+fn remove_items(module: &mut Module, chunk: &mut Chunk) {
+    let Some(text) = &module.ir else { return };
+    let items = ir::items(text);
+    let machine_text: String = module.functions.iter().map(Function::to_string).collect();
+    let mut pending: Vec<_> = ir::names(&machine_text).collect();
+    pending.extend(module.functions.iter().map(|f| ('@', f.name.as_str())));
+    // Without these, LLVM strips the debug information that the rest refers to.
+    if text.contains("!dbg") || ["debug-", "DBG_"].iter().any(|word| machine_text.contains(word)) {
+        pending.extend([('!', "llvm.dbg.cu"), ('!', "llvm.module.flags")]);
+    }
+
+    let in_items = items.iter().flat_map(|&item| ir::names(item.text).filter(move |&name| Some(name) != item.name()));
+    let named: FxHashSet<_> = in_items.chain(pending.iter().copied()).collect();
+    let mut stays = vec![false; items.len()];
+    for (index, item) in items.iter().enumerate() {
+        let is_site = item.name().map_or(!item.starts_with("target triple"), |name| !named.contains(&name));
+        if item.name().is_none_or(|_| is_site) && !(is_site && chunk.take()) {
+            stays[index] = true;
+            pending.extend(ir::names(item.text));
+        }
+    }
+    let mut unvisited: FxHashMap<_, _> =
+        items.iter().enumerate().filter_map(|(i, item)| Some((item.name()?, i))).collect();
+    while let Some(name) = pending.pop() {
+        if let Some(index) = unvisited.remove(&name) {
+            stays[index] = true;
+            pending.extend(ir::names(items[index].text));
+        }
+    }
+    module.ir = Some(items.iter().zip(stays).filter(|item| item.1).map(|item| item.0.text).collect());
+}
