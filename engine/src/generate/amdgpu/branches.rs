@@ -1,0 +1,214 @@
+//! Branches, laid out as LLVM's structurizer and instruction selection leave them.
+
+use super::builder::{Builder, def};
+use super::catalog::Group;
+use super::config::Feature;
+use super::join::{Join, Values};
+use super::loops::Counter;
+use super::machine::Op;
+use super::values::{Kind, Value};
+use crate::generate::Choose;
+use crate::mir::{Block, Operand, Reg, RegFlags, RegOperand};
+
+/// The most statements in one arm.
+const ARM_LENGTH: i64 = 3;
+
+impl Builder<'_, '_> {
+    /// Emits one of the `SI_IF` family, whose write of exec instruction selection marks dead.
+    pub fn emit_control(&mut self, op: Op, operands: impl IntoIterator<Item = Operand>) {
+        let inst = self.emit(op, operands);
+        for operand in self.function[inst].regs_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
+            operand.flags |= RegFlags::DEAD;
+        }
+    }
+
+    /// A register for the lanes that one of the `SI_IF` family turns off.
+    pub fn saved_lanes(&mut self) -> Value {
+        Value::new(self.function.new_vreg(self.machine.class(Kind::Mask)), Kind::Mask)
+    }
+
+    /// Emits `SI_IF` or `SI_ELSE`, and goes on in the region that it guards.
+    fn guard(&mut self, op: Op, lanes: Value, skip_to: Block) -> Value {
+        let saved = self.saved_lanes();
+        self.emit_control(op, [def(saved.reg), self.read(lanes), skip_to.into()]);
+        self.next_block();
+        saved
+    }
+
+    /// A region that ends at `join`.
+    fn arm(&mut self, join: &mut Join, is_divergent: bool) {
+        let scope = self.open(is_divergent);
+        self.statements(ARM_LENGTH);
+        if self.sometimes(Feature::Breaks, 20) {
+            self.maybe_leave_to(join);
+            self.statements(1);
+        }
+        self.arrive(join);
+        self.close(scope);
+    }
+
+    /// A uniform branch to `join`. Goes on where it is not taken.
+    pub fn maybe_leave_to(&mut self, join: &mut Join) {
+        // Merging masks writes SCC, so only copies can stand between a test and its branch.
+        let inputs_last =
+            self.config.has_booleans && join.exit_of.is_none() && self.sometimes(Feature::Interruptions, 8);
+        if !inputs_last {
+            self.arrive(join);
+        }
+        let branch = self.uniform_test();
+        if inputs_last {
+            self.arrive(join);
+        }
+        self.emit(branch, [join.block.into()]);
+        self.next_block();
+    }
+
+    /// A divergent `if`. With `exit_of`, the lanes that skip it break out of that loop; returns the lanes that leave.
+    pub fn divergent_if(&mut self, exit_of: Option<Counter>) -> Option<Value> {
+        let mut kinds = self.phi_kinds(false);
+        kinds.insert_many(0, exit_of.map(|_| self.travelling_mask()));
+        let mut join = self.join(kinds);
+        join.exit_of = exit_of;
+        let condition = self.condition();
+        self.used[condition.reg] = true;
+        self.skip_with(&mut join, None);
+        let is_spelled_out = self.config.edge && self.u.chance(35);
+        let saved = if is_spelled_out {
+            self.guard_by_hand(condition, join.block)
+        } else {
+            self.guard(Op::If, condition, join.block)
+        };
+        self.arm(&mut join, true);
+        let mut phis = self.meet(&join).into_iter();
+        if is_spelled_out {
+            self.emit(Op::MaskOr, [def(self.machine.exec), self.machine.exec.into(), self.read(saved)]);
+        } else {
+            self.emit_control(Op::EndCf, [self.read(saved)]);
+        }
+        let exit = exit_of.and_then(|_| phis.next());
+        self.values.extend(phis);
+        exit
+    }
+
+    /// Both arms in turn, with a block between them that switches the lanes.
+    pub fn divergent_if_else(&mut self) {
+        let kinds = self.phi_kinds(false);
+        let (mut flow, mut join) = (self.join(kinds.clone()), self.join(kinds));
+        let condition = self.condition();
+        self.skip_undefined(&mut flow);
+        let waiting = self.guard(Op::If, condition, flow.block);
+        self.arm(&mut flow, true);
+        let first_results = self.meet(&flow);
+        self.skip_with(&mut join, Some(first_results));
+        let finished = self.guard(Op::Else, waiting, join.block);
+        self.arm(&mut join, true);
+        let results = self.meet(&join);
+        self.emit_control(Op::EndCf, [self.read(finished)]);
+        self.values.extend(results);
+    }
+
+    pub fn uniform_if(&mut self) {
+        let kinds = self.phi_kinds(true);
+        let mut join = self.join(kinds);
+        if self.u.chance(if self.config.has(Feature::CommonTails) { 80 } else { 35 }) {
+            self.both_arms(&mut join);
+        } else {
+            self.maybe_leave_to(&mut join);
+            self.arm(&mut join, false);
+        }
+        let results: Values = self.meet(&join);
+        self.values.extend(results);
+    }
+
+    fn both_arms(&mut self, join: &mut Join) {
+        let (branch, other) = (self.uniform_test(), self.function.make_block());
+        self.emit(branch, [other.into()]);
+        self.next_block();
+        self.arm(join, false);
+        let tail = self.config.has(Feature::CommonTails).then(|| self.self_contained_run());
+        self.continue_in(other, Some(join.block));
+        self.arm(join, false);
+        if let Some(tail) = tail.flatten() {
+            self.duplicate(tail);
+        }
+    }
+
+    /// A uniform branch around a second end of the function.
+    pub fn early_exit(&mut self) {
+        let (branch, rest) = (self.uniform_test(), self.function.make_block());
+        self.emit(branch, [rest.into()]);
+        self.next_block();
+        let scope = self.open(false);
+        self.statements(ARM_LENGTH);
+        self.exit(scope.first_value);
+        self.close(scope);
+        self.continue_in(rest, None);
+    }
+
+    /// Sets SCC or VCC, and returns a branch that reads it.
+    fn uniform_test(&mut self) -> Op {
+        if self.sometimes(Feature::VccBranches, 70) {
+            let mask = if self.u.chance(50) { self.mask_of_scc() } else { self.pick(Kind::Mask) };
+            self.set_vcc(mask, false);
+            return self.u.pick(&[Op::BranchVccnz, Op::BranchVccz]);
+        }
+        if !self.scc_is_set || self.u.chance(30) {
+            self.operate_any(Group::ScalarCompare);
+        }
+        self.interrupt();
+        self.u.pick(&[Op::BranchScc1, Op::BranchScc0])
+    }
+
+    /// Puts the active lanes of `mask` into VCC, negated if `must_negate`, else perhaps.
+    pub fn set_vcc(&mut self, mask: Value, must_negate: bool) {
+        let negates = must_negate || self.sometimes(Feature::NegatedBranches, 85);
+        let lanes = if negates { self.negation(mask, must_negate) } else { self.read(mask) };
+        self.restore_exec();
+        let mut operands = [self.machine.exec.into(), lanes];
+        if self.u.chance(20) {
+            operands.reverse();
+        }
+        self.emit(Op::MaskAnd, [def(self.machine.vcc)].into_iter().chain(operands));
+        if !self.config.mixes_banks && self.sometimes(Feature::SccIdioms, 30) {
+            self.scc_is_set = true;
+            let any_lane = self.mask_of_scc();
+            self.offer(any_lane);
+        }
+        self.interrupt();
+    }
+
+    /// `mask` negated the long way, through an integer. Unless `is_needed`, a number may be off.
+    fn negation(&mut self, mask: Value, is_needed: bool) -> Operand {
+        let mut numbers = [0, 1, 1];
+        if !is_needed && self.u.chance(10) {
+            numbers[self.u.below(3)] = self.u.between(-1, 2);
+        }
+        let mut condition = self.fit_to(Op::VectorSelect, 5, mask);
+        if self.config.edge && self.u.chance(30) {
+            self.emit(Op::Copy, [def(self.machine.vcc), condition]);
+            condition = self.machine.vcc.into();
+        } else if !is_needed && self.sometimes(Feature::ExecWrites, 30) {
+            self.narrow_exec();
+        }
+        let integer = self.select_on(condition, [numbers[0], numbers[1]]);
+        if self.sometimes(Feature::Interruptions, 15) {
+            self.offer(integer);
+        }
+        self.interrupt();
+        let mut operands = [numbers[2].into(), self.read(integer)];
+        let negated = if self.sometimes(Feature::ShortEncodings, 50) {
+            self.emit(Op::VectorUnequalToVcc, operands);
+            Reg::from(self.machine.vcc)
+        } else {
+            operands.rotate_left(self.u.below(2));
+            self.define(Kind::Mask, Op::VectorUnequal, operands).reg.into()
+        };
+        let negated = RegOperand::read(negated).into();
+        if self.sometimes(Feature::Interruptions, 4) {
+            let second_reader = self.define(Kind::Mask, Op::Copy, [negated]);
+            self.offer(second_reader);
+        }
+        self.interrupt();
+        negated
+    }
+}

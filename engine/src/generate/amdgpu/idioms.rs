@@ -1,0 +1,180 @@
+//! Short chains of instructions that peephole passes look for.
+//!
+//! A chain is emitted one step at a time, and other statements may come between the steps. So a
+//! step can land in another block, inside a loop or after it, and its result can get other readers.
+
+use smallvec::SmallVec;
+
+use super::builder::Builder;
+use super::catalog::{Catalog, Group};
+use super::config::Feature::{self, FieldIdioms, FoldIdioms, SccIdioms};
+use super::sources::Hint;
+use super::values::Value;
+use crate::generate::Choose;
+use crate::target::{PerTarget, Target};
+
+#[derive(Clone, Copy)]
+enum Source {
+    Any,
+    /// The result of the step before.
+    Last,
+    /// The result of the step before that.
+    Earlier,
+    OneOf(&'static [i64]),
+    Constant,
+    /// A number with one bit set, the same in all steps.
+    Bit,
+    /// That number, or zero.
+    BitOrZero,
+}
+
+#[derive(Clone, Copy)]
+enum Rows {
+    In(Group),
+    /// The rows whose names start with one of these.
+    Named(&'static [&'static str]),
+}
+
+use Group::{Convertible, ScalarAlu, ScalarCompare, SccReader, Sdwa, VectorAlu, VectorCompare};
+use Rows::{In, Named};
+use Source::{Any, Bit, BitOrZero, Constant, Earlier, Last, OneOf};
+
+type Step = (Rows, &'static [Source]);
+
+const HIGH_FIELD: Step = (Named(&["V_LSHRREV_B32", "V_ASHRREV_I32"]), &[OneOf(&[16, 24]), Any]);
+const HIGH_BYTE: Step = (Named(&["V_LSHRREV_B16", "V_ASHRREV_I16"]), &[OneOf(&[8]), Any]);
+const LOW_FIELD: Step = (Named(&["V_AND_B32"]), &[OneOf(&[0xff, 0xffff]), Any]);
+const ANY_FIELD: Step = (Named(&["V_BFE_"]), &[Any, OneOf(&[0, 8, 16, 24]), OneOf(&[8, 16])]);
+const INTO_FIELD: Step = (Named(&["V_LSHLREV_B32", "V_LSHLREV_B16"]), &[OneOf(&[16, 24, 8]), Last]);
+const BOTH: Step = (Named(&["V_OR_B32"]), &[Last, Earlier]);
+const BITWISE: Rows = Named(&[
+    "V_AND_B32",
+    "V_OR_B32",
+    "V_XOR_B32",
+    "V_NOT_B32",
+    "V_LSH",
+    "V_ASHR",
+    "S_AND_B",
+    "S_OR_B",
+    "S_XOR_B",
+    "S_NOT_B",
+    "S_ANDN2_B",
+    "S_ORN2_B",
+    "S_XNOR_B",
+    "S_LSHL_B",
+    "S_LSHR_B",
+    "S_ASHR",
+]);
+const EQUALITY: Rows = Named(&["S_CMP_EQ", "S_CMP_LG"]);
+const READ_SCC: Step = (In(SccReader), &[]);
+
+const IDIOMS: &[(Feature, &[Step])] = &[
+    (FieldIdioms, &[HIGH_FIELD, (In(Convertible), &[Last])]),
+    (FieldIdioms, &[HIGH_BYTE, (In(Convertible), &[Last])]),
+    (FieldIdioms, &[LOW_FIELD, (In(Convertible), &[Last])]),
+    (FieldIdioms, &[ANY_FIELD, (In(Convertible), &[Last])]),
+    (FieldIdioms, &[HIGH_FIELD, LOW_FIELD, (In(Convertible), &[Last, Earlier]), INTO_FIELD]),
+    (FieldIdioms, &[HIGH_FIELD, (In(Sdwa), &[Last])]),
+    (FieldIdioms, &[(In(Convertible), &[]), INTO_FIELD, (Named(&["V_OR_B32"]), &[Last])]),
+    (FieldIdioms, &[(In(Sdwa), &[]), INTO_FIELD]),
+    (FieldIdioms, &[(In(Sdwa), &[]), (In(Sdwa), &[]), BOTH]),
+    (FoldIdioms, &[(In(VectorAlu), &[Constant])]),
+    (FoldIdioms, &[(In(VectorAlu), &[Constant, Constant])]),
+    (FoldIdioms, &[(In(VectorCompare), &[Constant])]),
+    (FoldIdioms, &[(In(ScalarAlu), &[Any, Constant])]),
+    (FoldIdioms, &[(BITWISE, &[Constant, Constant]), (In(VectorAlu), &[Last])]),
+    (FoldIdioms, &[(BITWISE, &[Any, OneOf(&[0, -1])]), (In(VectorAlu), &[Last])]),
+    (FoldIdioms, &[(Named(&["V_MOV", "S_MOV_B"]), &[Constant]), (In(ScalarAlu), &[Last])]),
+    (FoldIdioms, &[(Named(&["V_MOV", "S_MOV_B"]), &[Any]), (Named(&["V_CNDMASK"]), &[Last, Last])]),
+    (FoldIdioms, &[(Named(&["V_ADD_CO", "V_SUB_CO"]), &[Constant]), (Named(&["V_ADDC", "V_SUBB"]), &[Constant])]),
+    (SccIdioms, &[(Named(&["S_AND_B"]), &[Any, Bit]), (Named(&["S_CMP_"]), &[Last, BitOrZero]), READ_SCC]),
+    (SccIdioms, &[(Named(&["S_AND_B"]), &[Any, Bit]), (EQUALITY, &[Last, BitOrZero]), READ_SCC]),
+    (SccIdioms, &[(In(ScalarAlu), &[]), (EQUALITY, &[Last, OneOf(&[0])]), READ_SCC]),
+    (SccIdioms, &[(Named(&["S_CSELECT"]), &[Constant, OneOf(&[0])]), (EQUALITY, &[Last, OneOf(&[0])]), READ_SCC]),
+    (SccIdioms, &[(BITWISE, &[Any, Constant]), READ_SCC]),
+    (SccIdioms, &[(In(ScalarCompare), &[Any, Constant]), (In(ScalarAlu), &[]), READ_SCC]),
+];
+
+/// An idiom that has been started.
+pub(super) struct Chain {
+    idiom: usize,
+    next_step: usize,
+    /// The last result, then the one before.
+    results: [Option<Value>; 2],
+    bit: i64,
+}
+
+/// For each step of each idiom, the families that it may use.
+fn members(target: Target) -> &'static Vec<Vec<Vec<u16>>> {
+    static MEMBERS: PerTarget<Vec<Vec<Vec<u16>>>> = PerTarget::new();
+    MEMBERS.get(target, |target| {
+        let catalog = Catalog::of(target);
+        let of_step = |step: &Step| match step.0 {
+            In(group) => catalog.group(group).to_vec(),
+            Named(starts) => (catalog.families.iter().zip(0..))
+                .filter(|(family, _)| starts.iter().any(|start| family.plain.row.name.starts_with(start)))
+                .map(|(_, index)| index)
+                .collect(),
+        };
+        IDIOMS.iter().map(|idiom| idiom.1.iter().map(of_step).collect()).collect()
+    })
+}
+
+impl Builder<'_, '_> {
+    pub fn start_chain(&mut self, feature: Feature) {
+        let mut idioms = (0..IDIOMS.len()).filter(|&index| IDIOMS[index].0 == feature);
+        let Some(idiom) = idioms.nth(self.u.below(idioms.clone().count())) else { return };
+        let bit = i64::from(1i32 << self.u.pick(&[0, 1, 2, 2, 6, 15, 31]));
+        self.chain = Some(Chain { idiom, next_step: 0, results: [None; 2], bit });
+        self.step();
+        self.continue_chain();
+    }
+
+    /// Emits steps of the open chain until it ends or is interrupted. Returns whether there was one.
+    pub fn continue_chain(&mut self) -> bool {
+        let mut has_stepped = false;
+        while self.chain.is_some() && !self.sometimes(Feature::Interruptions, 30) {
+            self.step();
+            has_stepped = true;
+        }
+        has_stepped
+    }
+
+    fn step(&mut self) {
+        let Some(mut chain) = self.chain.take() else { return };
+        let steps = IDIOMS[chain.idiom].1;
+        let (rows, sources) = steps[chain.next_step];
+        let Some(family) = self.family(&members(self.machine.target)[chain.idiom][chain.next_step], |_| true) else {
+            return;
+        };
+        let mut hints: SmallVec<[_; 3]> = sources.iter().map(|&source| self.hint(source, &chain)).collect();
+        hints.resize(family.alu.sources().count(), Hint::Any);
+        if hints.len() > 1 && self.u.chance(if matches!(rows, In(_)) { 40 } else { 12 }) {
+            hints.swap(0, 1);
+        }
+        let form = self.encoding(family, if let In(group) = rows { group } else { VectorAlu });
+        let results = self.operate(form, &hints);
+        chain.results = [results.first().copied(), chain.results[0]];
+        self.values.extend(results);
+        chain.next_step += 1;
+        self.chain = (chain.next_step < steps.len()).then_some(chain);
+    }
+
+    fn hint(&mut self, source: Source, chain: &Chain) -> Hint {
+        // The value in scope now, since leaving a loop changes what is known about it.
+        let current = |result: Option<Value>| {
+            let result = result.and_then(|result| self.values.iter().find(|value| value.reg == result.reg));
+            result.copied().map_or(Hint::Any, Hint::Value)
+        };
+        match source {
+            Any => Hint::Any,
+            Last => current(chain.results[0]),
+            Earlier => current(chain.results[1]),
+            Constant => Hint::Number(self.number(1)),
+            _ if self.u.chance(8) => Hint::Number(self.number(1)),
+            OneOf(numbers) => Hint::Number(self.u.pick(numbers)),
+            Bit => Hint::Number(chain.bit),
+            BitOrZero => Hint::Number(self.u.pick(&[chain.bit, 0])),
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Loops. A counter that starts at 0 ends each after at most four rounds, also with no lane active.
+//!
+//! Lanes leave a divergent loop in different rounds, while a scalar register keeps only the last
+//! round's value. So a scalar leaves through a VGPR that is written inside the loop, and a mask
+//! through a `vreg_1` or a merge in each round.
+
+use smallvec::SmallVec;
+
+use super::builder::{Builder, Scope, def, implicit};
+use super::config::Feature;
+use super::machine::Op;
+use super::values::{Kind, SCALAR, VECTOR, Value};
+use crate::generate::Choose;
+use crate::mir::{Block, Inst, Operand, RegOperand};
+
+/// The most statements before and after a break.
+const BODY_LENGTH: i64 = 4;
+
+/// One less than the most rounds, and a mask of low bits.
+const LAST_ROUND: i64 = 3;
+
+#[derive(Clone, Copy)]
+pub(super) struct Counter {
+    /// The rounds begun, this one included.
+    rounds: Value,
+    /// The loop ends when `rounds` is above it.
+    limit: Value,
+}
+
+/// A loop whose back edge is still missing.
+struct Open {
+    header: Block,
+    scope: Scope,
+    counter: Counter,
+    /// The counter's PHI, those for the caller, and those that carry any value, each with its result.
+    phis: SmallVec<[(Inst, Value); 8]>,
+    first_free_phi: usize,
+}
+
+impl Builder<'_, '_> {
+    /// Starts a loop with a PHI for each of `initial` that the caller completes.
+    fn open_loop(&mut self, is_divergent: bool, initial: &[Value]) -> Open {
+        let (kind, and) = if is_divergent { (VECTOR, Op::VectorAnd) } else { (SCALAR, Op::ScalarAnd) };
+        let source = self.loop_bound(kind);
+        let limit = self.define(kind, and, [self.read(source), LAST_ROUND.into()]);
+        let counter_kind = if is_divergent && self.u.chance(30) { VECTOR } else { SCALAR };
+        let zero = self.constant(counter_kind, 0);
+        let mut inputs: SmallVec<[_; 8]> = SmallVec::from_slice(&[(counter_kind, self.whole(zero))]);
+        inputs.extend(initial.iter().map(|&value| (value.kind, value)));
+        for kind in self.phi_kinds(true) {
+            inputs.push((kind, self.phi_input(kind)));
+        }
+
+        let (before, header) = (self.block, self.next_block());
+        let scope = self.open(is_divergent);
+        self.region.loops += 1;
+        self.region.before_loop = Some(scope.first_value);
+        let mut phis = SmallVec::<[_; 8]>::new();
+        for (kind, input) in inputs {
+            let value = self.phi(kind, [(input.reg, before)]);
+            phis.extend(self.function.last_inst(header).map(|phi| (phi, value)));
+        }
+        let first_free_phi = 1 + initial.len();
+        let previous = self.read(phis[0].1);
+        let rounds = match counter_kind {
+            SCALAR => self.define(SCALAR, Op::ScalarAdd, [previous, 1.into()]),
+            _ => self.define(VECTOR, Op::VectorAdd, [1.into(), previous, 0.into()]),
+        };
+        self.used[rounds.reg] = true;
+        self.offer(rounds);
+        self.values.extend(phis[first_free_phi..].iter().map(|phi| phi.1));
+        Open { header, scope, counter: Counter { rounds, limit }, phis, first_free_phi }
+    }
+
+    /// Mostly an input, whose low bits vary; a computed value's are often zero.
+    fn loop_bound(&mut self, kind: Kind) -> Value {
+        let horizon =
+            if !self.config.mixes_banks && self.u.chance(30) { self.horizon } else { self.horizon.replace(0) };
+        let source = self.pick(kind);
+        self.horizon = horizon;
+        source
+    }
+
+    /// The values that go round to the free PHIs.
+    fn carried(&mut self, open: &Open) -> SmallVec<[Value; 4]> {
+        open.phis[open.first_free_phi..].iter().map(|phi| self.phi_input(phi.1.kind)).collect()
+    }
+
+    fn add_back_edge(&mut self, open: &Open, values: impl IntoIterator<Item = Value>) {
+        for (phi, value) in open.phis.iter().zip([open.counter.rounds].into_iter().chain(values)) {
+            self.function[phi.0].operands.extend([value.reg.into(), self.block.into()]);
+        }
+    }
+
+    /// The lanes whose last round this is, and perhaps others.
+    pub fn is_spent(&mut self, counter: Counter) -> Value {
+        let spent = self.define(Kind::Mask, Op::VectorAbove, [self.read(counter.rounds), self.read(counter.limit)]);
+        if !self.sometimes(Feature::MaskLogic, 30) {
+            return spent;
+        }
+        let others = self.pick(Kind::Mask);
+        self.define(Kind::Mask, Op::MaskOr, [self.read(spent), self.read(others)])
+    }
+
+    pub fn divergent_loop(&mut self) {
+        let mask_leaves = self.sometimes(Feature::MaskPhis, 60);
+        let mut initial = SmallVec::<[_; 2]>::from_slice(&[self.constant_mask(false)]);
+        if mask_leaves && !self.config.has_booleans {
+            initial.push(self.define(Kind::Mask, Op::ImplicitDef, []));
+        }
+        let open = self.open_loop(true, &initial);
+        self.statements(BODY_LENGTH);
+        let breaks = self.sometimes(Feature::Breaks, 50).then(|| self.divergent_if(Some(open.counter))).flatten();
+
+        let carried = self.carried(&open);
+        let mut leaving = self.leaving_vectors(&open.scope);
+        let merged = open.phis[..open.first_free_phi].get(2).map(|phi| {
+            let mask = self.pick(Kind::Mask);
+            self.merge(self.read(phi.1), mask)
+        });
+        leaving.extend(merged.or_else(|| mask_leaves.then(|| self.phi_input(Kind::Boolean))));
+        leaving.iter().for_each(|value| self.used[value.reg] = true);
+        self.observe_from(open.scope.first_value);
+
+        let mut left = open.phis[1].1;
+        if self.config.edge && self.u.chance(25) {
+            let early = self.condition();
+            left = self.add_to_exits(early, left);
+        }
+        let exits = match breaks {
+            Some(exits) => self.convert(exits, Kind::Mask),
+            None => self.is_spent(open.counter),
+        };
+        let left = self.add_to_exits(exits, left);
+        self.observe_from(open.scope.first_value);
+        self.add_back_edge(&open, [left].into_iter().chain(merged).chain(carried));
+        self.emit_control(Op::Loop, [self.read(left), open.header.into()]);
+
+        let latch = self.block;
+        self.next_block();
+        self.values.truncate(open.scope.first_value);
+        self.region = open.scope.outer;
+        self.leave_divergent_loop(latch, left, &leaving);
+    }
+
+    fn add_to_exits(&mut self, exits: Value, left: Value) -> Value {
+        let all = self.saved_lanes();
+        self.emit(Op::IfBreak, [def(all.reg), self.read(exits), self.read(left)]);
+        all
+    }
+
+    /// The loop's vectors, and copies of some of its scalars.
+    fn leaving_vectors(&mut self, scope: &Scope) -> Vec<Value> {
+        let mut leaving = Vec::new();
+        for index in scope.first_value..self.values.len() {
+            let value = self.values[index];
+            match value.kind {
+                Kind::Vector(_) if !self.used[value.reg] || self.u.chance(50) => leaving.push(value),
+                Kind::Scalar(words) if self.u.chance(35) => {
+                    let exec = RegOperand::read(self.machine.exec);
+                    let reads_exec = self.u.chance(60).then(|| implicit(exec));
+                    let sources: [Option<Operand>; 2] = [Some(self.read(value)), reads_exec];
+                    leaving.push(self.define(Kind::Vector(words), Op::Copy, sources.into_iter().flatten()));
+                }
+                _ => {}
+            }
+        }
+        leaving
+    }
+
+    /// Fills the start of the exit block. Instruction selection passes values through PHIs; later passes drop them.
+    fn leave_divergent_loop(&mut self, latch: Block, left: Value, leaving: &[Value]) {
+        let first_value = self.values.len();
+        for &value in leaving {
+            let has_phi = value.first_word.is_none() && (self.config.mixes_banks || self.u.chance(40));
+            let value = match value.kind {
+                Kind::Mask | Kind::Boolean if has_phi => self.phi(self.travelling_mask(), [(value.reg, latch)]),
+                kind if has_phi => self.phi(kind, [(value.reg, latch)]),
+                _ => Value { is_uniform: false, is_exact: false, ..value },
+            };
+            self.offer(value);
+        }
+        self.emit_control(Op::EndCf, [self.read(left)]);
+        for index in first_value..self.values.len() {
+            // A PHI may not take this `vreg_1` itself: its lowering would look through the copy in the loop.
+            if self.values[index].kind == Kind::Boolean {
+                self.values[index] = self.copy(self.values[index], Kind::Mask);
+            }
+            self.used[self.values[index].reg] = false;
+        }
+    }
+
+    pub fn uniform_loop(&mut self) {
+        let kinds = if self.u.chance(40) { self.phi_kinds(true) } else { SmallVec::new() };
+        let open = self.open_loop(false, &[]);
+        let mut exit = self.join(kinds);
+        self.statements(BODY_LENGTH);
+        let after_break = self.sometimes(Feature::Breaks, 50).then(|| {
+            self.maybe_leave_to(&mut exit);
+            let scope = self.open(false);
+            self.statements(BODY_LENGTH);
+            scope
+        });
+        let carried = self.carried(&open);
+        self.add_back_edge(&open, carried);
+
+        let inputs_last = self.config.has_booleans && self.sometimes(Feature::Interruptions, 8);
+        if !inputs_last {
+            self.arrive(&mut exit);
+        }
+        if let Some(scope) = after_break {
+            self.close(scope);
+        }
+        // What the test computes on the side would not be defined after a break.
+        let first_value = self.values.len();
+        let branch = self.test_for_another_round(open.counter);
+        self.values.truncate(first_value);
+        if inputs_last {
+            self.arrive(&mut exit);
+        }
+        self.emit(branch, [open.header.into()]);
+        self.region = open.scope.outer;
+        let results = self.meet(&exit);
+        self.values.extend(results);
+    }
+
+    /// Sets SCC or VCC, and returns the branch that goes round again.
+    fn test_for_another_round(&mut self, counter: Counter) -> Op {
+        let operands = [self.read(counter.rounds), self.read(counter.limit)];
+        if self.sometimes(Feature::NegatedBranches, 40) {
+            self.emit(Op::ScalarAbove, operands);
+            self.scc_is_set = true;
+            let is_spent = self.mask_of_scc();
+            self.set_vcc(is_spent, true);
+            return Op::BranchVccnz;
+        }
+        let (compare, branch) = self.u.pick(&[(Op::ScalarAtMost, Op::BranchScc1), (Op::ScalarAbove, Op::BranchScc0)]);
+        self.emit(compare, operands);
+        branch
+    }
+}

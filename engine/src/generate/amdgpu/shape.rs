@@ -1,0 +1,182 @@
+//! Tells functions that earlier passes can emit from those that only the verifier allows.
+//!
+//! A function is `edge` if it writes exec in the middle of a block, if a region that turns lanes
+//! off is not closed with the mask that opened it, or if a mask that steers control flow has a
+//! producer or a reader that lowering never gives it.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::machine::{Machine, Op};
+use crate::analysis::{Cfg, DefUse};
+use crate::generate::Shape;
+use crate::isa::amdgpu::{Bank, Control, Isa, Kind};
+use crate::mir::{Block, Function, Inst, Operand, Reg};
+use crate::target::InstFlags;
+
+/// How far a saved mask is followed through copies and PHIs.
+const LONGEST_TRAIL: usize = 8;
+
+pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
+    let target = function.target();
+    let survey = Survey {
+        function,
+        machine: Machine::of(target),
+        isa: Isa::of(target),
+        sites: DefUse::new(function),
+        is_allocated: function
+            .all_insts()
+            .all(|inst| function[inst].regs().all(|operand| operand.reg.virt().is_none())),
+    };
+    let is_plain = function.all_insts().all(|inst| survey.is_plain(inst)) && survey.regions_are_closed();
+    if is_plain { Shape::Pipeline } else { Shape::Edge }
+}
+
+struct Survey<'a> {
+    function: &'a Function,
+    machine: &'static Machine,
+    isa: &'static Isa,
+    sites: DefUse,
+    is_allocated: bool,
+}
+
+/// The regions that are open at some point.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Open {
+    /// Those of the `SI_IF` family, which nest exactly.
+    pseudos: u32,
+    /// Whether exec was narrowed since its last restore. One restore may close several lowered regions.
+    is_narrowed: bool,
+}
+
+impl Survey<'_> {
+    fn op(&self, inst: Inst) -> Option<Op> {
+        self.machine.op(self.function[inst].opcode)
+    }
+
+    fn is_exec(&self, reg: Reg) -> bool {
+        reg.phys().is_some_and(|reg| self.function.target().overlap(reg, self.machine.exec))
+    }
+
+    /// An extra implicit definition writes nothing.
+    fn writes_exec(&self, inst: Inst) -> bool {
+        self.function[inst].defs().any(|def| !def.is_implicit() && self.is_exec(def.reg))
+            || self.function.desc(inst).implicit_defs.iter().any(|&reg| self.is_exec(reg.into()))
+    }
+
+    fn is_plain(&self, inst: Inst) -> bool {
+        let operand = |index| self.function[inst].operands.get(index);
+        let is_register = |index, reg| operand(index).and_then(Operand::reg).is_some_and(|operand| operand.reg == reg);
+        match self.op(inst) {
+            Some(Op::If) => self.is_read_only_by(operand(0), &[Op::EndCf, Op::Else, Op::Phi, Op::Copy]),
+            Some(Op::Else) => self.comes_from(operand(1), &[Op::If]),
+            Some(Op::Loop) => self.comes_from(operand(0), &[Op::IfBreak]),
+            Some(Op::EndCf) => self.comes_from(operand(0), &[Op::If, Op::Else, Op::IfBreak]),
+            Some(Op::IfBreak) => !self.producers(operand(1)).any(|inst| self.op(inst) == Some(Op::ReadFirstLane)),
+            Some(Op::VectorSelect) => self.is_allocated || !is_register(5, self.machine.vcc.into()),
+            Some(Op::OrSaveExec) if !self.is_allocated => {
+                self.starts_block(inst)
+                    && self.is_read_only_by(operand(0), &[Op::MaskAnd, Op::XorTerm, Op::MaskOr, Op::Copy])
+            }
+            Some(Op::MoveTerm) => self.is_lowered_if(inst),
+            _ if !self.writes_exec(inst) || self.function.is_terminator(inst) => true,
+            Some(Op::MaskOr) => self.starts_block(inst),
+            // Spill code switches exec, and terminators turn into plain instructions.
+            Some(Op::MaskAnd) => self.is_allocated && self.ends_block(inst),
+            _ => self.is_allocated,
+        }
+    }
+
+    /// Whether only copies, PHIs and scalar code that spilling adds come before `inst`.
+    fn starts_block(&self, inst: Inst) -> bool {
+        let function = self.function;
+        std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst)).all(|inst| {
+            let is_scalar = function[inst].defs().all(|def| self.isa.bank(function, def.reg) == Some(Bank::Sgpr));
+            let is_effect = function.desc(inst).is(InstFlags::MAY_STORE | InstFlags::CALL);
+            function.is_phi(inst) || function.is_debug(inst) || (is_scalar && !is_effect)
+        })
+    }
+
+    fn ends_block(&self, inst: Inst) -> bool {
+        self.function.next_inst(inst).is_none_or(|next| self.function.is_terminator(next))
+    }
+
+    /// Whether the new exec comes from an AND, and no half of it is read.
+    fn is_lowered_if(&self, inst: Inst) -> bool {
+        let (function, mask) = (self.function, self.function[inst].operands.get(1));
+        let mut earlier = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
+        let reg = mask.and_then(Operand::reg).map(|operand| operand.reg);
+        let producer = earlier.find(|&inst| function[inst].defs().any(|def| Some(def.reg) == reg));
+        producer.is_none_or(|producer| !matches!(self.op(producer), Some(Op::MaskAndNot | Op::MaskOrNot)))
+            && self.is_read_only_by(mask, &[Op::MoveTerm, Op::MaskXor])
+    }
+
+    fn producers(&self, operand: Option<&Operand>) -> impl Iterator<Item = Inst> + use<'_> {
+        operand.and_then(Operand::vreg).into_iter().flat_map(|reg| self.sites.defs(reg)).map(|site| site.inst)
+    }
+
+    fn is_read_only_by(&self, operand: Option<&Operand>, readers: &[Op]) -> bool {
+        let mut uses = operand.and_then(Operand::vreg).into_iter().flat_map(|reg| self.sites.uses(reg));
+        uses.all(|site| self.op(site.inst).is_some_and(|op| readers.contains(&op)))
+    }
+
+    /// Whether one of `sources` makes `operand`, perhaps by way of copies and PHIs.
+    fn comes_from(&self, operand: Option<&Operand>, sources: &[Op]) -> bool {
+        let mut trail: SmallVec<[_; LONGEST_TRAIL]> = self.producers(operand).take(LONGEST_TRAIL).collect();
+        for index in 0..LONGEST_TRAIL {
+            let Some(&inst) = trail.get(index) else { break };
+            match self.op(inst) {
+                Some(op) if sources.contains(&op) => return true,
+                Some(Op::Copy | Op::Phi) => {
+                    let inputs = self.function[inst].operands.iter().skip(1);
+                    trail.extend(inputs.flat_map(|input| self.producers(Some(input))).take(LONGEST_TRAIL));
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn regions_are_closed(&self) -> bool {
+        let function = self.function;
+        let mut at_start = SecondaryMap::<Block, Option<Open>>::with_capacity(function.block_capacity());
+        for &block in Cfg::new(function).reverse_post_order() {
+            let start = *at_start[block].get_or_insert_default();
+            let Some(open) = function.insts(block).try_fold(start, |open, inst| self.step(open, inst)) else {
+                return false;
+            };
+            // A loop's region opens on the way out: only then are all its lanes off.
+            let latch = function.insts(block).find(|&inst| self.op(inst) == Some(Op::Loop));
+            let header = latch.and_then(|inst| function[inst].operands.get(1)?.block());
+            for next in function.successors(block) {
+                let pseudos = open.pseudos + u32::from(header.is_some_and(|header| header != next));
+                let known = at_start[next].get_or_insert(Open { pseudos, ..open });
+                known.is_narrowed |= open.is_narrowed;
+                if known.pseudos != pseudos {
+                    return false;
+                }
+            }
+        }
+        true
+    }
+
+    /// `None` where `inst` closes a region that is not open, or ends the function inside one.
+    fn step(&self, open: Open, inst: Inst) -> Option<Open> {
+        let row = self.isa.decode(self.function[inst].opcode).map(|form| form.row.kind);
+        match (self.op(inst), row) {
+            (Some(Op::If), _) => Some(Open { pseudos: open.pseudos + 1, ..open }),
+            (Some(Op::Else), _) => (open.pseudos > 0).then_some(open),
+            (Some(Op::EndCf), _) => Some(Open { pseudos: open.pseudos.checked_sub(1)?, ..open }),
+            (Some(Op::MoveTerm | Op::XorTerm | Op::AndNotTerm), _) if self.writes_exec(inst) => {
+                Some(Open { is_narrowed: true, ..open })
+            }
+            (Some(Op::MaskOr | Op::OrTerm), _) if self.writes_exec(inst) => Some(Open { is_narrowed: false, ..open }),
+            // LLVM drops the last restore before an `S_ENDPGM` that reads nothing.
+            (Some(Op::EndProgram), _) if self.function[inst].operands.len() == 1 => Some(open),
+            (_, Some(Kind::Control(Control::EndProgram | Control::Return))) => {
+                (open == Open::default()).then_some(open)
+            }
+            _ => Some(open),
+        }
+    }
+}
