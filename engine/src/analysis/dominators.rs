@@ -114,6 +114,11 @@ impl<const POST: bool> Tree<POST> {
         block(self.entries[node(child)].parent)
     }
 
+    /// A number that sorts each block just before those that it dominates.
+    pub fn preorder(&self, block: Block) -> u32 {
+        self.entries[node(block)].first
+    }
+
     /// The nearest block that dominates both. There is none for blocks that lead to different exits.
     pub fn nearest_common(&self, a: Block, b: Block) -> Option<Block> {
         if self.dominates(b, a) {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{LiveIntervals, Slot};
 use crate::analysis::Value;
-use crate::mir::{Function, Operand, VReg};
+use crate::mir::{Function, Inst, Operand, Operands, VReg};
 
 impl LiveIntervals {
     pub fn is_connected(&self, function: &Function, reg: VReg) -> bool {
@@ -15,9 +15,11 @@ impl LiveIntervals {
         values.all(|value| Some(value) == first) || self.components(function, reg).values().all(|&part| part == 0)
     }
 
-    /// Leaves the first part in `reg`, and makes a new register for each other. All become stale.
-    pub fn split(&mut self, function: &mut Function, reg: VReg) {
-        let Some(class) = function[reg].class() else { return };
+    /// Leaves the first part in `reg`, and makes a new register for each other. Returns the new
+    /// operands of each instruction, for the caller to pass to [`LiveIntervals::edit`].
+    #[must_use]
+    pub fn split(&self, function: &mut Function, reg: VReg) -> Vec<(Inst, Operands)> {
+        let Some(class) = function[reg].class() else { return Vec::new() };
         let components = self.components(function, reg);
         let mut regs = vec![reg];
         for _ in 0..components.values().copied().max().unwrap_or(0) {
@@ -25,8 +27,9 @@ impl LiveIntervals {
             function[part].flags = function[reg].flags;
             regs.push(part);
         }
-        let range = self.interval(reg).main.clone();
-        for inst in self.entries[reg].mentions.clone() {
+        let range = &self.interval(reg).main;
+        let mut renamed = Vec::new();
+        for &inst in &self.entries[reg].mentions {
             let Some(block) = function.block_of(inst) else { continue };
             let mut operands = function[inst].operands.clone();
             for (index, operand) in operands.iter_mut().enumerate() {
@@ -40,8 +43,9 @@ impl LiveIntervals {
                 let segment = range.at(&self.slots, block, slot).or(range.at(&self.slots, block, Slot::Use(inst)));
                 operand.reg = segment.map_or(reg, |segment| regs[components[&segment.value]]).into();
             }
-            self.edit(function, inst, |data| data.operands = operands);
+            renamed.push((inst, operands));
         }
+        renamed
     }
 
     /// The part that each value is in, numbered from 0 in the order of the segments.
