@@ -1,19 +1,7 @@
 //! Pipelines, in the spellings of both `-run-pass` and `-passes`.
 
-use super::{BUILT_IN, PassInfo};
+use super::{BUILT_IN, Kinds, PassInfo};
 use crate::target::Arch;
-
-bitflags::bitflags! {
-    /// A set of analyses.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(super) struct Kinds: u8 {
-        const CFG = 1 << 0;
-        const DOMINATORS = 1 << 1;
-        const POST_DOMINATORS = 1 << 2;
-        const LOOPS = 1 << 3;
-        const LIVE_INTERVALS = 1 << 4;
-    }
-}
 
 /// Each analysis under the names that LLVM's two pass managers give it.
 const ANALYSES: [(Kinds, &[&str]); 4] = [
