@@ -53,7 +53,9 @@ impl Isa {
         match (operand.reg, operand.sub) {
             (_, Some(sub)) => Some(self.target.sub_bits(sub).len() as u32),
             (Reg::Virt(reg), None) => function[reg].class().map(|class| self.target.class_bits(class)),
-            (Reg::Phys(reg), None) => self.place(reg).map(|place| place.half.map_or(32 * u32::from(place.dwords), |_| 16)),
+            (Reg::Phys(reg), None) => {
+                self.place(reg).map(|place| place.half.map_or(32 * u32::from(place.dwords), |_| 16))
+            }
             (Reg::None, None) => None,
         }
     }

@@ -83,11 +83,17 @@ impl Analyses {
         let control_flow = [
             ("the CFG", self.cfg.get().is_some_and(|kept| kept != fresh.cfg(function))),
             ("the dominators", self.dominators.get().is_some_and(|kept| kept != fresh.dominators(function))),
-            ("the post-dominators", self.post_dominators.get().is_some_and(|kept| kept != fresh.post_dominators(function))),
+            (
+                "the post-dominators",
+                self.post_dominators.get().is_some_and(|kept| kept != fresh.post_dominators(function)),
+            ),
             ("the loops", self.loops.get().is_some_and(|kept| kept != fresh.loops(function))),
         ];
         if let Some((name, _)) = control_flow.iter().find(|row| row.1) {
-            return Some(("a preserved control-flow analysis is stale", format!("a fresh computation of {name} differs")));
+            return Some((
+                "a preserved control-flow analysis is stale",
+                format!("a fresh computation of {name} differs"),
+            ));
         }
         Some(("the preserved live intervals are stale", self.live_intervals.as_ref()?.first_difference(function)?))
     }

@@ -33,7 +33,12 @@ impl Pipeline {
         self.run_in(function, &mut Context::default(), Trust::Checked)
     }
 
-    pub(super) fn run_in(&self, function: &mut Function, context: &mut Context, trust: Trust) -> Result<bool, PassError> {
+    pub(super) fn run_in(
+        &self,
+        function: &mut Function,
+        context: &mut Context,
+        trust: Trust,
+    ) -> Result<bool, PassError> {
         let mut changed = false;
         for &step in &self.steps {
             match step {
@@ -86,7 +91,10 @@ fn broken_promise(
         }
         Outcome::Unchanged => {}
         // A claim counts even if nobody had asked for that analysis yet.
-        Outcome::Changed { preserved } => context.analyses.compute(before, preserved),
+        Outcome::Changed { preserved } => {
+            context.analyses.compute(before, preserved);
+            context.analyses.keep(preserved);
+        }
     }
     context.analyses.first_stale(after)
 }

@@ -47,7 +47,10 @@ pub(crate) const BUILT_IN: &[PassInfo] = &[
         name: "si-i1-copies",
         arch: Arch::Amdgpu,
         summary: "Lowers vreg_1 copies and PHIs to scalar lane masks",
-        requires: &[SSA, Requirement { what: "an entry block that is in no loop", holds: i1_copies::has_room_for_phis }],
+        requires: &[
+            SSA,
+            Requirement { what: "an entry block that is in no loop", holds: i1_copies::has_room_for_phis },
+        ],
         keeps_live_intervals: false,
         run: i1_copies::run,
     },

@@ -54,7 +54,8 @@ impl<'a> Editor<'a> {
     /// that knows the opcode knows all that it does.
     pub fn is_plain(&self, inst: Inst) -> bool {
         let desc = self.function.desc(inst);
-        self.function[inst].defs().count() == usize::from(desc.defs) + desc.implicit_defs.len() && !self.is_bundled(inst)
+        self.function[inst].defs().count() == usize::from(desc.defs) + desc.implicit_defs.len()
+            && !self.is_bundled(inst)
     }
 
     pub fn is_bundled(&self, inst: Inst) -> bool {

@@ -22,11 +22,13 @@ pub(super) fn fold(editor: &mut Editor, block: Block) -> Option<()> {
     let then = *function[xor].reg(2).filter(|_| editor.is_exec(function[xor].operands.get(1)))?;
     let and = span::between(function, save, xor).find(|&inst| {
         let data = &function[inst];
-        data.opcode == masks.and && data.reg(0).is_some_and(|def| def.reg == then.reg) && editor.is_exec(data.operands.get(1))
+        data.opcode == masks.and
+            && data.reg(0).is_some_and(|def| def.reg == then.reg)
+            && editor.is_exec(data.operands.get(1))
     })?;
-    let span = span::between(function, save, and).filter(|&inst| !function.is_debug(inst));
+    let span = || span::between(function, save, and).filter(|&inst| !function.is_debug(inst));
     let defines_exec = |inst: Inst| function[inst].defs().any(|def| function.overlaps(def, masks.exec));
-    if span.clone().any(defines_exec) && !faults::planted("exec-else-across-exec-write") {
+    if span().any(defines_exec) && !faults::planted("exec-else-across-exec-write") {
         return None;
     }
 
@@ -41,7 +43,7 @@ pub(super) fn fold(editor: &mut Editor, block: Block) -> Option<()> {
     let names = |inst: Inst, reg| operands_naming(&function[inst], reg).next().is_some();
     let is_read_elsewhere = saved != then && editor.counts(saved).uses > 1 && !faults::planted("exec-else-second-use");
     let is_needed = is_read_elsewhere
-        || span.clone().any(|inst| names(inst, saved) || names(inst, then))
+        || span().any(|inst| names(inst, saved) || names(inst, then))
         || (function.is_live_after(and, masks.scc) && !faults::planted("exec-else-live-scc"));
     editor.guards.require(Guards::ELSE_RESULT_NEEDED, !is_needed)?;
 

@@ -25,11 +25,14 @@ pub(super) fn fold(editor: &mut Editor, block: Block) -> Option<VReg> {
     let (function, exec) = (&*editor.function, editor.isa.masks.exec);
     let copy = function.insts(block).rev().filter(|&inst| !function[inst].bundled).take(WINDOW).find(|&inst| {
         let data = &function[inst];
-        function.is_copy(inst) && editor.is_exec(data.operands.get(1)) && data.reg(0).is_some_and(|def| def.sub.is_none())
+        function.is_copy(inst)
+            && editor.is_exec(data.operands.get(1))
+            && data.reg(0).is_some_and(|def| def.sub.is_none())
     })?;
     let saved = function[copy].operands[0].vreg().filter(|&reg| editor.counts(reg).uses == 1)?;
     let (reader, index) = function.insts(block).rev().filter(|&inst| !function.is_debug(inst)).find_map(|inst| {
-        let is_use = |operand: &Operand| operand.reg().is_some_and(|operand| operand.is_use() && operand.reg == saved.into());
+        let is_use =
+            |operand: &Operand| operand.reg().is_some_and(|operand| operand.is_use() && operand.reg == saved.into());
         Some((inst, function[inst].operands.iter().position(is_use)?))
     })?;
     if !can_take_exec(editor, reader, index) {
@@ -37,9 +40,13 @@ pub(super) fn fold(editor: &mut Editor, block: Block) -> Option<VReg> {
     }
 
     let is_sole = editor.counts(saved).defs == 1 && editor.intervals.slots().precedes(copy, reader);
-    editor.guards.require(Guards::COPY_NOT_SOLE_DEFINITION, is_sole || faults::planted("exec-copy-second-definition"))?;
+    editor
+        .guards
+        .require(Guards::COPY_NOT_SOLE_DEFINITION, is_sole || faults::planted("exec-copy-second-definition"))?;
     let crosses_write = span::between(function, copy, reader).any(|inst| editor.isa.writes_exec(function, inst));
-    editor.guards.require(Guards::COPY_ACROSS_EXEC_WRITE, !crosses_write || faults::planted("exec-copy-across-exec-write"))?;
+    editor
+        .guards
+        .require(Guards::COPY_ACROSS_EXEC_WRITE, !crosses_write || faults::planted("exec-copy-across-exec-write"))?;
     let replacement = renamed(function.target(), function[reader].reg(index)?, exec);
     let is_plain = function[copy].defs().skip(1).all(|def| function.overlaps(def, exec))
         && editor.isa.bits(function, &RegOperand::read(saved)) == Some(editor.isa.masks.lanes)
@@ -90,9 +97,8 @@ fn has_room_on_constant_bus(editor: &Editor, inst: Inst) -> bool {
         let scalar = match (operand, form.roles().get(index)) {
             (Operand::Reg(reg), _) if reg.is_def() || editor.is_exec(Some(operand)) => None,
             (Operand::Reg(reg), None) => function.overlaps(reg, isa.masks.vcc).then(|| isa.masks.vcc.into()),
-            (Operand::Reg(reg), _) => {
-                (isa.bank(function, reg.reg) == Some(Bank::Sgpr)).then(|| RegOperand::read(reg.reg).with_sub(reg.sub).into())
-            }
+            (Operand::Reg(reg), _) => (isa.bank(function, reg.reg) == Some(Bank::Sgpr))
+                .then(|| RegOperand::read(reg.reg).with_sub(reg.sub).into()),
             (_, Some(&Role::Src(source))) => {
                 let is_inline = operand.imm().zip(alu.source(source)).is_some_and(|(value, ty)| ty.is_inline(value));
                 (!is_inline).then_some(*operand)

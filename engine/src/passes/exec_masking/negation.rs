@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 
 use super::editor::Editor;
 use super::span;
-use crate::analysis::{LiveRange, Value, operand_lanes, physical_value_before, value_written, writes_physical};
+use crate::analysis::{Value, operand_lanes, physical_value_before, value_written, writes_physical};
 use crate::faults;
 use crate::isa::amdgpu::{Condition, Control, ExecWrite};
 use crate::mir::{Block, Inst, InstData, Reg, RegFlags, RegOperand, VReg};
@@ -100,7 +100,8 @@ impl<'a> Finder<'a> {
     fn chain(&mut self, editor: &Editor, block: Block) -> Option<Chain> {
         let (function, isa) = (&*editor.function, editor.isa);
         let (words, vcc) = (Vocabulary::of(function.target()), isa.masks.vcc);
-        let terminators = function.insts(block).rev().take_while(|&inst| function.is_terminator(inst) || function.is_debug(inst));
+        let terminators =
+            function.insts(block).rev().take_while(|&inst| function.is_terminator(inst) || function.is_debug(inst));
         let tests_vcc = |&inst: &Inst| matches!(isa.control(function, inst), Some(Control::Branch(Condition::Vcc(_))));
         let branch = terminators.filter(tests_vcc).last()?;
         let tested = RegOperand::read(vcc);
@@ -112,7 +113,8 @@ impl<'a> Finder<'a> {
         let compare = self.sole_definition(editor, &compared, and)?;
 
         let data = &function[compare];
-        let first = [words.v_cmp_ne_u32_e32, words.v_cmp_ne_u32_e64].iter().position(|&opcode| opcode == data.opcode)?;
+        let first =
+            [words.v_cmp_ne_u32_e32, words.v_cmp_ne_u32_e64].iter().position(|&opcode| opcode == data.opcode)?;
         let one_at = [first, first + 1].into_iter().find(|&index| data.imm(index) == Some(1))?;
         let source = data.reg(2 * first + 1 - one_at)?;
         let selected = source.reg.virt()?;
@@ -120,7 +122,8 @@ impl<'a> Finder<'a> {
 
         let data = Some(&function[select]).filter(|data| data.opcode == words.v_cndmask)?;
         let is_zero_or_one = (1..=4).map(|index| data.imm(index)).eq([0, 0, 0, 1].map(Some));
-        let is_local = function.block_of(compare) == function.block_of(and) && editor.intervals.slots().precedes(compare, and);
+        let is_local =
+            function.block_of(compare) == function.block_of(and) && editor.intervals.slots().precedes(compare, and);
         let condition = *data.reg(5).filter(|_| is_zero_or_one && is_local)?;
         Some(Chain { condition, select, selected, compare, compared, and })
     }
@@ -153,12 +156,16 @@ impl<'a> Finder<'a> {
 
     fn is_live_before(&self, editor: &Editor, reg: Reg, inst: Inst) -> bool {
         let function = &*editor.function;
-        let is_prolonged = function.previous_inst(inst).is_some_and(|previous| self.prolonged.contains(&(reg, previous)));
+        let is_prolonged =
+            function.previous_inst(inst).is_some_and(|previous| self.prolonged.contains(&(reg, previous)));
         is_prolonged
             || match reg {
-                Reg::Virt(reg) => editor.intervals.value_before(function, whole(editor, reg), inst).is_some(),
+                Reg::Virt(reg) => {
+                    editor.intervals.value_before(function, &editor.intervals.interval(reg).main, inst).is_some()
+                }
                 Reg::Phys(reg) => {
-                    function.reads(inst, reg) || (!writes_physical(function, inst, reg) && function.is_live_after(inst, reg))
+                    function.reads(inst, reg)
+                        || (!writes_physical(function, inst, reg) && function.is_live_after(inst, reg))
                 }
                 Reg::None => false,
             }
@@ -171,7 +178,7 @@ impl<'a> Finder<'a> {
         let &Chain { condition, select, compared, and, .. } = chain;
         let outlives_select = match condition.reg {
             Reg::Virt(reg) => {
-                let range = whole(editor, reg);
+                let range = &editor.intervals.interval(reg).main;
                 let is_killed = compared.reg == condition.reg && !intervals.is_live_after(function, range, and);
                 let value_at = |inst| intervals.value_before(function, range, inst);
                 if value_at(and).is_some() {
@@ -191,15 +198,13 @@ impl<'a> Finder<'a> {
         let leaves_loop = || {
             let loops = self.analyses.loops(function);
             let around_select = function.block_of(chain.select).and_then(|block| loops.innermost(block));
-            let is_left = around_select.zip(function.block_of(chain.and)).is_some_and(|(around, at)| !loops.contains(around, at));
+            let is_left =
+                around_select.zip(function.block_of(chain.and)).is_some_and(|(around, at)| !loops.contains(around, at));
             is_left || !loops.is_reducible()
         };
-        span::between(function, chain.compare, chain.and).any(grows) || (span.iter().copied().any(grows) && leaves_loop())
+        span::between(function, chain.compare, chain.and).any(grows)
+            || (span.iter().copied().any(grows) && leaves_loop())
     }
-}
-
-fn whole<'a>(editor: &'a Editor, reg: VReg) -> &'a LiveRange {
-    &editor.intervals.interval(reg).main
 }
 
 fn only_narrows_exec(editor: &Editor, inst: &InstData) -> bool {
@@ -217,9 +222,14 @@ fn is_only_for_and(editor: &mut Editor, chain: &Chain) -> bool {
     let function = &*editor.function;
     let mut between = span::between(function, chain.compare, chain.and).filter(|&inst| !function.is_debug(inst));
     match chain.compared.reg {
-        Reg::Virt(reg) if !editor.intervals.is_live_after(function, whole(editor, reg), chain.and) => {
+        Reg::Virt(reg)
+            if !editor.intervals.is_live_after(function, &editor.intervals.interval(reg).main, chain.and) =>
+        {
             let is_read = between.any(|inst| function[inst].uses().any(|operand| operand.reg == reg.into()));
-            editor.guards.require(Guards::COMPARE_STILL_READ, !is_read || faults::planted("exec-compare-still-read")).is_some()
+            editor
+                .guards
+                .require(Guards::COMPARE_STILL_READ, !is_read || faults::planted("exec-compare-still-read"))
+                .is_some()
         }
         // The AND overwrites it.
         Reg::Phys(reg) if reg == editor.isa.masks.vcc => {

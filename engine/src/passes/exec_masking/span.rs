@@ -9,12 +9,12 @@ use crate::mir::{Function, Inst};
 const LIMIT: usize = 2000;
 
 /// The instructions before `inst` in its block, nearest first.
-fn before(function: &Function, inst: Inst) -> impl Iterator<Item = Inst> + Clone {
+fn before(function: &Function, inst: Inst) -> impl Iterator<Item = Inst> {
     std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst))
 }
 
 /// What lies strictly between two instructions of one block, backwards.
-pub(super) fn between(function: &Function, first: Inst, last: Inst) -> impl Iterator<Item = Inst> + Clone {
+pub(super) fn between(function: &Function, first: Inst, last: Inst) -> impl Iterator<Item = Inst> {
     before(function, last).take_while(move |&inst| inst != first)
 }
 

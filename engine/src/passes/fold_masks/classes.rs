@@ -51,7 +51,9 @@ impl Demands {
             let Some((operand, reg)) = operand.reg().zip(operand.vreg()) else { continue };
             let demand = match is_asm {
                 true => Demand { class: function[reg].class(), sub: None },
-                false => Demand { class: function.target().operand_class(function[inst].opcode, index), sub: operand.sub },
+                false => {
+                    Demand { class: function.target().operand_class(function[inst].opcode, index), sub: operand.sub }
+                }
             };
             match self.0[reg].iter_mut().find(|row| row.0 == demand) {
                 Some(row) => row.1 += change,

@@ -102,7 +102,8 @@ fn check_merge(merge: &InstData, values: &mut Values, guards: &mut Guards) -> Op
 fn apply(inst: &mut InstData, fold: Fold) {
     let mut end = inst.explicit().len();
     if fold.is_merge {
-        let policy = if faults::planted("fold-masks-agnostic-tail") { TAIL_AGNOSTIC } else { TAIL_AND_MASK_UNDISTURBED };
+        let policy =
+            if faults::planted("fold-masks-agnostic-tail") { TAIL_AGNOSTIC } else { TAIL_AND_MASK_UNDISTURBED };
         inst.operands.insert(end, Operand::Imm(policy));
         end += 1;
     }

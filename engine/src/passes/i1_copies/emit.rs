@@ -20,7 +20,10 @@ pub(super) struct Point {
 pub(super) enum Mask {
     Undefined,
     /// `constant` is the value of every bit, if that is known.
-    Held { operand: RegOperand, constant: Option<bool> },
+    Held {
+        operand: RegOperand,
+        constant: Option<bool>,
+    },
 }
 
 impl Mask {
@@ -48,7 +51,8 @@ pub(super) struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(function: &'a mut Function, cfg: &Cfg) -> Self {
         let (isa, words) = (Isa::of(function.target()), Vocabulary::of(function.target()));
-        let mut emitter = Emitter { function, isa, words, known: SecondaryMap::new(), scc_is_live_before: SecondaryMap::new() };
+        let mut emitter =
+            Emitter { function, isa, words, known: SecondaryMap::new(), scc_is_live_before: SecondaryMap::new() };
         for &block in cfg.reverse_post_order() {
             emitter.find_constants(block);
             emitter.find_live_scc(block);
@@ -63,7 +67,9 @@ impl<'a> Emitter<'a> {
             let source = data.reg(1).filter(|source| source.sub.is_none());
             self.known[reg] = match (self.function.generic(inst), data.imm(1), source) {
                 (Some(Generic::ImplicitDef), ..) => Known::Undefined,
-                (Some(Generic::Copy), _, Some(source)) if self.is_mask(&RegOperand::read(reg)) && self.is_mask(source) => {
+                (Some(Generic::Copy), _, Some(source))
+                    if self.is_mask(&RegOperand::read(reg)) && self.is_mask(source) =>
+                {
                     source.reg.virt().map_or(Known::Nothing, |source| self.known[source])
                 }
                 (_, Some(bits @ (0 | -1)), _) if data.opcode == self.isa.masks.mov => Known::Constant(bits != 0),
@@ -179,20 +185,24 @@ impl<'a> Emitter<'a> {
     /// If `inst` copies `boolean` to something that is no lane mask, selects 0 or -1 instead.
     pub fn lower_copy_from(&mut self, inst: Inst, boolean: VReg) {
         let data = &self.function[inst];
-        let Some(((&result, &source), block)) = data.reg(0).zip(data.reg(1)).zip(self.function.block_of(inst)) else { return };
+        let Some(((&result, &source), block)) = data.reg(0).zip(data.reg(1)).zip(self.function.block_of(inst)) else {
+            return;
+        };
         if !self.function.is_copy(inst) || source.reg != boolean.into() || self.is_mask(&result) {
             return;
         }
         self.function[boolean].constraint = Constraint::Class(self.isa.masks.condition_class);
         let true_value = if faults::planted("i1-select-one") { 1 } else { -1 };
         let sources = [0.into(), 0.into(), 0.into(), true_value.into(), source.into()];
-        let selected = self.compute(Point { block, before: Some(inst) }, self.words.vgpr_32, self.words.v_cndmask, &sources);
+        let selected =
+            self.compute(Point { block, before: Some(inst) }, self.words.vgpr_32, self.words.v_cndmask, &sources);
         self.function[inst].operands[1] = selected.into();
     }
 
     /// `new` in the active lanes, and `old` in the others.
     pub fn merge(&mut self, at: Point, old: Mask, new: Mask) -> Mask {
-        let (Mask::Held { operand: kept, constant: old_bit }, Mask::Held { operand: taken, constant: new_bit }) = (old, new)
+        let (Mask::Held { operand: kept, constant: old_bit }, Mask::Held { operand: taken, constant: new_bit }) =
+            (old, new)
         else {
             return if old == Mask::Undefined { new } else { old };
         };
@@ -200,7 +210,8 @@ impl<'a> Emitter<'a> {
             return new;
         }
         let saves_scc = self.is_scc_live(at) && !faults::planted("i1-clobbers-scc");
-        let saved = saves_scc.then(|| self.compute(at, self.words.sreg_32, self.words.s_cselect_b32, &[1.into(), 0.into()]));
+        let saved =
+            saves_scc.then(|| self.compute(at, self.words.sreg_32, self.words.s_cselect_b32, &[1.into(), 0.into()]));
 
         let masks = &self.isa.masks;
         let mut with_exec = |opcode, operand: RegOperand| self.mask(at, opcode, &[operand.into(), masks.exec.into()]);

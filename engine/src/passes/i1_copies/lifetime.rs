@@ -95,7 +95,8 @@ impl<'a> Lifetimes<'a> {
         let vreg_1 = Isa::of(function.target()).masks.vreg_1;
         let blocks = uses.iter().filter_map(|site| {
             let operands = &function[site.inst].operands;
-            let is_lane_phi = function.is_phi(site.inst) && operands[0].vreg().is_some_and(|reg| function[reg].class() == Some(vreg_1));
+            let is_lane_phi = function.is_phi(site.inst)
+                && operands[0].vreg().is_some_and(|reg| function[reg].class() == Some(vreg_1));
             let from = operands.get(site.operand as usize + 1).and_then(Operand::block).filter(|_| is_lane_phi);
             from.or(function.block_of(site.inst))
         });
@@ -109,7 +110,10 @@ impl<'a> Lifetimes<'a> {
             Readers::Block(inside) | Readers::Loop(Loop { header: inside }) => inside,
             Readers::Anywhere => return readers,
         };
-        self.loops.around(inside).find(|&around| self.loops.contains(around, block)).map_or(Readers::Anywhere, Readers::Loop)
+        self.loops
+            .around(inside)
+            .find(|&around| self.loops.contains(around, block))
+            .map_or(Readers::Anywhere, Readers::Loop)
     }
 
     /// The scope of a value written in `block` alone. `None` if no lane can miss the write.

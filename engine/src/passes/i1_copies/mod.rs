@@ -65,7 +65,8 @@ pub(super) fn run(function: &mut Function, context: &mut Context) -> Outcome {
         def_use.uses(reg).iter().for_each(|site| lowering.emit.lower_copy_from(site.inst, reg));
         lowering.longer[reg] = true;
     }
-    let (phis, others): (Vec<_>, Vec<_>) = writes.into_iter().partition(|write| lowering.emit.function.is_phi(write.inst));
+    let (phis, others): (Vec<_>, Vec<_>) =
+        writes.into_iter().partition(|write| lowering.emit.function.is_phi(write.inst));
     phis.iter().for_each(|write| lowering.lower_phi(write));
     others.iter().for_each(|write| lowering.lower_other(write));
     lowering.finish(&booleans);
@@ -102,7 +103,8 @@ impl Lowering<'_> {
         let copy = escapes.filter(|_| !faults::planted("i1-header-phi-unmerged")).map(|scope| {
             let function = &*self.emit.function;
             let isa = Isa::of(function.target());
-            let is_prologue = |&inst: &Inst| function.is_phi(inst) || isa.control(function, inst) == Some(Control::EndCf);
+            let is_prologue =
+                |&inst: &Inst| function.is_phi(inst) || isa.control(function, inst) == Some(Control::EndCf);
             let before = function.insts(join).find(|inst| !is_prologue(inst));
             readers = Readers::Nowhere;
             (self.emit.redirect(phi, write.reg, Point { block: join, before }), scope)
@@ -153,7 +155,8 @@ impl Lowering<'_> {
         let is_plain = matches!(generic, Some(Generic::Copy | Generic::ImplicitDef)) && data.defs().count() == 1;
         if is_plain && write.readers == Readers::Nowhere && !data.bundled {
             function.remove(write.inst);
-        } else if generic == Some(Generic::Copy) && data.operands.first().and_then(|def| def.vreg()) == Some(write.reg) {
+        } else if generic == Some(Generic::Copy) && data.operands.first().and_then(|def| def.vreg()) == Some(write.reg)
+        {
             self.lower_copy(write.inst, write.block, scope);
         } else if scope.is_some() && !is_plain && !function.is_terminator(write.inst) {
             let after = Point { block: write.block, before: function.next_inst(write.inst) };
@@ -193,7 +196,10 @@ impl Lowering<'_> {
         }
         let is_longer = |operand: &&mut RegOperand| operand.reg.virt().is_some_and(|reg| self.longer[reg]);
         for inst in function.all_insts().collect::<Vec<_>>() {
-            function[inst].regs_mut().filter(is_longer).for_each(|operand| operand.flags -= RegFlags::KILL | RegFlags::DEAD);
+            function[inst]
+                .regs_mut()
+                .filter(is_longer)
+                .for_each(|operand| operand.flags -= RegFlags::KILL | RegFlags::DEAD);
         }
     }
 }
