@@ -87,6 +87,14 @@ features! {
     Invariant = 40 in 20,
     /// `nsw`, `nuw`, `exact`, `disjoint` and the fast-math flags.
     Promises = 20 in 20,
+    /// An integer that is one of a few constants, made anew for each use.
+    Constants = 20 in 30,
+    /// A branch whose outcome is known, or that gives 0 for 0.
+    KnownTests = 25 in 20,
+    /// A return before anything else, so that the rest has a frame to itself.
+    Guard = 100 in 10,
+    /// Stack objects beyond the reach of a 12-bit offset.
+    LargeFrame = 100 in 25,
     EarlyExits = 25 in 35,
     CommonTails = 50 in 25,
     Probabilities = 80 in 25,
@@ -142,15 +150,20 @@ const AIMS: &[Aim] = &[
     Aim { passes: &["riscv-opt-w-instrs"], more: &[ExtensionIdioms, ScalarAccesses, Selects], less: &[Vectors] },
     Aim { passes: &["riscv-fold-mem-offset"], more: &[ComputedAddresses, ScalarAccesses], less: &[Vectors] },
     Aim { passes: &["machine-combiner"], more: &[ChainIdioms, SameOperation, Promises], less: &[Pressure] },
-    Aim { passes: &["machine-cse", "machine-latecleanup"], more: &[Repeats, Copies, Branches], less: &[] },
-    Aim { passes: &["early-machinelicm", "machinelicm", "opt-phis"], more: &[Loops, Invariant, Copies], less: &[] },
+    Aim { passes: &["machine-cse"], more: &[Repeats, Copies, Branches], less: &[] },
     Aim {
-        passes: &["machine-sink", "postra-machine-sink", "shrink-wrap"],
-        more: &[Spares, Branches, EarlyExits, Calls, Copies],
-        less: &[],
+        passes: &["machine-latecleanup", "riscv-post-ra-expand-pseudo"],
+        more: &[Constants, Branches],
+        less: &[Vectors],
     },
-    Aim { passes: &["dead-mi-elimination", "riscv-dead-defs"], more: &[Spares], less: &[] },
-    Aim { passes: &["peephole-opt"], more: &[Copies, Parts, Selects, Branches, Loops], less: &[] },
+    Aim { passes: &["riscv-copyelim", "riscv-late-branch-opt"], more: &[KnownTests, Branches], less: &[Vectors] },
+    Aim { passes: &["early-machinelicm", "opt-phis"], more: &[Loops, Invariant, Copies], less: &[] },
+    Aim { passes: &["machinelicm"], more: &[Loops, Constants, Pressure, StackObjects, LargeFrame], less: &[] },
+    Aim { passes: &["machine-sink"], more: &[Spares, Branches, EarlyExits, Copies], less: &[] },
+    Aim { passes: &["postra-machine-sink", "shrink-wrap"], more: &[Guard, Calls, StackObjects], less: &[] },
+    Aim { passes: &["dead-mi-elimination"], more: &[Spares], less: &[] },
+    Aim { passes: &["riscv-dead-defs"], more: &[Spares, Volatile, ScalarAccesses, OtherAccesses], less: &[] },
+    Aim { passes: &["peephole-opt"], more: &[Copies, Parts, Selects, KnownTests, Branches, Loops], less: &[] },
     Aim {
         passes: &["detect-dead-lanes", "rename-independent-subregs", "init-undef", "processimpdefs"],
         more: &[Vectors, Parts, Undefined],
@@ -161,13 +174,13 @@ const AIMS: &[Aim] = &[
         more: &[Copies, Parts, Passthrus, Branches, Loops],
         less: &[],
     },
-    Aim { passes: &["machine-cp", "riscv-copyelim"], more: &[Copies, Parts, Calls, Branches, Loops], less: &[] },
+    Aim { passes: &["machine-cp"], more: &[Copies, Parts, Calls, Branches, Loops], less: &[] },
     Aim {
         passes: &["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"],
         more: &[Pressure, Calls, Parts],
         less: &[],
     },
-    Aim { passes: &["prologepilog", "localstackalloc"], more: &[StackObjects, Calls, EarlyExits], less: &[] },
+    Aim { passes: &["prologepilog", "localstackalloc"], more: &[StackObjects, LargeFrame, Calls, Guard], less: &[] },
     Aim {
         passes: &["branch-folder", "tailduplication", "early-tailduplication", "block-placement"],
         more: &[Branches, CommonTails, EarlyExits, Probabilities, ShuffledBlocks],

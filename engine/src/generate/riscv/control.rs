@@ -43,6 +43,9 @@ impl Generator<'_, '_> {
 
     /// A triangle, a diamond or a cascade, some of whose arms may leave the function.
     pub(super) fn choice(&mut self, want: Option<Want>) -> Option<Value> {
+        if let Some(want) = want.filter(|want| want.ty == Ty::Int && self.has(Feature::KnownTests)) {
+            return self.zero_for_zero(want);
+        }
         self.nesting += 1;
         let mut join = Join { block: self.builder.new_block(), want: want.map(Want::deeper), inputs: SmallVec::new() };
         if self.has(Feature::Spares) {
@@ -77,6 +80,42 @@ impl Generator<'_, '_> {
         scope.into_iter().for_each(|scope| self.restore(scope));
         self.nesting -= 1;
         self.merge(join)
+    }
+
+    /// `x == 0 ? 0 : f(x)`, where the branch already tells that a register holds the result.
+    fn zero_for_zero(&mut self, want: Want) -> Option<Value> {
+        self.nesting += 1;
+        let subject = self.value(want.other(Ty::Int).defined());
+        let [if_zero, otherwise, block] = [(); 3].map(|()| self.builder.new_block());
+        let mut join =
+            Join { block, want: Some(Want { seed: Some(subject), ..want.deeper() }), inputs: SmallVec::new() };
+        self.branch(
+            Test { opcode: self.names.beq, operands: [subject.reg.into(), self.names.zero.into()] },
+            if_zero,
+            otherwise,
+        );
+        let scope = self.scope();
+        self.builder.enter(otherwise);
+        self.arm(&mut join, &[]);
+        self.restore(scope);
+        self.builder.enter(if_zero);
+        self.filler(false);
+        join.inputs.push((Value::defined(self.constant(0), Ty::Int), self.builder.block()));
+        self.builder.jump(join.block);
+        self.restore(scope);
+        self.nesting -= 1;
+        self.merge(join)
+    }
+
+    /// Returns at once, in some runs.
+    pub(super) fn guard(&mut self) {
+        let [rest, exit] = [(); 2].map(|()| self.builder.new_block());
+        let operands = [self.data_argument().into(), self.names.zero.into()];
+        let opcode = self.u.pick(&[self.names.beq, self.names.blt]);
+        self.branch(Test { opcode, operands }, exit, rest);
+        self.builder.enter(exit);
+        self.builder.emit(&Draft::new(self.names.ret, []));
+        self.builder.enter(rest);
     }
 
     fn arm(&mut self, join: &mut Join, tail: &[Draft]) {
@@ -126,11 +165,13 @@ impl Generator<'_, '_> {
         self.builder.branch(test, taken, otherwise, hint);
     }
 
-    /// A comparison of defined values, which the start states take both ways.
+    /// A comparison of defined values, which the start states mostly take both ways.
     fn test(&mut self) -> Test {
         let want = Want::new(Ty::Int, self.avl, 1).defined();
-        let mut left = self.value(want).reg;
+        let is_known = self.has(Feature::KnownTests);
+        let mut left = if is_known { self.small_constant() } else { self.value(want).reg };
         let right: Operand = match self.u.below(5) {
+            _ if is_known => self.small_constant().into(),
             0 | 1 => self.value(want).reg.into(),
             2 => {
                 left = self.low_bits(left, 1);

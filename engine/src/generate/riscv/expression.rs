@@ -23,6 +23,9 @@ impl Generator<'_, '_> {
             return self.offer(value, 10);
         }
         let want = Want { pattern: None, ..want };
+        if want.ty == Ty::Int && want.seed.is_none() && self.has(Constants) {
+            return Value::defined(self.favourite_constant(), Ty::Int);
+        }
         let grows = want.depth > 0 && (want.seed.is_some() || (self.has_room() && self.u.chance(85)));
         let reuses = if grows { want.seed.is_none() && self.has(Reuse) } else { !self.u.chance(25) };
         if reuses && let Some(value) = self.reuse(want) {

@@ -87,7 +87,8 @@ impl Generator<'_, '_> {
             return Some(self.assemble(Split { whole: want.ty, part, count: 1 << shift }, want));
         }
         let split = self.enclosing(vtype)?;
-        let whole = self.value(Want { avl: split.length(want.avl), ..want.other(split.whole) });
+        let whole = Want { avl: split.length(want.avl), ..want.other(split.whole) };
+        let whole = if self.u.chance(25) { self.assemble(split, whole) } else { self.value(whole) };
         let position = self.u.below(split.count);
         let part = self.extract(whole.reg, split, position);
         // A value is seldom split for the sake of one part.

@@ -21,6 +21,8 @@ pub(super) const LOOP_STEP: i64 = 256;
 const REGISTER_BYTES: i64 = 32;
 /// Offsets stay below this, to fit in 12 bits.
 const OFFSET_LIMIT: i64 = 2048;
+/// The size of an unused stack object that keeps others away from the stack and frame pointers.
+const PADDING: u32 = 4104;
 /// Which argument points to the constants.
 const CONSTANTS: usize = 6;
 
@@ -67,10 +69,16 @@ impl Generator<'_, '_> {
     /// A value that is stored in a new stack object and loaded again.
     pub(super) fn through_stack(&mut self, want: Want) -> Option<Value> {
         let load = self.catalogue.makers(want.ty).plain?;
-        let size = if want.ty.is_scalar() { self.u.pick(&[8, 8, 16, 64, 2040, 4104]) } else { 8 * want.ty.registers() };
+        let size = if want.ty.is_scalar() { self.u.pick(&[8, 8, 16, 64, 2040]) } else { 8 * want.ty.registers() };
+        if self.frame.objects.is_empty() && self.has(Feature::LargeFrame) {
+            self.frame.objects.push((PADDING, false));
+        }
         let frame = FrameRef { fixed: false, id: self.frame.objects.len() as u32 };
         self.frame.objects.push((size, !want.ty.is_scalar()));
-        let places = if want.ty.is_scalar() { size.min(OFFSET_LIMIT as u32) / 8 } else { 1 };
+        if frame.id == 1 && self.has(Feature::LargeFrame) {
+            self.frame.objects.push((PADDING, false));
+        }
+        let places = if want.ty.is_scalar() { size / 8 } else { 1 };
         let region = Region::Stack(frame, 8 * self.u.below(places as usize) as i64);
         let store = self.draft_store(Want { seed: None, ..want }, region)?;
         self.builder.emit(&store);

@@ -121,6 +121,9 @@ impl<'u, 'data> Generator<'u, 'data> {
     }
 
     fn body(&mut self) {
+        if self.has(Feature::Guard) {
+            self.guard();
+        }
         if self.config[Feature::Vectors] > 0 {
             self.vtype = self.any_vtype();
             self.avl = self.new_length(self.vtype);

@@ -38,6 +38,23 @@ impl Generator<'_, '_> {
         self.builder.op(self.names.addi, [self.names.zero.into(), number.into()])
     }
 
+    pub(super) fn small_constant(&mut self) -> VReg {
+        let number = self.u.between(-2, 2);
+        self.constant(number)
+    }
+
+    /// One of a few constants, so that the same is often made twice.
+    pub(super) fn favourite_constant(&mut self) -> VReg {
+        match (self.u.below(5), self.names.move_immediate) {
+            (0, _) => self.constant(0),
+            (1, Some(opcode)) => {
+                let number = self.u.pick(&[0x7fff_ffff, -0x1234_5678, 0x1001]);
+                self.builder.op(opcode, [number.into()])
+            }
+            _ => self.constant(7),
+        }
+    }
+
     pub(super) fn add(&mut self, reg: VReg, number: i64) -> VReg {
         self.builder.op(self.names.addi, [reg.into(), number.into()])
     }
