@@ -1,6 +1,7 @@
 //! Fuzzing, differential testing and reduction for LLVM Machine IR.
 
 mod analysis;
+mod campaign;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -8,6 +9,7 @@ mod faults;
 mod generate;
 mod interp;
 mod isa;
+mod llvm;
 mod mir;
 mod oracle;
 mod passes;

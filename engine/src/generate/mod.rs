@@ -33,6 +33,12 @@ pub(crate) enum Shape {
     Edge,
 }
 
+impl std::fmt::Display for Shape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(if *self == Shape::Edge { "edge" } else { "pipeline" })
+    }
+}
+
 /// The point in the pipeline whose invariants a function has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Form {

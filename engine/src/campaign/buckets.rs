@@ -1,0 +1,245 @@
+//! Groups failures by cause, and decides which are worth reducing.
+//!
+//! Every failure gets a cause at once, from the unreduced function. Only the first failure with
+//! each such cause is reduced; its reduced cause names the bucket for all of them. A bug that shows
+//! under many unreduced causes cannot take over the campaign, because reductions of like causes are
+//! rationed. Those that never get their turn join a bucket whose rewrite is part of theirs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::finding::{Finding, bucket_id};
+use super::investigate::Conclusion;
+use super::summary::{Category, FindingEntry, HiddenEntry, SetAside};
+use crate::oracle::{Case, Cause, Reduced, Subject, Verdict};
+
+/// Reductions that each family of causes gets at once, and how many checked functions earn another.
+const FREE_REDUCTIONS: u64 = 6;
+const FUNCTIONS_PER_REDUCTION: u64 = 4000;
+/// Bounds the memory of waiting failures. Past it, they count toward the first of their family.
+const MAX_WAITING: usize = 256;
+
+/// One failure.
+pub(super) struct Hit {
+    pub subject: Subject,
+    pub failing: Reduced,
+    pub origin: String,
+}
+
+impl Hit {
+    /// `None` unless `verdict` is a failure.
+    pub fn new(subject: &Subject, case: Case, verdict: Verdict, origin: String) -> Option<Hit> {
+        let cause = Cause::of(&case, &verdict)?;
+        Some(Hit { subject: subject.clone(), failing: Reduced { case, verdict, cause }, origin })
+    }
+
+    fn key(&self, cause: &Cause) -> String {
+        bucket_id(&self.subject, &self.failing.case, cause)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Rationing {
+    ByFunctions,
+    Unlimited,
+}
+
+/// The failures with one unreduced cause.
+struct Group {
+    hits: u64,
+    family: usize,
+    state: State,
+}
+
+enum State {
+    Waiting(Arc<Hit>),
+    Reducing,
+    InBucket(String),
+    Flaky(String),
+}
+
+/// The groups with one pass, kind and rule.
+#[derive(Default)]
+struct Family {
+    reductions: u64,
+    waiting: Vec<usize>,
+    first_group: usize,
+    /// The buckets that its groups led to.
+    buckets: BTreeMap<String, Cause>,
+}
+
+enum Bucket {
+    Shown(Box<Finding>),
+    Hidden(&'static str),
+}
+
+/// A group whose first failure is to be investigated.
+pub(super) struct Task {
+    group: usize,
+    pub hit: Arc<Hit>,
+}
+
+pub(super) struct Buckets {
+    rationing: Rationing,
+    groups: Vec<Group>,
+    group_by_key: FxHashMap<String, usize>,
+    families: Vec<Family>,
+    family_by_key: FxHashMap<String, usize>,
+    buckets: BTreeMap<String, Bucket>,
+}
+
+impl Buckets {
+    pub fn new(rationing: Rationing) -> Buckets {
+        let (group_by_key, family_by_key) = Default::default();
+        Buckets { rationing, groups: Vec::new(), group_by_key, families: Vec::new(), family_by_key, buckets: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, hit: Hit) {
+        let key = hit.key(&hit.failing.cause);
+        if let Some(&group) = self.group_by_key.get(&key) {
+            self.groups[group].hits += 1;
+            return;
+        }
+        let (group, family_key) = (self.groups.len(), hit.key(&Cause { rewrite: Default::default(), ..hit.failing.cause.clone() }));
+        let family = *self.family_by_key.entry(family_key).or_insert_with(|| {
+            self.families.push(Family { first_group: group, ..Family::default() });
+            self.families.len() - 1
+        });
+        if self.rationing == Rationing::ByFunctions && self.families[family].waiting.len() >= MAX_WAITING {
+            self.groups[self.families[family].first_group].hits += 1;
+            return;
+        }
+        self.group_by_key.insert(key, group);
+        self.groups.push(Group { hits: 1, family, state: State::Waiting(Arc::new(hit)) });
+        self.families[family].waiting.push(group);
+    }
+
+    /// Adds a finding that is reduced already, with the hits that it records.
+    pub fn add_stored(&mut self, finding: Finding) -> Option<&Finding> {
+        let (id, hits) = (finding.record.id.clone(), finding.record.hits);
+        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id) });
+        self.file(finding)
+    }
+
+    /// Counts hits toward a bucket that is not shown.
+    pub fn add_hidden(&mut self, id: String, hits: u64, why: &'static str) {
+        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id.clone()) });
+        self.buckets.entry(id).or_insert(Bucket::Hidden(why));
+    }
+
+    /// The groups whose turn has come after `functions` functions.
+    pub fn due(&mut self, functions: u64) -> Vec<Task> {
+        let allowed = if self.rationing == Rationing::Unlimited { u64::MAX } else { FREE_REDUCTIONS + functions / FUNCTIONS_PER_REDUCTION };
+        let mut tasks = Vec::new();
+        for family in 0..self.families.len() {
+            while self.families[family].reductions < allowed {
+                let Some(task) = self.start_next(family) else { break };
+                tasks.push(task);
+            }
+        }
+        tasks
+    }
+
+    /// Starts the waiting group with the plainest rewrite.
+    fn start_next(&mut self, family: usize) -> Option<Task> {
+        let family = &mut self.families[family];
+        let hit = |group: usize| if let State::Waiting(hit) = &self.groups[group].state { Some(hit.clone()) } else { None };
+        let position = (0..family.waiting.len()).min_by_key(|&at| hit(family.waiting[at]).map(|hit| hit.failing.cause.rewrite.len()))?;
+        let group = family.waiting.remove(position);
+        let hit = hit(group)?;
+        family.reductions += 1;
+        self.groups[group].state = State::Reducing;
+        Some(Task { group, hit })
+    }
+
+    /// When no reduction is running and no more functions come: files the waiting groups that an
+    /// existing bucket explains, and returns the next unexplained one of each family.
+    pub fn unexplained(&mut self) -> Vec<Task> {
+        for family in &mut self.families {
+            family.waiting.retain(|&group| {
+                let State::Waiting(hit) = &self.groups[group].state else { return false };
+                let explaining = family.buckets.iter().filter(|bucket| bucket.1.is_part_of(&hit.failing.cause));
+                let closest = explaining.max_by_key(|bucket| bucket.1.rewrite.len());
+                closest.map(|bucket| self.groups[group].state = State::InBucket(bucket.0.clone())).is_none()
+            });
+        }
+        (0..self.families.len()).filter_map(|family| self.start_next(family)).collect()
+    }
+
+    /// Returns the bucket's finding if it is new or has been replaced by a better one.
+    pub fn conclude(&mut self, task: &Task, conclusion: Conclusion) -> Option<&Finding> {
+        let group = &mut self.groups[task.group];
+        let (id, cause) = match &conclusion {
+            Conclusion::New(finding) => (&finding.record.id, &finding.record.cause),
+            Conclusion::Hidden { id, cause, .. } => (id, cause),
+            Conclusion::Flaky => {
+                group.state = State::Flaky(format!("{}: {}", task.hit.subject.name(), task.hit.origin));
+                return None;
+            }
+        };
+        group.state = State::InBucket(id.clone());
+        self.families[group.family].buckets.insert(id.clone(), cause.clone());
+        match conclusion {
+            Conclusion::New(finding) => return self.file(*finding),
+            Conclusion::Hidden { id, why, .. } => drop(self.buckets.entry(id).or_insert(Bucket::Hidden(why))),
+            Conclusion::Flaky => {}
+        }
+        None
+    }
+
+    /// A bucket is shown if any of its cases is new, whatever the baseline does with the others.
+    fn file(&mut self, finding: Finding) -> Option<&Finding> {
+        let bucket = self.buckets.entry(finding.record.id.clone()).or_insert(Bucket::Hidden(""));
+        if matches!(bucket, Bucket::Shown(old) if old.rank() <= finding.rank()) {
+            return None;
+        }
+        *bucket = Bucket::Shown(Box::new(finding));
+        if let Bucket::Shown(finding) = bucket { Some(finding) } else { None }
+    }
+
+    fn hits(&self) -> FxHashMap<&str, u64> {
+        let mut hits = FxHashMap::default();
+        for group in &self.groups {
+            if let State::InBucket(id) = &group.state {
+                *hits.entry(id.as_str()).or_default() += group.hits;
+            }
+        }
+        hits
+    }
+
+    /// The findings, with their hits up to date.
+    pub fn findings(&self) -> Vec<Finding> {
+        let hits = self.hits();
+        let shown = self.buckets.values().filter_map(|bucket| if let Bucket::Shown(finding) = bucket { Some((**finding).clone()) } else { None });
+        shown
+            .map(|mut finding| {
+                finding.record.hits = hits[finding.record.id.as_str()];
+                finding
+            })
+            .collect()
+    }
+
+    pub fn entries(&self) -> (Vec<FindingEntry>, Vec<HiddenEntry>) {
+        let (hits, mut shown, mut hidden) = (self.hits(), Vec::new(), Vec::new());
+        for (id, bucket) in &self.buckets {
+            let (id, hits) = (id.clone(), hits[id.as_str()]);
+            match bucket {
+                Bucket::Hidden(why) => hidden.push(HiddenEntry { id, hits, why: (*why).to_owned() }),
+                Bucket::Shown(finding) => {
+                    let (record, reproducer) = (&finding.record, format!("findings/{id}/reduced.mir"));
+                    shown.push(FindingEntry { id, kind: record.kind, pass: record.pass.clone(), hits, reproducer, cause: record.cause.to_string() });
+                }
+            }
+        }
+        (shown, hidden)
+    }
+
+    pub fn flaky(&self) -> impl Iterator<Item = SetAside> {
+        self.groups.iter().filter_map(|group| match &group.state {
+            State::Flaky(input) => Some(SetAside { input: input.clone(), category: Category::Flaky, why: "it does not fail again on its own".into() }),
+            _ => None,
+        })
+    }
+}

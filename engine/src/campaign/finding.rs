@@ -1,0 +1,120 @@
+//! One bucket, as it is stored.
+
+use serde::{Deserialize, Serialize};
+
+use crate::generate::Shape;
+use crate::interp::{Settings, Witness};
+use crate::oracle::{Action, Case, Cause, Kind, Subject};
+use crate::target::TargetSpec;
+
+pub(super) const FORMAT: u32 = 1;
+
+/// `finding.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub format: u32,
+    pub id: String,
+    pub kind: Kind,
+    pub pass: String,
+    pub cause: Cause,
+    pub shape: Shape,
+    pub hits: u64,
+    /// The generated function or the file that `original.mir` is.
+    pub origin: String,
+    /// False if the reduction was cut short.
+    pub fully_reduced: bool,
+    /// Of `reduced.mir`.
+    pub instructions: usize,
+    pub target: TargetSpec,
+    pub action: Action,
+    /// Absent for a built-in pass.
+    pub llc: Option<Release>,
+    /// Shows the failure, or for wrong code prints it, when run in the finding's folder.
+    pub command: String,
+    /// The start states on which `reduced.mir` fails.
+    pub settings: Settings,
+    pub witness: Option<Witness>,
+    /// What the verifier, the panic or llc said.
+    pub detail: String,
+    /// How each further llc fares on the reduced function.
+    pub releases: Vec<(Release, Recurrence)>,
+    /// Why `--baseline` did not hide it.
+    pub baseline: Option<Recurrence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Release {
+    pub program: String,
+    pub version: String,
+}
+
+/// Whether another llc has the same bug.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Recurrence {
+    Fails,
+    /// With this other cause.
+    FailsOtherwise(String),
+    Passes,
+    /// For this reason.
+    CouldNotTell(String),
+}
+
+impl std::fmt::Display for Recurrence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Recurrence::Fails => f.write_str("fails the same way"),
+            Recurrence::FailsOtherwise(cause) => write!(f, "fails in another way ({cause})"),
+            Recurrence::Passes => f.write_str("does not fail"),
+            Recurrence::CouldNotTell(why) => write!(f, "could not tell ({why})"),
+        }
+    }
+}
+
+/// The files of a finding's folder.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Finding {
+    pub record: Record,
+    pub original: String,
+    pub reduced: String,
+    /// What the subject makes of `reduced`, if it gets that far.
+    pub output: Option<String>,
+    /// A lit test, for a bug in llc.
+    pub test: Option<String>,
+}
+
+impl Finding {
+    /// Of two findings of one bucket, the one with the smaller key is kept, whichever came first.
+    pub(super) fn rank(&self) -> impl Ord + '_ {
+        (!self.record.fully_reduced, self.record.shape, self.record.instructions, self.reduced.len(), &self.reduced, &self.original)
+    }
+}
+
+/// The name of the bucket. It does not depend on the llc or the processor, so that it holds from night to night.
+pub(super) fn bucket_id(subject: &Subject, case: &Case, cause: &Cause) -> String {
+    let side = if subject.llc().is_some() { "llc" } else { "built-in" };
+    let key = format!("{side} {} {} {} {cause}", case.function.target().arch().name(), subject.name(), cause.kind);
+    // FNV-1a: stored ids must never change with a library's version.
+    let hash = key.bytes().fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let pass: String = subject.name().chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    format!("{pass}-{}-{:08x}", cause.kind, hash >> 32)
+}
+
+/// Words as a shell, or lit, reads them back.
+pub(super) fn shell_words<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    let is_safe = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=+,./:".contains(&byte));
+    let quoted = |word: &String| if is_safe(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() };
+    words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
+
+/// The comments that make a file run on its own: its RUN line, its dialect and its operations.
+pub(crate) fn header(subject: &Subject, case: &Case) -> String {
+    let target = case.function.target();
+    let flags = shell_words(target.llc_flags().iter().chain(&subject.pass_flags()));
+    let command = match subject {
+        Subject::Remat => format!("mirsmith check {flags} %s"),
+        _ => format!("llc {flags} -verify-machineinstrs %s -o -"),
+    };
+    let script = case.script.as_ref().map_or(String::new(), ToString::to_string);
+    format!("# RUN: {command}\n# llc: {}\n{script}", target.llvm())
+}

@@ -1,0 +1,252 @@
+//! Decides what a campaign runs: which passes, on which targets, and where their inputs come from.
+
+use std::sync::Arc;
+
+use crate::generate::Form;
+use crate::llvm::{Llc, LlcError, LlcPasses, Pipeline, Stage};
+use crate::oracle::Subject;
+use crate::passes::{BUILT_IN, PipelineError};
+use crate::target::{Arch, Target, TargetError};
+
+/// The pass name that stands for llc's whole pipeline.
+const WHOLE_PIPELINE: &str = "pipeline";
+const AMDGPU_CPUS: [&str; 5] = ["gfx900", "gfx1030", "gfx90a", "gfx1100", "gfx950"];
+const RISCV_ATTRS: &str = "+v,+m,+d,+zba,+zbb";
+/// The generator emits what this pass gets, and llc carries that on to later ones.
+const FIRST_SSA_PASS: &str = "finalize-isel";
+/// From this pass on, functions no longer look as instruction selection left them.
+const END_OF_SSA_OPTIMISATION: &str = "detect-dead-lanes";
+const ALLOCATOR: &str = "greedy";
+const REWRITER: &str = "virtregrewriter";
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PlanError {
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Llc(#[from] LlcError),
+    #[error("{0}")]
+    Passes(String),
+}
+
+/// The target flags of a campaign. What is left out ranges over the defaults.
+#[derive(Clone, Debug)]
+pub(crate) struct TargetChoice {
+    pub triple: Option<String>,
+    pub cpu: Option<String>,
+    pub attrs: Option<String>,
+    pub llvm: u32,
+}
+
+impl TargetChoice {
+    /// The backend that the flags, or else the names of the passes, belong to.
+    pub fn arch(&self, passes: &str) -> Result<Option<Arch>, TargetError> {
+        if let Some(triple) = &self.triple {
+            return Arch::of_triple(triple).map(Some).ok_or_else(|| TargetError::UnsupportedTriple(triple.clone()));
+        }
+        let prefixes = [("riscv-", Arch::Riscv), ("si-", Arch::Amdgpu), ("amdgpu-", Arch::Amdgpu), ("gcn-", Arch::Amdgpu), ("gfx", Arch::Amdgpu)];
+        let mut names = passes.split([',', '(']).chain(self.cpu.as_deref());
+        Ok(names.find_map(|name| prefixes.iter().find(|prefix| name.starts_with(prefix.0))).map(|prefix| prefix.1))
+    }
+
+    /// The targets of `arch`. The first is the one to use where there can be only one.
+    pub fn targets(&self, arch: Arch) -> Result<Vec<Target>, TargetError> {
+        let (triple, cpus, attrs): (_, &[_], _) = match arch {
+            Arch::Amdgpu => ("amdgcn-amd-amdhsa", &AMDGPU_CPUS, ""),
+            Arch::Riscv => ("riscv64", &[""], if self.cpu.is_some() { "" } else { RISCV_ATTRS }),
+        };
+        let target = |cpu| Target::new(self.triple.as_deref().unwrap_or(triple), cpu, self.attrs.as_deref().unwrap_or(attrs), self.llvm);
+        match &self.cpu {
+            Some(cpu) => Ok(vec![target(cpu)?]),
+            // An older release lacks the newer processors.
+            None => cpus.iter().map(|cpu| target(cpu)).filter(|target| !matches!(target, Err(TargetError::UnknownCpu { .. }))).collect(),
+        }
+    }
+}
+
+/// One way of running a job's pass.
+#[derive(Clone)]
+pub(crate) struct Variant {
+    pub subject: Subject,
+    pub target: Target,
+    pub form: Form,
+    /// The part of llc's pipeline that carries generated functions to the pass.
+    pub carry: Option<LlcPasses>,
+    /// The stages among which a failure is to be pinned on one.
+    pub bisect: Option<Arc<[Stage]>>,
+}
+
+/// One pass on one backend. Its variants take turns.
+#[derive(Clone)]
+pub(crate) struct Job {
+    pub name: String,
+    /// The pass that the generator aims at.
+    pub aim: String,
+    /// Never empty.
+    pub variants: Vec<Variant>,
+}
+
+impl Job {
+    pub fn arch(&self) -> Arch {
+        self.variants[0].target.arch()
+    }
+}
+
+/// What the user asked to fuzz.
+pub(crate) struct Selection {
+    pub targets: TargetChoice,
+    pub llc: Option<Arc<Llc>>,
+    /// `None` for every pass.
+    pub passes: Option<LlcPasses>,
+}
+
+impl Selection {
+    /// The jobs. With an llc, it is asked first whether it has the targets and the passes.
+    pub fn jobs(&self) -> Result<Vec<Job>, PlanError> {
+        let named = self.targets.arch(self.passes.as_ref().map_or("", LlcPasses::name))?;
+        let available = |arch: &Arch| self.llc.as_ref().is_none_or(|llc| llc.has_backend(*arch));
+        let arches: Vec<_> = named.map_or_else(|| Arch::ALL.into_iter().filter(available).collect(), |arch| vec![arch]);
+        let mut per_arch = Vec::new();
+        for &arch in if arches.is_empty() { &Arch::ALL[..] } else { &arches } {
+            let targets = self.targets.targets(arch)?;
+            per_arch.push(match &self.llc {
+                Some(llc) => self.llc_jobs(llc, &targets)?,
+                None => self.built_in_jobs(&targets)?,
+            });
+        }
+        // The backends alternate, so that a short campaign sees both.
+        let longest = per_arch.iter().map(Vec::len).max().unwrap_or(0);
+        Ok((0..longest).flat_map(|index| per_arch.iter().filter_map(move |jobs| jobs.get(index).cloned())).collect())
+    }
+
+    /// Jobs that only generate, for any pass name.
+    pub fn generator_job(&self) -> Result<Job, PlanError> {
+        let passes = self.passes.as_ref().map_or("", LlcPasses::name);
+        let targets = self.targets.targets(self.targets.arch(passes)?.unwrap_or(Arch::Riscv))?;
+        let subject = Subject::built_in(passes).unwrap_or_else(|_| Subject::BuiltIn(passes.to_owned(), Default::default()));
+        Ok(direct_job(&subject, &targets[..1]))
+    }
+
+    fn built_in_jobs(&self, targets: &[Target]) -> Result<Vec<Job>, PlanError> {
+        let arch = targets[0].arch();
+        let Some(passes) = &self.passes else {
+            let names = BUILT_IN.iter().filter(|pass| pass.arch == arch).map(|pass| pass.name).chain([Subject::Remat.name()]);
+            return names.map(|name| Ok(direct_job(&built_in(name)?, targets))).collect();
+        };
+        let subject = built_in(passes.name())?;
+        if matches!(&subject, Subject::BuiltIn(_, pipeline) if pipeline.arch().is_some_and(|other| other != arch)) {
+            return Err(PlanError::Passes(format!("`{}` is not a pass for {}", passes.name(), targets[0].spec().triple)));
+        }
+        Ok(vec![direct_job(&subject, targets)])
+    }
+
+    fn llc_jobs(&self, llc: &Arc<Llc>, targets: &[Target]) -> Result<Vec<Job>, PlanError> {
+        llc.accepts(targets[0], &LlcPasses::none())?;
+        let pipeline = llc.pipeline(targets[0])?;
+        let stages = Stages { llc, targets, pipeline: &pipeline };
+        let Some(passes) = &self.passes else {
+            let names = pipeline.stages.iter().enumerate().filter(|&(at, stage)| stage.instance == 0 && stages.stands_alone(at));
+            let names = names.map(|(_, stage)| stage.pass.as_str()).chain([ALLOCATOR, WHOLE_PIPELINE]);
+            return Ok(names.map(|name| stages.job(&LlcPasses::RunPass(name.to_owned()))).collect());
+        };
+        let job = stages.job(passes);
+        job.variants[0].subject.accepts(targets[0]).map_err(|error| {
+            let known = pipeline.stages.iter().map(|stage| stage.pass.as_str());
+            PlanError::Passes(error.to_string() + &suggestion(passes.name(), known))
+        })?;
+        Ok(vec![job])
+    }
+}
+
+/// The built-in subject that `passes` names.
+pub(crate) fn built_in(passes: &str) -> Result<Subject, PlanError> {
+    Subject::built_in(passes).map_err(|error| {
+        let advice = match &error {
+            PipelineError::Unknown(name) => {
+                let known = BUILT_IN.iter().map(|pass| pass.name).chain([Subject::Remat.name()]);
+                suggestion(name, known) + "\n`mirsmith passes` lists the built-in passes; LLVM's own need --llc"
+            }
+            _ => String::new(),
+        };
+        PlanError::Passes(format!("{error}{advice}"))
+    })
+}
+
+fn suggestion<'a>(passes: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let likeness = |name: &str| passes.split(',').filter(|pass| *pass != name).map(|pass| strsim::jaro_winkler(pass, name)).fold(0.0, f64::max);
+    let best = known.map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|best| best.0 > 0.88).map_or(String::new(), |best| format!("\ndid you mean `{}`?", best.1))
+}
+
+/// The first name in a list of passes that is no analysis or adaptor.
+fn aim(passes: &str) -> &str {
+    let is_helper = |name: &&str| name.contains(['<', '>']) || name.starts_with("live") && name.ends_with("intervals") || matches!(*name, "" | "slotindexes" | "livevars" | "module" | "function" | "machine-function");
+    passes.split([',', '(', ')']).find(|name| !is_helper(name)).unwrap_or(passes)
+}
+
+fn form(pass: &str) -> Form {
+    match pass {
+        "si-fix-sgpr-copies" | "si-i1-copies" | WHOLE_PIPELINE => Form::Selected,
+        "si-optimize-exec-masking-pre-ra" => Form::Lowered,
+        _ => Form::Ssa,
+    }
+}
+
+fn direct_job(subject: &Subject, targets: &[Target]) -> Job {
+    let aim = aim(subject.name());
+    let variant = |&target| Variant { subject: subject.clone(), target, form: form(aim), carry: None, bisect: None };
+    Job { name: subject.name().to_owned(), aim: aim.to_owned(), variants: targets.iter().map(variant).collect() }
+}
+
+/// The pipeline of one backend of an llc.
+struct Stages<'a> {
+    llc: &'a Arc<Llc>,
+    targets: &'a [Target],
+    pipeline: &'a Pipeline,
+}
+
+impl Stages<'_> {
+    /// From an allocator to its rewriter, passes share state that MIR does not hold.
+    fn stands_alone(&self, at: usize) -> bool {
+        let stages = &self.pipeline.stages;
+        let latest = stages[..=at].iter().rfind(|stage| [ALLOCATOR, REWRITER].contains(&stage.pass.as_str()));
+        stages[at].pass != REWRITER && latest.is_none_or(|stage| stage.pass == REWRITER)
+    }
+
+    fn carry_to(&self, stage: &Stage) -> Option<LlcPasses> {
+        Some(LlcPasses::UpTo(Stage::first(FIRST_SSA_PASS), stage.clone()))
+    }
+
+    fn job(&self, passes: &LlcPasses) -> Job {
+        let stages = &self.pipeline.stages;
+        let mut job = direct_job(&Subject::Llc(self.llc.clone(), passes.clone()), self.targets);
+        let through = |first: &Stage, last: &Stage| Subject::Llc(self.llc.clone(), LlcPasses::Through(first.clone(), last.clone()));
+        let last_rewriter = stages.iter().rposition(|stage| stage.pass == REWRITER);
+        match (job.name.as_str(), self.pipeline.position(&job.aim), last_rewriter) {
+            (WHOLE_PIPELINE, ..) => job.variants.iter_mut().for_each(|variant| {
+                variant.subject = through(&stages[0], &stages[stages.len() - 1]);
+                variant.bisect = Some(stages[..].into());
+            }),
+            (ALLOCATOR, Some(first), Some(last)) => job.variants.iter_mut().for_each(|variant| {
+                variant.subject = through(&stages[first], &stages[last]);
+                variant.carry = self.carry_to(&stages[first]);
+            }),
+            (_, Some(first), _) if form(&job.aim) == Form::Ssa => {
+                let is_early = self.pipeline.position(END_OF_SSA_OPTIMISATION).is_some_and(|end| first < end);
+                let places = stages.iter().enumerate().filter(|&(at, stage)| stage.pass == job.aim && self.stands_alone(at));
+                let carries: Vec<_> = places.map(|(at, stage)| self.carry_to(stage).filter(|_| !is_early || at != first)).collect();
+                let direct = std::mem::take(&mut job.variants);
+                // Both lists advance at each turn, so that neither waits for the other to come round.
+                for shift in 0..carries.len() {
+                    let carried = |(index, variant): (usize, &Variant)| Variant { carry: carries[(index + shift) % carries.len()].clone(), ..variant.clone() };
+                    job.variants.extend(direct.iter().enumerate().map(carried));
+                }
+                if job.variants.is_empty() {
+                    job.variants = direct;
+                }
+            }
+            _ => {}
+        }
+        job
+    }
+}

@@ -1,0 +1,73 @@
+//! Cuts a campaign into blocks of functions, the same way whatever the number of cores or shards.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+use super::plan::{Job, Variant};
+
+/// Early blocks are small, so that every pass is seen soon; later ones spread the cost of starting llc.
+const FIRST_BLOCK: u64 = 32;
+/// One block in this many is also put to llc's other pass manager.
+const MANAGER_SAMPLE: u64 = 16;
+
+/// Part `index`, from 1, of `count`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl Shard {
+    pub const WHOLE: Shard = Shard { index: 1, count: 1 };
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    /// Shards may be numbered from 0 or from 1: `0/4` is `4/4`.
+    fn from_str(text: &str) -> Result<Shard, &'static str> {
+        let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+        numbers.filter(|&(index, count)| index <= count && count > 0).map(|(index, count)| Shard { index, count }).ok_or("expected I/N, such as 2/4, with I at most N")
+    }
+}
+
+pub(super) struct Block<'a> {
+    pub job: &'a Job,
+    pub variant: &'a Variant,
+    /// Numbers in the sequence of functions for the job's aim and the variant's target.
+    pub indices: Range<u64>,
+    pub compare_managers: bool,
+}
+
+fn largest_block(variant: &Variant) -> u64 {
+    match (&variant.bisect, &variant.carry, variant.subject.llc()) {
+        (Some(_), ..) => 64,
+        (_, Some(_), _) | (.., None) => 256,
+        _ => 1024,
+    }
+}
+
+/// The blocks of `shard`. `count` functions are divided among the jobs; without it there is no end.
+pub(super) fn blocks(jobs: &[Job], count: Option<u64>, shard: Shard) -> impl Iterator<Item = Block<'_>> + Send {
+    let total = jobs.len() as u64;
+    let share = |job: u64| count.map_or(u64::MAX, |count| count / total + u64::from(job < count % total));
+    let mut left: Vec<_> = (0..total).map(share).collect();
+    let mut next_index: Vec<_> = jobs.iter().map(|job| vec![0; job.variants.len()]).collect();
+    let mut turns = (0u64..).flat_map(move |round| (0..jobs.len()).map(move |job| (round, job)));
+    std::iter::from_fn(move || {
+        while left.iter().any(|&left| left > 0) {
+            let (round, number) = turns.next()?;
+            let job = &jobs[number];
+            let variant = &job.variants[round as usize % job.variants.len()];
+            let size = (FIRST_BLOCK << (round / 2).min(16)).min(largest_block(variant)).min(left[number]);
+            let sequence = job.variants.iter().position(|other| other.target == variant.target)?;
+            let start = next_index[number][sequence];
+            next_index[number][sequence] += size;
+            left[number] -= size;
+            if size > 0 && (round + number as u64 + 1) % shard.count == shard.index % shard.count {
+                return Some(Block { job, variant, indices: start..start + size, compare_managers: round % MANAGER_SAMPLE == 2 });
+            }
+        }
+        None
+    })
+}

@@ -1,0 +1,98 @@
+//! Finds the few edits, among all that a pass made, that cause a difference.
+//!
+//! The edits are split into groups that can be undone on their own. A group is undone for good if
+//! the function still goes wrong at the same place with the same value. No subject runs, so this is
+//! cheap enough for every failure of a campaign.
+
+use rustc_hash::FxHashMap;
+
+use super::edits::{Diff, Side};
+use crate::interp::{self, Equivalence, Settings, Witness};
+use crate::mir::text::parse_document;
+use crate::mir::Function;
+
+/// With more groups than this, the function is left to the reducer.
+const MAX_GROUPS: usize = 48;
+
+/// The rows of the edits that `witness` needs.
+pub(super) fn essential_edits(diff: &Diff, witness: &Witness) -> Vec<usize> {
+    let mut groups = groups(diff);
+    let has_bundles = |function: &Function| function.all_insts().any(|inst| function[inst].bundled);
+    if groups.len() <= MAX_GROUPS && diff.same_control_flow() && !has_bundles(diff.before) && !has_bundles(diff.after) {
+        let settings = Settings { states: witness.settings.states.max(witness.state + 1), ..witness.settings };
+        for index in (0..groups.len()).rev() {
+            let undone = groups.remove(index);
+            let still_wrong = !groups.is_empty()
+                && hybrid(diff, &groups.concat()).is_some_and(|hybrid| {
+                    let same = |other: &Witness| (other.state, other.differences.first()) == (witness.state, witness.differences.first());
+                    matches!(interp::refines(diff.before, &hybrid, &settings), Equivalence::Differs(other) if same(&other))
+                });
+            if !still_wrong {
+                groups.insert(index, undone);
+            }
+        }
+    }
+    let mut edits = groups.concat();
+    edits.sort_unstable();
+    edits
+}
+
+/// Edits belong together if they write the same register, mention one that only one side defines,
+/// are one instruction in two places, or are neighbours of which one has no result to tell by.
+fn groups(diff: &Diff) -> Vec<Vec<usize>> {
+    let edits = diff.edits();
+    let registers: Vec<_> = edits.iter().map(|&row| diff.registers(row)).collect();
+    let mut definers = FxHashMap::<&str, [bool; 2]>::default();
+    for (&row, registers) in edits.iter().zip(&registers) {
+        for (name, _) in registers.iter().filter(|register| register.1) {
+            definers.entry(name).or_default()[usize::from(diff.rows[row].only == Some(Side::After))] = true;
+        }
+    }
+
+    let mut leader: Vec<_> = (0..edits.len()).collect();
+    let root = |leader: &[usize], mut at: usize| {
+        while leader[at] != at {
+            at = leader[at];
+        }
+        at
+    };
+    let mut first_with = FxHashMap::<String, usize>::default();
+    for (at, (&row, registers)) in edits.iter().zip(&registers).enumerate() {
+        let one_sided = |name: &str| definers.get(name).is_some_and(|sides| sides[0] != sides[1]);
+        let linking = registers.iter().filter(|(name, written)| *written || one_sided(name)).map(|register| register.0.clone());
+        let no_result = registers.iter().all(|register| !register.1).then(|| format!("hunk {}", diff.rows[row].hunk));
+        for link in linking.chain(no_result).chain([diff.rows[row].line.key.clone()]) {
+            let (a, b) = (root(&leader, *first_with.entry(link).or_insert(at)), root(&leader, at));
+            leader[a.max(b)] = a.min(b);
+        }
+    }
+    let mut groups = vec![Vec::new(); edits.len()];
+    for (at, &row) in edits.iter().enumerate() {
+        groups[root(&leader, at)].push(row);
+    }
+    groups.retain(|group| !group.is_empty());
+    groups
+}
+
+/// The first function with only the edits in rows `applied`.
+fn hybrid(diff: &Diff, applied: &[usize]) -> Option<Function> {
+    let mut text = String::from("name: hybrid\nbody: |\n");
+    let mut blocks = diff.before.blocks().iter();
+    for (index, row) in diff.rows.iter().enumerate() {
+        if row.only.is_some_and(|side| applied.contains(&index) != (side == Side::After)) {
+            continue;
+        }
+        text += &match diff.inst(index) {
+            Some((function, inst)) => format!("    {}\n", function.inst_text(inst)),
+            None => format!("  bb.{}:\n", diff.before[*blocks.next()?].number),
+        };
+    }
+    let mut hybrid = parse_document(&text, diff.before.target()).ok()?;
+    hybrid.header = diff.after.header.clone();
+    hybrid.header.live_ins.clear();
+    for (position, &original) in diff.before.blocks().iter().enumerate() {
+        let block = hybrid.blocks()[position];
+        hybrid[block].live_ins.clone_from(&diff.before[original].live_ins);
+    }
+    Some(hybrid)
+}
