@@ -213,7 +213,9 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
     fn summary(&self, state: &State<I>) -> Summary {
         let mut summary = state.summary.clone();
         summary.seconds += self.started.elapsed().as_millis() as f64 / 1000.0;
-        (summary.findings, summary.hidden) = state.buckets.entries();
+        let hidden;
+        (summary.findings, hidden) = state.buckets.entries();
+        summary.add_hidden(hidden);
         summary.set_aside.extend(state.buckets.flaky());
         summary
     }

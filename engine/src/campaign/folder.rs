@@ -145,3 +145,17 @@ pub(crate) fn stored_findings(path: &Path) -> Result<Vec<(PathBuf, Finding)>, Ca
     }
     Ok(found)
 }
+
+/// The `.mir` files anywhere under `path`, or `path` itself if it is a file.
+pub(crate) fn mir_files(path: &Path) -> Result<Vec<PathBuf>, CampaignError> {
+    let (mut found, mut pending) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(path) = pending.pop() {
+        if path.is_file() {
+            found.push(path);
+        } else {
+            let is_wanted = |entry: &PathBuf| if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|extension| extension == "mir") };
+            pending.extend(entries(&path)?.into_iter().rev().filter(is_wanted));
+        }
+    }
+    Ok(found)
+}

@@ -62,7 +62,8 @@ impl Investigator {
         if let Some(hidden) = self.if_known(hit, failing) {
             return Ok(hidden);
         }
-        let baseline = self.baseline.as_ref().map(|llc| recurrence(&hit.subject, failing, llc)).transpose()?;
+        let in_llc = |llc, failing: &Reduced| recurrence(&hit.subject.in_llc(llc), &failing.case, &failing.cause);
+        let baseline = self.baseline.as_ref().map(|llc| in_llc(llc, failing)).transpose()?;
         if baseline == Some(Recurrence::Fails) {
             let id = bucket_id(&hit.subject, &failing.case, &failing.cause);
             return Ok(Conclusion::Hidden { id, cause: failing.cause.clone(), why: "the baseline fails too" });
@@ -73,7 +74,7 @@ impl Investigator {
         finding.record.fully_reduced = true;
         finding.record.baseline = baseline;
         for llc in &self.releases {
-            finding.record.releases.push((release(llc), recurrence(&hit.subject, failing, llc)?));
+            finding.record.releases.push((release(llc), in_llc(llc, failing)?));
         }
         Ok(Conclusion::New(Box::new(finding)))
     }
@@ -93,11 +94,11 @@ fn confirm(subject: &Subject, failing: &Reduced) -> Result<Option<Reduced>, LlcE
     Ok(None)
 }
 
-/// Puts the case to `llc` in its own dialect.
-fn recurrence(subject: &Subject, failing: &Reduced, llc: &Arc<Llc>) -> Result<Recurrence, LlcError> {
-    let subject = subject.in_llc(llc);
-    let target = Target::from_spec(&TargetSpec { llvm: llc.major(), ..failing.case.function.target().spec().clone() });
-    let function = match target.map_err(|error| error.to_string()).and_then(|target| translate(&failing.case.function, target)) {
+/// Puts `case` to `subject`, in the dialect of its llc, and says whether it fails with `cause`.
+pub(super) fn recurrence(subject: &Subject, case: &Case, cause: &Cause) -> Result<Recurrence, LlcError> {
+    let own = case.function.target();
+    let target = Target::from_spec(&TargetSpec { llvm: subject.llc().map_or(own.llvm(), |llc| llc.major()), ..own.spec().clone() });
+    let function = match target.map_err(|error| error.to_string()).and_then(|target| translate(&case.function, target)) {
         Ok(function) => function,
         Err(why) => return Ok(Recurrence::CouldNotTell(why)),
     };
@@ -105,11 +106,11 @@ fn recurrence(subject: &Subject, failing: &Reduced, llc: &Arc<Llc>) -> Result<Re
         Err(error @ (LlcError::Refused { .. } | LlcError::NoBackend { .. })) => return Ok(Recurrence::CouldNotTell(error.to_string())),
         other => other?,
     }
-    let case = failing.case.with_function(function);
+    let case = case.with_function(function);
     let verdict = subject.check_one(&case)?;
     Ok(match (Cause::of(&case, &verdict), verdict.status) {
-        (Some(cause), _) if cause == failing.cause => Recurrence::Fails,
-        (Some(cause), _) => Recurrence::FailsOtherwise(cause.to_string()),
+        (Some(other), _) if other == *cause => Recurrence::Fails,
+        (Some(other), _) => Recurrence::FailsOtherwise(other.to_string()),
         (None, Status::Rejected(why) | Status::Inconclusive(why)) => Recurrence::CouldNotTell(why),
         (None, _) => Recurrence::Passes,
     })

@@ -5,6 +5,7 @@
 
 mod bisect;
 mod buckets;
+mod case_file;
 mod engine;
 mod finding;
 mod folder;
@@ -14,15 +15,20 @@ mod investigate;
 mod junit;
 mod lit;
 mod plan;
+mod replay;
 mod report;
 mod schedule;
 mod summary;
+mod triage;
 
 use std::path::PathBuf;
 
 pub(crate) use engine::{Observer, Progress, Setup};
-pub(crate) use finding::{Finding, header};
-pub(crate) use folder::{Folder, stored_findings};
+pub(crate) use case_file::{CaseFile, FileError, passes};
+pub(crate) use finding::{Finding, Recurrence, header};
+pub(crate) use triage::Triage;
+pub(crate) use folder::{Folder, mir_files, stored_findings};
+pub(crate) use report::body;
 pub(crate) use fuzz::Campaign;
 pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;

@@ -121,7 +121,7 @@ impl Selection {
 
     /// Jobs that only generate, for any pass name.
     pub fn generator_job(&self) -> Result<Job, PlanError> {
-        let passes = self.passes.as_ref().map_or("", LlcPasses::name);
+        let passes = self.passes.as_ref().map_or("none", LlcPasses::name);
         let targets = self.targets.targets(self.targets.arch(passes)?.unwrap_or(Arch::Riscv))?;
         let subject = Subject::built_in(passes).unwrap_or_else(|_| Subject::BuiltIn(passes.to_owned(), Default::default()));
         Ok(direct_job(&subject, &targets[..1]))

@@ -125,7 +125,7 @@ fn bucket(finding: &Finding) -> Html {
 }
 
 /// The blocks of a printed function.
-fn body(mir: &str) -> &str {
+pub(crate) fn body(mir: &str) -> &str {
     mir.rsplit_once("\nbody: |\n").map_or(mir, |parts| parts.1.trim_end().trim_end_matches("..."))
 }
 

@@ -203,6 +203,23 @@ impl Summary {
         }
     }
 
+    /// Adds the counts of a campaign that is being merged. Its findings are read from their folders.
+    pub fn absorb(&mut self, other: Summary) {
+        (self.seed, self.seconds) = (other.seed, self.seconds + other.seconds);
+        other.passes.into_iter().for_each(|pass| self.add_pass(pass));
+        self.set_aside.extend(other.set_aside);
+        self.add_hidden(other.hidden);
+    }
+
+    pub fn add_hidden(&mut self, entries: Vec<HiddenEntry>) {
+        for entry in entries {
+            match self.hidden.iter_mut().find(|own| own.id == entry.id) {
+                Some(own) => own.hits += entry.hits,
+                None => self.hidden.push(entry),
+            }
+        }
+    }
+
     pub fn add_pass(&mut self, pass: PassCounts) {
         self.counts.merge(&pass.counts);
         match self.passes.iter_mut().find(|own| (&own.pass, &own.target) == (&pass.pass, &pass.target)) {

@@ -24,9 +24,9 @@ impl Case {
     }
 
     /// A case for each function of `module`.
-    pub fn all_of(module: Module, script: Option<&Script>, settings: Settings) -> Vec<Case> {
+    pub fn all_of(module: Module, settings: Settings) -> Vec<Case> {
         let ir = module.ir.map(Arc::from);
-        module.functions.into_iter().map(|function| Case { function, ir: ir.clone(), script: script.cloned(), settings }).collect()
+        module.functions.into_iter().map(|function| Case { function, ir: ir.clone(), script: None, settings }).collect()
     }
 
     pub fn with_function(&self, function: Function) -> Case {

@@ -19,6 +19,17 @@ pub(crate) enum Agreement {
     Unknown,
 }
 
+impl std::fmt::Display for Agreement {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Agreement::Same => "the same",
+            Agreement::Text => "differs in text only",
+            Agreement::Behaviour => "differs in behaviour",
+            Agreement::Unknown => "could not be compared",
+        })
+    }
+}
+
 /// How the other subject fared on a case.
 pub(crate) struct Comparison {
     pub agreement: Agreement,

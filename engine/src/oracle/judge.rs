@@ -29,8 +29,17 @@ pub(super) fn unchanged(case: &Case) -> Verdict {
     Verdict::without_output(status(interp::is_comparable(&case.function, &case.settings)))
 }
 
-/// Whether `after` refines `before`.
-pub(crate) fn equivalence(before: &Function, after: &Function, settings: &Settings) -> Status {
+/// Whether `after` refines the case's function, well formed or not.
+pub(crate) fn compare_functions(case: &Case, mut after: Function) -> Verdict {
+    let status = equivalence(&case.function, &after, &case.settings);
+    // Only llc's output has this key, and only there are the registers renumbered.
+    if after.header.raw("alignment").is_some() && case.function.header.raw("alignment").is_none() {
+        super::rewrite::restore_names(&case.function, &mut after);
+    }
+    Verdict { status, rewritten: (!case.function.same_code(&after)).then(|| after.into()) }
+}
+
+fn equivalence(before: &Function, after: &Function, settings: &Settings) -> Status {
     status(interp::refines(before, after, settings))
 }
 

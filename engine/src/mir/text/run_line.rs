@@ -1,7 +1,7 @@
 //! What a file says about how to run it: its RUN lines and its IR.
 
 use super::document::{Document, documents};
-use crate::target::{Arch, TargetSpec};
+use crate::target::{Arch, Target, TargetSpec};
 
 /// The flags of an llc command line that select a target and passes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,6 +12,8 @@ pub(crate) struct LlcFlags {
     /// `-run-pass`, joined by commas.
     pub run_pass: Option<String>,
     pub passes: Option<String>,
+    pub start_before: Option<String>,
+    pub stop_after: Option<String>,
 }
 
 impl LlcFlags {
@@ -30,6 +32,8 @@ impl LlcFlags {
                 "mattr" => (&mut flags.attrs, true),
                 "run-pass" => (&mut flags.run_pass, true),
                 "passes" | "p" => (&mut flags.passes, false),
+                "start-before" => (&mut flags.start_before, false),
+                "stop-after" => (&mut flags.stop_after, false),
                 _ => continue,
             };
             let Some(value) = inline.or_else(|| words.next()).map(|value| value.trim_matches(['"', '\''])) else {
@@ -56,6 +60,8 @@ impl LlcFlags {
             attrs: self.attrs.or(other.attrs.filter(|_| compatible)),
             run_pass: if has_passes { self.run_pass } else { other.run_pass },
             passes: if has_passes { self.passes } else { other.passes },
+            start_before: other.start_before,
+            stop_after: other.stop_after,
         }
     }
 
@@ -63,6 +69,13 @@ impl LlcFlags {
     pub fn spec(&self, llvm: u32) -> Option<TargetSpec> {
         let (cpu, attrs) = (self.cpu.clone().unwrap_or_default(), self.attrs.clone().unwrap_or_default());
         Some(TargetSpec { triple: self.triple.clone()?, cpu, attrs, llvm })
+    }
+}
+
+impl From<Target> for LlcFlags {
+    fn from(target: Target) -> LlcFlags {
+        let spec = target.spec().clone();
+        LlcFlags { triple: Some(spec.triple), cpu: Some(spec.cpu), attrs: Some(spec.attrs), ..LlcFlags::default() }
     }
 }
 

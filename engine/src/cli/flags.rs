@@ -1,0 +1,150 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use super::{Result, output};
+use crate::campaign::{self, CaseFile, Selection, TargetChoice};
+use crate::generate::Shape;
+use crate::interp::Settings;
+use crate::llvm::{Cancel, Llc, LlcLimits};
+use crate::mir::text::LlcFlags;
+use crate::target::{DEFAULT_LLVM, Target};
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Target")]
+pub(super) struct TargetFlags {
+    /// amdgcn-amd-amdhsa, riscv64, ... [default: from the file or the pass's name]
+    #[arg(long, value_name = "TRIPLE", alias = "march")]
+    mtriple: Option<String>,
+    /// The processor, such as gfx90a
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<String>,
+    /// Features, such as +v,+m
+    #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
+    mattr: Vec<String>,
+    /// The LLVM release whose dialect to use when there is no --llc [default: 22]
+    #[arg(long, value_name = "N")]
+    llvm: Option<u32>,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Passes")]
+pub(super) struct PassFlags {
+    /// A pass, or a sequence such as a,b
+    #[arg(long, value_name = "PASSES")]
+    run_pass: Vec<String>,
+    /// The same in the new pass manager's syntax
+    #[arg(long, value_name = "PIPELINE", conflicts_with = "run_pass")]
+    passes: Option<String>,
+}
+
+fn joined(values: &[String]) -> Option<String> {
+    (!values.is_empty()).then(|| values.join(","))
+}
+
+impl TargetFlags {
+    pub fn with(&self, passes: &PassFlags) -> LlcFlags {
+        LlcFlags {
+            triple: self.mtriple.clone(),
+            cpu: self.mcpu.clone(),
+            attrs: joined(&self.mattr),
+            run_pass: joined(&passes.run_pass),
+            passes: passes.passes.clone(),
+            ..LlcFlags::default()
+        }
+    }
+
+    /// The dialect that the user asked for, if any.
+    pub fn llvm(&self, llc: Option<&Arc<Llc>>) -> Option<u32> {
+        llc.map(|llc| llc.major()).or(self.llvm)
+    }
+
+    pub fn read(&self, path: &Path, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Result<CaseFile> {
+        let file = CaseFile::read(path, &self.with(passes), self.llvm(llc))?;
+        note_nearest_tables(file.target);
+        Ok(file)
+    }
+
+    pub fn selection(&self, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Selection {
+        let flags = self.with(passes);
+        let llvm = self.llvm(llc).unwrap_or(DEFAULT_LLVM);
+        Selection { passes: campaign::passes(&flags), llc: llc.cloned(), targets: TargetChoice { triple: flags.triple, cpu: flags.cpu, attrs: flags.attrs, llvm } }
+    }
+}
+
+/// Says, once for each backend, that the tables are another release's.
+pub(super) fn note_nearest_tables(target: Target) {
+    static NOTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let (arch, wanted, used) = (target.arch().name(), target.spec().llvm, target.llvm());
+    let text = format!("there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones");
+    let mut noted = NOTED.lock().unwrap_or_else(PoisonError::into_inner);
+    if wanted != used && !noted.contains(&text) {
+        output::note(&text);
+        noted.push(text);
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "llc")]
+pub(super) struct LlcOptions {
+    /// Test this llc instead of the built-in passes. Findings are also tried on each further one
+    #[arg(long, value_name = "PATH")]
+    llc: Vec<PathBuf>,
+    /// How long llc may take on one function
+    #[arg(long, value_name = "TIME", default_value = "10s", value_parser = duration)]
+    llc_timeout: Duration,
+    /// How much memory one llc process may use
+    #[arg(long, value_name = "MIB", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
+    llc_memory: u32,
+}
+
+impl LlcOptions {
+    pub fn open(&self, program: &Path, cancel: &Cancel) -> Result<Arc<Llc>> {
+        Ok(Arc::new(Llc::open(program, LlcLimits { time: self.llc_timeout, memory: u64::from(self.llc_memory) << 20 }, cancel)?))
+    }
+
+    /// The llc under test, if any, then the further ones.
+    pub fn open_all(&self, cancel: &Cancel) -> Result<Vec<Arc<Llc>>> {
+        self.llc.iter().map(|program| self.open(program, cancel)).collect()
+    }
+}
+
+/// A number with `ms`, `s`, `m` or `h`. A bare number is seconds.
+pub(super) fn duration(text: &str) -> std::result::Result<Duration, String> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let units = [("", 1.0), ("ms", 0.001), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)];
+    let seconds = number.trim().parse::<f64>().ok().zip(units.iter().find(|known| known.0 == unit)).map(|(number, unit)| number * unit.1);
+    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|duration| !duration.is_zero());
+    duration.ok_or_else(|| "expected a time such as 60s, 5m or 2h".into())
+}
+
+pub(super) fn vlen(text: &str) -> std::result::Result<u32, String> {
+    let bits = text.parse::<u32>().ok().filter(|bits| bits.is_power_of_two() && (128..=4096).contains(bits));
+    bits.ok_or_else(|| "expected a power of two from 128 to 4096".into())
+}
+
+pub(super) fn shape(text: &str) -> std::result::Result<Shape, String> {
+    [Shape::Pipeline, Shape::Edge].into_iter().find(|shape| shape.to_string() == text).ok_or_else(|| "expected `pipeline` or `edge`".into())
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Start states")]
+pub(super) struct StateFlags {
+    /// Chooses the start states
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many start states to compare on
+    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    states: u32,
+    /// RISC-V's vector length in bits
+    #[arg(long, value_name = "BITS", default_value_t = 128, value_parser = vlen)]
+    vlen: u32,
+}
+
+impl StateFlags {
+    pub fn settings(&self) -> Settings {
+        Settings { seed: self.seed, states: self.states, vlen: self.vlen }
+    }
+}

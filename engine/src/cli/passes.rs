@@ -1,0 +1,34 @@
+//! `mirsmith passes`.
+
+use super::flags::{LlcOptions, PassFlags, TargetFlags};
+use super::{Exit, Result, output};
+use crate::oracle::Subject;
+use crate::passes::BUILT_IN;
+
+/// List what can be fuzzed: the built-in passes, or those of an llc
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mirsmith passes --llc llc-22 -mtriple=riscv64")]
+pub(super) struct Args {
+    #[command(flatten)]
+    target: TargetFlags,
+    #[command(flatten)]
+    llc: LlcOptions,
+}
+
+pub(super) fn run(args: Args) -> Result {
+    let llcs = args.llc.open_all(&super::cancel_on_interrupt()?)?;
+    let mut jobs = args.target.selection(&PassFlags::default(), llcs.first()).jobs()?;
+    jobs.sort_by_key(|job| job.arch().name());
+    for job in jobs {
+        let variant = &job.variants[0];
+        let about = match &variant.subject {
+            Subject::Remat => "Rematerializes registers and rolls back, under generated operation sequences",
+            Subject::BuiltIn(..) => BUILT_IN.iter().find(|pass| pass.name == job.name).map_or("", |pass| pass.summary),
+            _ if variant.bisect.is_some() => "every pass at once; a failure is bisected",
+            _ if variant.carry.is_some() => "generated functions, carried here by llc's pipeline",
+            _ => "generated functions",
+        };
+        output::line(format_args!("{:34} {:7} {about}", job.name, job.arch().name()));
+    }
+    Ok(Exit::Clean)
+}
