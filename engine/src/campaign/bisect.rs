@@ -6,7 +6,12 @@ use crate::llvm::{Llc, LlcError, LlcPasses, Outcome, Request, Stage};
 use crate::oracle::{Case, Subject, Verdict};
 
 /// `case` fails with `verdict` after all of `stages`. Returns the narrowest subject that fails, with its case and verdict.
-pub(super) fn bisect(llc: &Arc<Llc>, stages: &[Stage], case: Case, mut verdict: Verdict) -> Result<(Subject, Case, Verdict), LlcError> {
+pub(super) fn bisect(
+    llc: &Arc<Llc>,
+    stages: &[Stage],
+    case: Case,
+    mut verdict: Verdict,
+) -> Result<(Subject, Case, Verdict), LlcError> {
     let through = |last: usize| Subject::Llc(llc.clone(), LlcPasses::Through(stages[0].clone(), stages[last].clone()));
     let (mut low, mut failing) = (0, stages.len() - 1);
     while low < failing {

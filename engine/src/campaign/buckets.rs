@@ -93,7 +93,14 @@ pub(super) struct Buckets {
 impl Buckets {
     pub fn new(rationing: Rationing) -> Buckets {
         let (group_by_key, family_by_key) = Default::default();
-        Buckets { rationing, groups: Vec::new(), group_by_key, families: Vec::new(), family_by_key, buckets: BTreeMap::new() }
+        Buckets {
+            rationing,
+            groups: Vec::new(),
+            group_by_key,
+            families: Vec::new(),
+            family_by_key,
+            buckets: BTreeMap::new(),
+        }
     }
 
     pub fn add(&mut self, hit: Hit) {
@@ -102,7 +109,8 @@ impl Buckets {
             self.groups[group].hits += 1;
             return;
         }
-        let (group, family_key) = (self.groups.len(), hit.key(&Cause { rewrite: Default::default(), ..hit.failing.cause.clone() }));
+        let (group, family_key) =
+            (self.groups.len(), hit.key(&Cause { rewrite: Default::default(), ..hit.failing.cause.clone() }));
         let family = *self.family_by_key.entry(family_key).or_insert_with(|| {
             self.families.push(Family { first_group: group, ..Family::default() });
             self.families.len() - 1
@@ -131,7 +139,11 @@ impl Buckets {
 
     /// The groups whose turn has come after `functions` functions.
     pub fn due(&mut self, functions: u64) -> Vec<Task> {
-        let allowed = if self.rationing == Rationing::Unlimited { u64::MAX } else { FREE_REDUCTIONS + functions / FUNCTIONS_PER_REDUCTION };
+        let allowed = if self.rationing == Rationing::Unlimited {
+            u64::MAX
+        } else {
+            FREE_REDUCTIONS + functions / FUNCTIONS_PER_REDUCTION
+        };
         let mut tasks = Vec::new();
         for family in 0..self.families.len() {
             while self.families[family].reductions < allowed {
@@ -145,8 +157,10 @@ impl Buckets {
     /// Starts the waiting group with the plainest rewrite.
     fn start_next(&mut self, family: usize) -> Option<Task> {
         let family = &mut self.families[family];
-        let hit = |group: usize| if let State::Waiting(hit) = &self.groups[group].state { Some(hit.clone()) } else { None };
-        let position = (0..family.waiting.len()).min_by_key(|&at| hit(family.waiting[at]).map(|hit| hit.failing.cause.rewrite.len()))?;
+        let hit =
+            |group: usize| if let State::Waiting(hit) = &self.groups[group].state { Some(hit.clone()) } else { None };
+        let position = (0..family.waiting.len())
+            .min_by_key(|&at| hit(family.waiting[at]).map(|hit| hit.failing.cause.rewrite.len()))?;
         let group = family.waiting.remove(position);
         let hit = hit(group)?;
         family.reductions += 1;
@@ -212,7 +226,10 @@ impl Buckets {
     /// The findings, with their hits up to date.
     pub fn findings(&self) -> Vec<Finding> {
         let hits = self.hits();
-        let shown = self.buckets.values().filter_map(|bucket| if let Bucket::Shown(finding) = bucket { Some((**finding).clone()) } else { None });
+        let shown = self
+            .buckets
+            .values()
+            .filter_map(|bucket| if let Bucket::Shown(finding) = bucket { Some((**finding).clone()) } else { None });
         shown
             .map(|mut finding| {
                 finding.record.hits = hits[finding.record.id.as_str()];
@@ -229,7 +246,14 @@ impl Buckets {
                 Bucket::Hidden(why) => hidden.push(HiddenEntry { id, hits, why: (*why).to_owned() }),
                 Bucket::Shown(finding) => {
                     let (record, reproducer) = (&finding.record, format!("findings/{id}/reduced.mir"));
-                    shown.push(FindingEntry { id, kind: record.kind, pass: record.pass.clone(), hits, reproducer, cause: record.cause.to_string() });
+                    shown.push(FindingEntry {
+                        id,
+                        kind: record.kind,
+                        pass: record.pass.clone(),
+                        hits,
+                        reproducer,
+                        cause: record.cause.to_string(),
+                    });
                 }
             }
         }
@@ -238,7 +262,11 @@ impl Buckets {
 
     pub fn flaky(&self) -> impl Iterator<Item = SetAside> {
         self.groups.iter().filter_map(|group| match &group.state {
-            State::Flaky(input) => Some(SetAside { input: input.clone(), category: Category::Flaky, why: "it does not fail again on its own".into() }),
+            State::Flaky(input) => Some(SetAside {
+                input: input.clone(),
+                category: Category::Flaky,
+                why: "it does not fail again on its own".into(),
+            }),
             _ => None,
         })
     }

@@ -37,9 +37,15 @@ impl CaseFile {
         if !is_stdin && path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES as u64) {
             return Err(too_large());
         }
-        let source = if is_stdin { Ok(Box::new(std::io::stdin()) as Box<dyn Read>) } else { std::fs::File::open(path).map(|file| Box::new(file) as _) };
+        let source = if is_stdin {
+            Ok(Box::new(std::io::stdin()) as Box<dyn Read>)
+        } else {
+            std::fs::File::open(path).map(|file| Box::new(file) as _)
+        };
         let mut bytes = Vec::new();
-        source.and_then(|source| source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(|error| failed(error.to_string()))?;
+        source
+            .and_then(|source| source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| failed(error.to_string()))?;
         if bytes.len() > MAX_FILE_BYTES {
             return Err(too_large());
         }
@@ -55,8 +61,12 @@ impl CaseFile {
         let hints = FileHints::of(&text);
         let flags = flags.clone().or(hints.flags);
         let llvm = llvm.or(hints.llvm).unwrap_or(DEFAULT_LLVM);
-        let choice = TargetChoice { triple: flags.triple.clone(), cpu: flags.cpu.clone(), attrs: flags.attrs.clone(), llvm };
-        let arch = choice.arch(passes(&flags).as_ref().map_or("", LlcPasses::name)).map_err(|error| failed(error.to_string()))?.or(hints.arch);
+        let choice =
+            TargetChoice { triple: flags.triple.clone(), cpu: flags.cpu.clone(), attrs: flags.attrs.clone(), llvm };
+        let arch = choice
+            .arch(passes(&flags).as_ref().map_or("", LlcPasses::name))
+            .map_err(|error| failed(error.to_string()))?
+            .or(hints.arch);
         // With a triple, the target is exactly what llc would select. Without one, it is a campaign's.
         let target = match flags.spec(llvm) {
             Some(spec) => Target::from_spec(&spec),
@@ -64,7 +74,11 @@ impl CaseFile {
         };
         let target = target.map_err(|error| failed(error.to_string()))?;
         let module = Module::parse(&text, target).map_err(|error| {
-            let advice = if arch.is_none() && error.message().contains(" has no ") { "\nnothing names the target: pass -mtriple (amdgcn, riscv32 or riscv64)" } else { "" };
+            let advice = if arch.is_none() && error.message().contains(" has no ") {
+                "\nnothing names the target: pass -mtriple (amdgcn, riscv32 or riscv64)"
+            } else {
+                ""
+            };
             FileError(error.render(&name) + advice)
         })?;
         if module.functions.is_empty() {
@@ -75,7 +89,8 @@ impl CaseFile {
 
     /// The passes that the flags name: in `llc` if there is one, else built in.
     pub fn subject(&self, llc: Option<&Arc<Llc>>) -> Result<Subject, PlanError> {
-        let passes = passes(&self.flags).ok_or_else(|| PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)))?;
+        let passes = passes(&self.flags)
+            .ok_or_else(|| PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)))?;
         match (llc, passes) {
             (Some(llc), passes) if passes.name() != Subject::Remat.name() => Ok(Subject::Llc(llc.clone(), passes)),
             (_, LlcPasses::RunPass(passes) | LlcPasses::Passes(passes)) => plan::built_in(&passes),

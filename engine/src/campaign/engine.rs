@@ -151,7 +151,11 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         }
     }
 
-    fn unlocked<'s, T>(&'s self, mut state: MutexGuard<'s, State<I>>, job: impl FnOnce() -> T) -> (MutexGuard<'s, State<I>>, T) {
+    fn unlocked<'s, T>(
+        &'s self,
+        mut state: MutexGuard<'s, State<I>>,
+        job: impl FnOnce() -> T,
+    ) -> (MutexGuard<'s, State<I>>, T) {
         state.busy += 1;
         drop(state);
         let result = job();

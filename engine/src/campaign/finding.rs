@@ -86,7 +86,14 @@ pub(crate) struct Finding {
 impl Finding {
     /// Of two findings of one bucket, the one with the smaller key is kept, whichever came first.
     pub(super) fn rank(&self) -> impl Ord + '_ {
-        (!self.record.fully_reduced, self.record.shape, self.record.instructions, self.reduced.len(), &self.reduced, &self.original)
+        (
+            !self.record.fully_reduced,
+            self.record.shape,
+            self.record.instructions,
+            self.reduced.len(),
+            &self.reduced,
+            &self.original,
+        )
     }
 }
 
@@ -95,15 +102,19 @@ pub(super) fn bucket_id(subject: &Subject, case: &Case, cause: &Cause) -> String
     let side = if subject.llc().is_some() { "llc" } else { "built-in" };
     let key = format!("{side} {} {} {} {cause}", case.function.target().arch().name(), subject.name(), cause.kind);
     // FNV-1a: stored ids must never change with a library's version.
-    let hash = key.bytes().fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    let pass: String = subject.name().chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    let hash =
+        key.bytes().fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let pass: String =
+        subject.name().chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     format!("{pass}-{}-{:08x}", cause.kind, hash >> 32)
 }
 
 /// Words as a shell, or lit, reads them back.
 pub(super) fn shell_words<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
     let is_safe = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=+,./:".contains(&byte));
-    let quoted = |word: &String| if is_safe(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() };
+    let quoted = |word: &String| {
+        if is_safe(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+    };
     words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 

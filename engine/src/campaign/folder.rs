@@ -22,13 +22,15 @@ impl Folder {
         if Folder::holds_results(path) {
             return Err(CampaignError::Occupied(path.into()));
         }
-        std::fs::create_dir_all(path.join(FINDINGS)).map_err(|source| CampaignError::Write { path: path.into(), source })?;
+        std::fs::create_dir_all(path.join(FINDINGS))
+            .map_err(|source| CampaignError::Write { path: path.into(), source })?;
         Ok(Folder(path.into()))
     }
 
     /// The first of `name`, `name-2`, ... that is free.
     pub fn create_numbered(name: &str) -> Result<Folder, CampaignError> {
-        let paths = (1..).map(|number| PathBuf::from(if number == 1 { name.to_owned() } else { format!("{name}-{number}") }));
+        let paths =
+            (1..).map(|number| PathBuf::from(if number == 1 { name.to_owned() } else { format!("{name}-{number}") }));
         Folder::create(&paths.into_iter().find(|path| !path.exists()).unwrap_or_default())
     }
 
@@ -51,7 +53,12 @@ impl Folder {
         let staging = if is_new { self.0.join(".incoming") } else { path.clone() };
         let failed = |source| CampaignError::Write { path: path.clone(), source };
         std::fs::create_dir_all(&staging).map_err(failed)?;
-        let files = [("original.mir", Some(&finding.original)), ("reduced.mir", Some(&finding.reduced)), ("output.mir", finding.output.as_ref()), ("test.mir", finding.test.as_ref())];
+        let files = [
+            ("original.mir", Some(&finding.original)),
+            ("reduced.mir", Some(&finding.reduced)),
+            ("output.mir", finding.output.as_ref()),
+            ("test.mir", finding.test.as_ref()),
+        ];
         for (name, text) in files {
             match text {
                 Some(text) => write_atomically(&staging.join(name), text)?,
@@ -97,7 +104,8 @@ fn read(path: &Path) -> Result<String, CampaignError> {
 /// The format is checked first, so that a newer file is called that rather than malformed.
 fn read_json<T: DeserializeOwned>(path: &Path, format: u32) -> Result<T, CampaignError> {
     let unreadable = |why: String| CampaignError::Read { path: path.into(), why };
-    let value: serde_json::Value = serde_json::from_str(read(path)?.trim_start_matches('\u{feff}')).map_err(|e| unreadable(e.to_string()))?;
+    let value: serde_json::Value =
+        serde_json::from_str(read(path)?.trim_start_matches('\u{feff}')).map_err(|e| unreadable(e.to_string()))?;
     if value["format"] != format {
         return Err(unreadable(format!("it has format {}, and this mirsmith reads format {format}", value["format"])));
     }
@@ -127,7 +135,10 @@ pub(super) fn read_finding(folder: &Path) -> Result<Finding, CampaignError> {
 /// The entries of a folder, sorted, without hidden ones.
 pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>, CampaignError> {
     let unreadable = |error: std::io::Error| CampaignError::Read { path: folder.into(), why: error.to_string() };
-    let mut paths = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>()).map_err(unreadable)?;
+    let mut paths = folder
+        .read_dir()
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>, _>>())
+        .map_err(unreadable)?;
     paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
     paths.sort();
     Ok(paths)
@@ -153,7 +164,13 @@ pub(crate) fn mir_files(path: &Path) -> Result<Vec<PathBuf>, CampaignError> {
         if path.is_file() {
             found.push(path);
         } else {
-            let is_wanted = |entry: &PathBuf| if entry.is_dir() { !entry.is_symlink() } else { entry.extension().is_some_and(|extension| extension == "mir") };
+            let is_wanted = |entry: &PathBuf| {
+                if entry.is_dir() {
+                    !entry.is_symlink()
+                } else {
+                    entry.extension().is_some_and(|extension| extension == "mir")
+                }
+            };
             pending.extend(entries(&path)?.into_iter().rev().filter(is_wanted));
         }
     }

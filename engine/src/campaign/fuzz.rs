@@ -34,7 +34,14 @@ impl Campaign {
         let blocks = schedule::blocks(&self.jobs, self.count, self.shard).take_while(in_time);
         let in_both_managers = Mutex::default();
         let summary = Summary::new(self.source.seed);
-        engine::run(setup, summary, Rationing::ByFunctions, blocks, |block| self.examine(&block, &in_both_managers), observer)
+        engine::run(
+            setup,
+            summary,
+            Rationing::ByFunctions,
+            blocks,
+            |block| self.examine(&block, &in_both_managers),
+            observer,
+        )
     }
 
     fn examine(&self, block: &Block, in_both_managers: &Mutex<FxHashMap<String, bool>>) -> Result<Examined, LlcError> {
@@ -53,16 +60,21 @@ impl Campaign {
         let position = self.jobs.iter().position(|other| std::ptr::eq(other, *job));
         if let Some(other) = position.and_then(|position| self.against.get(position)?.as_ref()) {
             let llvm = other.llc().map_or(variant.target.llvm(), |llc| llc.major());
-            let target = Target::from_spec(&TargetSpec { llvm, ..variant.target.spec().clone() }).unwrap_or(variant.target);
+            let target =
+                Target::from_spec(&TargetSpec { llvm, ..variant.target.spec().clone() }).unwrap_or(variant.target);
             for comparison in compare_subjects(&inputs.cases, &verdicts, other, target)? {
                 counts.add_agreement(comparison.agreement);
                 comparison.other.into_iter().for_each(|(case, verdict)| note(other, case, verdict));
             }
         }
-        if let (true, Subject::Llc(llc, LlcPasses::RunPass(pass) | LlcPasses::Passes(pass))) = (block.compare_managers, &variant.subject) {
+        if let (true, Subject::Llc(llc, LlcPasses::RunPass(pass) | LlcPasses::Passes(pass))) =
+            (block.compare_managers, &variant.subject)
+        {
             let managers = Subject::Managers(llc.clone(), pass.clone());
             let mut known = in_both_managers.lock().unwrap_or_else(|poison| poison.into_inner());
-            let exists = *known.entry(format!("{} {pass}", job.arch().name())).or_insert_with(|| managers.accepts(variant.target).is_ok());
+            let exists = *known
+                .entry(format!("{} {pass}", job.arch().name()))
+                .or_insert_with(|| managers.accepts(variant.target).is_ok());
             drop(known);
             let sound = inputs.cases.iter().zip(&verdicts).filter(|(_, verdict)| exists && verdict.failure().is_none());
             let sound: Vec<_> = sound.map(|(case, _)| case.clone()).collect();
@@ -70,7 +82,8 @@ impl Campaign {
             counts.both_managers += verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
             sound.into_iter().zip(verdicts).for_each(|(case, verdict)| note(&managers, case, verdict));
         }
-        for (case, verdict) in inputs.cases.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.failure().is_some()) {
+        for (case, verdict) in inputs.cases.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.failure().is_some())
+        {
             match variant.bisect.as_ref().zip(variant.subject.llc()) {
                 Some((stages, llc)) => {
                     let (subject, case, verdict) = bisect::bisect(llc, stages, case, verdict)?;

@@ -31,7 +31,8 @@ impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
         let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.function.target().arch() == job.arch()).collect();
         let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && !matches!(variant.subject, Subject::Remat);
-        let generated = indices.clone().filter(|index| !is_mutant(index)).map(|index| self.generated(job, variant, index));
+        let generated =
+            indices.clone().filter(|index| !is_mutant(index)).map(|index| self.generated(job, variant, index));
         let mut inputs = carry(variant, generated.collect())?;
 
         // A seed is at its pass already. Mutants of one file stay together, so that they can share a process.
@@ -47,7 +48,8 @@ impl Source {
 
     fn generated(&self, job: &Job, variant: &Variant, index: u64) -> Case {
         if let Subject::Remat = variant.subject {
-            let (mut function, script) = generate::remat::case(variant.target, &mut Unstructured::new(&generate::bytes(self.seed, index)));
+            let (mut function, script) =
+                generate::remat::case(variant.target, &mut Unstructured::new(&generate::bytes(self.seed, index)));
             function.name = format!("f{index}");
             return Case { script: Some(script), ..Case::new(function, self.settings(index)) };
         }
@@ -66,7 +68,9 @@ impl Source {
 }
 
 fn carry(variant: &Variant, mut cases: Vec<Case>) -> Result<Inputs, LlcError> {
-    let (Some(passes), Some(llc)) = (&variant.carry, variant.subject.llc()) else { return Ok(Inputs { cases, lost: Vec::new() }) };
+    let (Some(passes), Some(llc)) = (&variant.carry, variant.subject.llc()) else {
+        return Ok(Inputs { cases, lost: Vec::new() });
+    };
     let mut carried = vec![None; cases.len()];
     let mut lost = Vec::new();
     let inputs: Vec<_> = cases.iter().map(Case::input).collect();

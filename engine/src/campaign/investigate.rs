@@ -24,7 +24,11 @@ pub(crate) struct Investigator {
 
 pub(super) enum Conclusion {
     New(Box<Finding>),
-    Hidden { id: String, cause: Cause, why: &'static str },
+    Hidden {
+        id: String,
+        cause: Cause,
+        why: &'static str,
+    },
     /// It does not fail again on its own.
     Flaky,
 }
@@ -97,13 +101,19 @@ fn confirm(subject: &Subject, failing: &Reduced) -> Result<Option<Reduced>, LlcE
 /// Puts `case` to `subject`, in the dialect of its llc, and says whether it fails with `cause`.
 pub(super) fn recurrence(subject: &Subject, case: &Case, cause: &Cause) -> Result<Recurrence, LlcError> {
     let own = case.function.target();
-    let target = Target::from_spec(&TargetSpec { llvm: subject.llc().map_or(own.llvm(), |llc| llc.major()), ..own.spec().clone() });
-    let function = match target.map_err(|error| error.to_string()).and_then(|target| translate(&case.function, target)) {
+    let target = Target::from_spec(&TargetSpec {
+        llvm: subject.llc().map_or(own.llvm(), |llc| llc.major()),
+        ..own.spec().clone()
+    });
+    let function = match target.map_err(|error| error.to_string()).and_then(|target| translate(&case.function, target))
+    {
         Ok(function) => function,
         Err(why) => return Ok(Recurrence::CouldNotTell(why)),
     };
     match subject.accepts(function.target()) {
-        Err(error @ (LlcError::Refused { .. } | LlcError::NoBackend { .. })) => return Ok(Recurrence::CouldNotTell(error.to_string())),
+        Err(error @ (LlcError::Refused { .. } | LlcError::NoBackend { .. })) => {
+            return Ok(Recurrence::CouldNotTell(error.to_string()));
+        }
         other => other?,
     }
     let case = case.with_function(function);
@@ -125,7 +135,9 @@ fn finding(hit: &Hit, failing: &Reduced) -> Finding {
     let file = |case: &Case| format!("{}{}", header(subject, case), case.module());
     let flags = [case.function.target().llc_flags(), subject.pass_flags()].concat();
     let command = match subject.llc() {
-        Some(llc) => format!("{} -verify-machineinstrs reduced.mir -o -", shell_words([llc.name()].iter().chain(&flags))),
+        Some(llc) => {
+            format!("{} -verify-machineinstrs reduced.mir -o -", shell_words([llc.name()].iter().chain(&flags)))
+        }
         None => format!("mirsmith check {} reduced.mir", shell_words(&flags)),
     };
     let record = Record {

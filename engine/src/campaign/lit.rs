@@ -8,7 +8,9 @@ pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<St
     let Some(llc) = subject.llc() else { return Ok(None) };
     let Reduced { case, verdict, cause } = failing;
     let target = case.function.target().llc_flags();
-    let run = |passes: &[String]| format!("# RUN: llc {} -verify-machineinstrs %s -o", shell_words(target.iter().chain(passes)));
+    let run = |passes: &[String]| {
+        format!("# RUN: llc {} -verify-machineinstrs %s -o", shell_words(target.iter().chain(passes)))
+    };
     let mut checks = String::new();
     let mut text = match (subject, cause.kind) {
         (Subject::Managers(_, pass), _) => {
@@ -19,7 +21,10 @@ pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<St
             // The one output known to be right is the input, as llc prints it.
             let reader = Subject::Llc(llc.clone(), LlcPasses::none());
             if let Some(printed) = reader.printed(case)? {
-                checks = format!("# The checks expect the function unchanged. Update them if the fix rewrites it correctly.\n# CHECK-LABEL: name: {}\n", printed.name());
+                checks = format!(
+                    "# The checks expect the function unchanged. Update them if the fix rewrites it correctly.\n# CHECK-LABEL: name: {}\n",
+                    printed.name()
+                );
                 checks.extend(printed.all_insts().map(|inst| format!("# CHECK: {}\n", pattern(&printed, inst))));
             }
             format!("{} - | FileCheck %s\n", run(&subject.pass_flags()))
@@ -30,7 +35,9 @@ pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<St
     if let Some(witness) = verdict.failure().and_then(|failure| failure.witness.as_ref()) {
         text.extend(witness.start.iter().map(|(register, value)| format!("#   {register} = {value}\n")));
         let first = witness.differences.iter().take(1);
-        text.extend(first.map(|wrong| format!("# Then {} is {} instead of {}.\n", wrong.place, wrong.after, wrong.before)));
+        text.extend(
+            first.map(|wrong| format!("# Then {} is {} instead of {}.\n", wrong.place, wrong.after, wrong.before)),
+        );
     }
     Ok(Some(format!("{text}{checks}{}", case.module())))
 }

@@ -23,19 +23,19 @@ mod triage;
 
 use std::path::PathBuf;
 
-pub(crate) use engine::{Observer, Progress, Setup};
 pub(crate) use case_file::{CaseFile, FileError, passes};
+pub(crate) use engine::{Observer, Progress, Setup};
 pub(crate) use finding::{Finding, Recurrence, header};
-pub(crate) use triage::Triage;
 pub(crate) use folder::{Folder, mir_files, stored_findings};
-pub(crate) use report::body;
 pub(crate) use fuzz::Campaign;
 pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;
 pub(crate) use junit::junit;
 pub(crate) use plan::{Job, PlanError, Selection, TargetChoice, built_in};
+pub(crate) use report::body;
 pub(crate) use schedule::Shard;
 pub(crate) use summary::{Counts, Summary};
+pub(crate) use triage::Triage;
 
 use crate::llvm::LlcError;
 

@@ -44,7 +44,13 @@ impl TargetChoice {
         if let Some(triple) = &self.triple {
             return Arch::of_triple(triple).map(Some).ok_or_else(|| TargetError::UnsupportedTriple(triple.clone()));
         }
-        let prefixes = [("riscv-", Arch::Riscv), ("si-", Arch::Amdgpu), ("amdgpu-", Arch::Amdgpu), ("gcn-", Arch::Amdgpu), ("gfx", Arch::Amdgpu)];
+        let prefixes = [
+            ("riscv-", Arch::Riscv),
+            ("si-", Arch::Amdgpu),
+            ("amdgpu-", Arch::Amdgpu),
+            ("gcn-", Arch::Amdgpu),
+            ("gfx", Arch::Amdgpu),
+        ];
         let mut names = passes.split([',', '(']).chain(self.cpu.as_deref());
         Ok(names.find_map(|name| prefixes.iter().find(|prefix| name.starts_with(prefix.0))).map(|prefix| prefix.1))
     }
@@ -55,11 +61,22 @@ impl TargetChoice {
             Arch::Amdgpu => ("amdgcn-amd-amdhsa", &AMDGPU_CPUS, ""),
             Arch::Riscv => ("riscv64", &[""], if self.cpu.is_some() { "" } else { RISCV_ATTRS }),
         };
-        let target = |cpu| Target::new(self.triple.as_deref().unwrap_or(triple), cpu, self.attrs.as_deref().unwrap_or(attrs), self.llvm);
+        let target = |cpu| {
+            Target::new(
+                self.triple.as_deref().unwrap_or(triple),
+                cpu,
+                self.attrs.as_deref().unwrap_or(attrs),
+                self.llvm,
+            )
+        };
         match &self.cpu {
             Some(cpu) => Ok(vec![target(cpu)?]),
             // An older release lacks the newer processors.
-            None => cpus.iter().map(|cpu| target(cpu)).filter(|target| !matches!(target, Err(TargetError::UnknownCpu { .. }))).collect(),
+            None => cpus
+                .iter()
+                .map(|cpu| target(cpu))
+                .filter(|target| !matches!(target, Err(TargetError::UnknownCpu { .. })))
+                .collect(),
         }
     }
 }
@@ -123,19 +140,25 @@ impl Selection {
     pub fn generator_job(&self) -> Result<Job, PlanError> {
         let passes = self.passes.as_ref().map_or("none", LlcPasses::name);
         let targets = self.targets.targets(self.targets.arch(passes)?.unwrap_or(Arch::Riscv))?;
-        let subject = Subject::built_in(passes).unwrap_or_else(|_| Subject::BuiltIn(passes.to_owned(), Default::default()));
+        let subject =
+            Subject::built_in(passes).unwrap_or_else(|_| Subject::BuiltIn(passes.to_owned(), Default::default()));
         Ok(direct_job(&subject, &targets[..1]))
     }
 
     fn built_in_jobs(&self, targets: &[Target]) -> Result<Vec<Job>, PlanError> {
         let arch = targets[0].arch();
         let Some(passes) = &self.passes else {
-            let names = BUILT_IN.iter().filter(|pass| pass.arch == arch).map(|pass| pass.name).chain([Subject::Remat.name()]);
+            let names =
+                BUILT_IN.iter().filter(|pass| pass.arch == arch).map(|pass| pass.name).chain([Subject::Remat.name()]);
             return names.map(|name| Ok(direct_job(&built_in(name)?, targets))).collect();
         };
         let subject = built_in(passes.name())?;
         if matches!(&subject, Subject::BuiltIn(_, pipeline) if pipeline.arch().is_some_and(|other| other != arch)) {
-            return Err(PlanError::Passes(format!("`{}` is not a pass for {}", passes.name(), targets[0].spec().triple)));
+            return Err(PlanError::Passes(format!(
+                "`{}` is not a pass for {}",
+                passes.name(),
+                targets[0].spec().triple
+            )));
         }
         Ok(vec![direct_job(&subject, targets)])
     }
@@ -145,7 +168,11 @@ impl Selection {
         let pipeline = llc.pipeline(targets[0])?;
         let stages = Stages { llc, targets, pipeline: &pipeline };
         let Some(passes) = &self.passes else {
-            let names = pipeline.stages.iter().enumerate().filter(|&(at, stage)| stage.instance == 0 && stages.stands_alone(at));
+            let names = pipeline
+                .stages
+                .iter()
+                .enumerate()
+                .filter(|&(at, stage)| stage.instance == 0 && stages.stands_alone(at));
             let names = names.map(|(_, stage)| stage.pass.as_str()).chain([ALLOCATOR, WHOLE_PIPELINE]);
             return Ok(names.map(|name| stages.job(&LlcPasses::RunPass(name.to_owned()))).collect());
         };
@@ -173,14 +200,20 @@ pub(crate) fn built_in(passes: &str) -> Result<Subject, PlanError> {
 }
 
 fn suggestion<'a>(passes: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let likeness = |name: &str| passes.split(',').filter(|pass| *pass != name).map(|pass| strsim::jaro_winkler(pass, name)).fold(0.0, f64::max);
+    let likeness = |name: &str| {
+        passes.split(',').filter(|pass| *pass != name).map(|pass| strsim::jaro_winkler(pass, name)).fold(0.0, f64::max)
+    };
     let best = known.map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
     best.filter(|best| best.0 > 0.88).map_or(String::new(), |best| format!("\ndid you mean `{}`?", best.1))
 }
 
 /// The first name in a list of passes that is no analysis or adaptor.
 fn aim(passes: &str) -> &str {
-    let is_helper = |name: &&str| name.contains(['<', '>']) || name.starts_with("live") && name.ends_with("intervals") || matches!(*name, "" | "slotindexes" | "livevars" | "module" | "function" | "machine-function");
+    let is_helper = |name: &&str| {
+        name.contains(['<', '>'])
+            || name.starts_with("live") && name.ends_with("intervals")
+            || matches!(*name, "" | "slotindexes" | "livevars" | "module" | "function" | "machine-function")
+    };
     passes.split([',', '(', ')']).find(|name| !is_helper(name)).unwrap_or(passes)
 }
 
@@ -220,7 +253,9 @@ impl Stages<'_> {
     fn job(&self, passes: &LlcPasses) -> Job {
         let stages = &self.pipeline.stages;
         let mut job = direct_job(&Subject::Llc(self.llc.clone(), passes.clone()), self.targets);
-        let through = |first: &Stage, last: &Stage| Subject::Llc(self.llc.clone(), LlcPasses::Through(first.clone(), last.clone()));
+        let through = |first: &Stage, last: &Stage| {
+            Subject::Llc(self.llc.clone(), LlcPasses::Through(first.clone(), last.clone()))
+        };
         let last_rewriter = stages.iter().rposition(|stage| stage.pass == REWRITER);
         match (job.name.as_str(), self.pipeline.position(&job.aim), last_rewriter) {
             (WHOLE_PIPELINE, ..) => job.variants.iter_mut().for_each(|variant| {
@@ -233,12 +268,17 @@ impl Stages<'_> {
             }),
             (_, Some(first), _) if form(&job.aim) == Form::Ssa => {
                 let is_early = self.pipeline.position(END_OF_SSA_OPTIMISATION).is_some_and(|end| first < end);
-                let places = stages.iter().enumerate().filter(|&(at, stage)| stage.pass == job.aim && self.stands_alone(at));
-                let carries: Vec<_> = places.map(|(at, stage)| self.carry_to(stage).filter(|_| !is_early || at != first)).collect();
+                let places =
+                    stages.iter().enumerate().filter(|&(at, stage)| stage.pass == job.aim && self.stands_alone(at));
+                let carries: Vec<_> =
+                    places.map(|(at, stage)| self.carry_to(stage).filter(|_| !is_early || at != first)).collect();
                 let direct = std::mem::take(&mut job.variants);
                 // Both lists advance at each turn, so that neither waits for the other to come round.
                 for shift in 0..carries.len() {
-                    let carried = |(index, variant): (usize, &Variant)| Variant { carry: carries[(index + shift) % carries.len()].clone(), ..variant.clone() };
+                    let carried = |(index, variant): (usize, &Variant)| Variant {
+                        carry: carries[(index + shift) % carries.len()].clone(),
+                        ..variant.clone()
+                    };
                     job.variants.extend(direct.iter().enumerate().map(carried));
                 }
                 if job.variants.is_empty() {

@@ -20,9 +20,16 @@ impl Finding {
 
     fn case(&self) -> Result<Case, String> {
         let target = &self.record.target;
-        let flags = LlcFlags { triple: Some(target.triple.clone()), cpu: Some(target.cpu.clone()), attrs: Some(target.attrs.clone()), ..LlcFlags::default() };
+        let flags = LlcFlags {
+            triple: Some(target.triple.clone()),
+            cpu: Some(target.cpu.clone()),
+            attrs: Some(target.attrs.clone()),
+            ..LlcFlags::default()
+        };
         let file = CaseFile::parse("reduced.mir".into(), self.reduced.clone(), &flags, Some(target.llvm));
-        file.and_then(|file| file.cases(self.record.settings)).map(|mut cases| cases.remove(0)).map_err(|error| error.to_string())
+        file.and_then(|file| file.cases(self.record.settings))
+            .map(|mut cases| cases.remove(0))
+            .map_err(|error| error.to_string())
     }
 
     /// Whether the bug is still there. A finding in llc needs `llc`; one in a built-in pass ignores it.

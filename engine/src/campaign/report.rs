@@ -3,8 +3,8 @@
 use quick_xml::escape::escape;
 use similar::{DiffTag, TextDiff};
 
-use super::summary::{PassCounts, Summary};
 use super::Finding;
+use super::summary::{PassCounts, Summary};
 
 /// Markup. The only way to put text into it is escaped.
 #[derive(Default)]
@@ -49,7 +49,11 @@ fn table(element: &'static str, heads: &[&str], rows: impl IntoIterator<Item = H
 }
 
 fn details(title: &str, text: &str) -> Html {
-    if text.is_empty() { Html::default() } else { Html::from_iter([tag("summary", title), tag("pre", text)]).wrap("details") }
+    if text.is_empty() {
+        Html::default()
+    } else {
+        Html::from_iter([tag("summary", title), tag("pre", text)]).wrap("details")
+    }
 }
 
 pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
@@ -61,24 +65,46 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
             "p class=dim",
             format!(
                 "{} functions in {:.0} s with seed {}: {} changed, {} compared, {} inconclusive, {} rejected.{state}",
-                counts.functions, summary.seconds, summary.seed, counts.changed, counts.compared, counts.inconclusive, counts.rejected
+                counts.functions,
+                summary.seconds,
+                summary.seed,
+                counts.changed,
+                counts.compared,
+                counts.inconclusive,
+                counts.rejected
             ),
         ),
     ];
     if !findings.is_empty() {
-        body.push(table("table", &["Pass", "Kind", "Cause", "Shape", "Hits", "Instructions"], findings.iter().map(overview)));
+        body.push(table(
+            "table",
+            &["Pass", "Kind", "Cause", "Shape", "Hits", "Instructions"],
+            findings.iter().map(overview),
+        ));
     }
     body.extend(findings.iter().map(bucket));
     if !summary.hidden.is_empty() {
-        let rows = summary.hidden.iter().map(|entry| Html::from_iter([tag("td", &entry.id), number(entry.hits), tag("td", &entry.why)]));
-        body.push(Html::from_iter([tag("h2", "Hidden"), table("table", &["Bucket", "Hits", "Why"], rows)]).section("hidden"));
+        let rows = summary
+            .hidden
+            .iter()
+            .map(|entry| Html::from_iter([tag("td", &entry.id), number(entry.hits), tag("td", &entry.why)]));
+        body.push(
+            Html::from_iter([tag("h2", "Hidden"), table("table", &["Bucket", "Hits", "Why"], rows)]).section("hidden"),
+        );
     }
     if !summary.set_aside.is_empty() {
-        let rows = summary.set_aside.iter().map(|entry| Html::from_iter([entry.category.name(), &entry.input, &entry.why].map(|cell| tag("td", cell))));
-        body.push(Html::from_iter([tag("h2", "Set aside"), table("table", &["", "Input", "Why"], rows)]).section("set-aside"));
+        let rows = summary.set_aside.iter().map(|entry| {
+            Html::from_iter([entry.category.name(), &entry.input, &entry.why].map(|cell| tag("td", cell)))
+        });
+        body.push(
+            Html::from_iter([tag("h2", "Set aside"), table("table", &["", "Input", "Why"], rows)]).section("set-aside"),
+        );
     }
     let heads = ["Pass", "Target", "Functions", "Changed", "Compared", "Rejected", "Failed", "Commonest obstacle"];
-    body.push(Html::from_iter([tag("h2", "Rates per pass"), table("table", &heads, summary.passes.iter().map(rates))]).section("rates"));
+    body.push(
+        Html::from_iter([tag("h2", "Rates per pass"), table("table", &heads, summary.passes.iter().map(rates))])
+            .section("rates"),
+    );
     format!(
         "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport content=\"width=device-width\">\n<title>mirsmith report</title>\n<style>\n{}</style>\n{}</html>\n",
         include_str!("report.css"),
@@ -89,7 +115,14 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
 fn overview(finding: &Finding) -> Html {
     let record = &finding.record;
     let cause = Html::text(&record.cause).link(&record.id).wrap("td");
-    Html::from_iter([tag("td", &record.pass), tag("td", record.kind), cause, tag("td", record.shape), number(record.hits), number(record.instructions)])
+    Html::from_iter([
+        tag("td", &record.pass),
+        tag("td", record.kind),
+        cause,
+        tag("td", record.shape),
+        number(record.hits),
+        number(record.instructions),
+    ])
 }
 
 fn rates(pass: &PassCounts) -> Html {
@@ -97,12 +130,17 @@ fn rates(pass: &PassCounts) -> Html {
     let share = |part: u64| number(format!("{:.1}%", 100.0 * part as f64 / counts.functions.max(1) as f64));
     let obstacle = pass.top_reasons().first().map_or(String::new(), |(reason, count)| format!("{reason} ({count})"));
     let shares = [counts.changed, counts.compared, counts.rejected].map(share);
-    [tag("td", &pass.pass), tag("td", &pass.target), number(counts.functions)].into_iter().chain(shares).chain([number(counts.failed), tag("td class=dim", obstacle)]).collect()
+    [tag("td", &pass.pass), tag("td", &pass.target), number(counts.functions)]
+        .into_iter()
+        .chain(shares)
+        .chain([number(counts.failed), tag("td class=dim", obstacle)])
+        .collect()
 }
 
 fn bucket(finding: &Finding) -> Html {
     let record = &finding.record;
-    let subject = record.llc.as_ref().map_or("the built-in pass".into(), |llc| format!("{} (LLVM {})", llc.program, llc.version));
+    let subject =
+        record.llc.as_ref().map_or("the built-in pass".into(), |llc| format!("{} (LLVM {})", llc.program, llc.version));
     let unreduced = if record.fully_reduced { "" } else { " Not fully reduced." };
     let mut parts = vec![
         tag("h2", format!("{} in {}", record.kind, record.pass)),
@@ -111,16 +149,38 @@ fn bucket(finding: &Finding) -> Html {
         tag("pre", &record.command),
     ];
     let releases = record.releases.iter().map(|(llc, fate)| format!("{} (LLVM {}): {fate}", llc.program, llc.version));
-    parts.push(record.baseline.iter().map(|fate| format!("Baseline: {fate}")).chain(releases).map(|line| tag("li", line)).collect::<Html>().wrap("ul"));
-    parts.push(finding.output.as_ref().map_or_else(|| tag("pre", body(&finding.reduced)), |output| side_by_side(body(&finding.reduced), body(output))));
+    parts.push(
+        record
+            .baseline
+            .iter()
+            .map(|fate| format!("Baseline: {fate}"))
+            .chain(releases)
+            .map(|line| tag("li", line))
+            .collect::<Html>()
+            .wrap("ul"),
+    );
+    parts.push(finding.output.as_ref().map_or_else(
+        || tag("pre", body(&finding.reduced)),
+        |output| side_by_side(body(&finding.reduced), body(output)),
+    ));
     if let Some(witness) = &record.witness {
-        let wrong = witness.differences.iter().map(|wrong| Html::from_iter([tag("td", &wrong.place), tag("td class=old", &wrong.before), tag("td class=new", &wrong.after)]));
+        let wrong = witness.differences.iter().map(|wrong| {
+            Html::from_iter([
+                tag("td", &wrong.place),
+                tag("td class=old", &wrong.before),
+                tag("td class=new", &wrong.after),
+            ])
+        });
         parts.push(table("table class=values", &["What differs", "Before", "After"], wrong));
-        let start = witness.start.iter().map(|(register, value)| Html::from_iter([tag("td", register), tag("td", value)]));
+        let start =
+            witness.start.iter().map(|(register, value)| Html::from_iter([tag("td", register), tag("td", value)]));
         parts.push(table("table class=values", &["Start state", ""], start));
     }
     parts.push(details("Message", &record.detail));
-    parts.push(details(if finding.test.is_some() { "lit test" } else { "Reproducer" }, finding.test.as_ref().unwrap_or(&finding.reduced)));
+    parts.push(details(
+        if finding.test.is_some() { "lit test" } else { "Reproducer" },
+        finding.test.as_ref().unwrap_or(&finding.reduced),
+    ));
     Html::from_iter(parts).section(&record.id)
 }
 
@@ -138,7 +198,8 @@ fn side_by_side(before: &str, after: &str) -> Html {
             Some(line) => tag(if operation.tag() == DiffTag::Equal { "td" } else { changed }, line),
             None => tag("td", ""),
         };
-        (0..old.len().max(new.len())).map(move |at| Html::from_iter([cell(old, at, "td class=old"), cell(new, at, "td class=new")]))
+        (0..old.len().max(new.len()))
+            .map(move |at| Html::from_iter([cell(old, at, "td class=old"), cell(new, at, "td class=new")]))
     });
     table("table class=diff", &["Before", "After"], rows)
 }

@@ -27,7 +27,10 @@ impl FromStr for Shard {
     /// Shards may be numbered from 0 or from 1: `0/4` is `4/4`.
     fn from_str(text: &str) -> Result<Shard, &'static str> {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        numbers.filter(|&(index, count)| index <= count && count > 0).map(|(index, count)| Shard { index, count }).ok_or("expected I/N, such as 2/4, with I at most N")
+        numbers
+            .filter(|&(index, count)| index <= count && count > 0)
+            .map(|(index, count)| Shard { index, count })
+            .ok_or("expected I/N, such as 2/4, with I at most N")
     }
 }
 
@@ -65,7 +68,12 @@ pub(super) fn blocks(jobs: &[Job], count: Option<u64>, shard: Shard) -> impl Ite
             next_index[number][sequence] += size;
             left[number] -= size;
             if size > 0 && (round + number as u64 + 1) % shard.count == shard.index % shard.count {
-                return Some(Block { job, variant, indices: start..start + size, compare_managers: round % MANAGER_SAMPLE == 2 });
+                return Some(Block {
+                    job,
+                    variant,
+                    indices: start..start + size,
+                    compare_managers: round % MANAGER_SAMPLE == 2,
+                });
             }
         }
         None

@@ -74,7 +74,14 @@ pub(crate) struct PassCounts {
 impl PassCounts {
     pub fn new(pass: &str, arch: Arch) -> PassCounts {
         let (pass, target) = (pass.to_owned(), arch.name().to_owned());
-        PassCounts { pass, target, counts: Counts::default(), reasons: BTreeMap::new(), both_managers: 0, against: None }
+        PassCounts {
+            pass,
+            target,
+            counts: Counts::default(),
+            reasons: BTreeMap::new(),
+            both_managers: 0,
+            against: None,
+        }
     }
 
     pub fn add(&mut self, verdict: &Verdict) {

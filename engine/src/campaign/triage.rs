@@ -124,7 +124,11 @@ impl Triage {
 }
 
 fn aside(path: &Path, category: Category, why: impl ToString) -> SetAside {
-    SetAside { input: path.display().to_string(), category, why: why.to_string().lines().next().unwrap_or_default().to_owned() }
+    SetAside {
+        input: path.display().to_string(),
+        category,
+        why: why.to_string().lines().next().unwrap_or_default().to_owned(),
+    }
 }
 
 fn only_aside(path: &Path, category: Category, why: impl ToString) -> Examined {

@@ -48,13 +48,18 @@ pub(super) enum Other {
 
 impl Other {
     pub fn open(name: &Path, options: &LlcOptions, cancel: &Cancel) -> Result<Other> {
-        Ok(if matches!(name.to_str(), Some("built-in" | "builtin")) { Other::BuiltIn } else { Other::Llc(options.open(name, cancel)?) })
+        Ok(if matches!(name.to_str(), Some("built-in" | "builtin")) {
+            Other::BuiltIn
+        } else {
+            Other::Llc(options.open(name, cancel)?)
+        })
     }
 
     /// The same passes on this side, and `target` in this side's dialect.
     pub fn counterpart(&self, subject: &Subject, target: Target) -> Result<(Subject, Target)> {
         let Other::Llc(llc) = self else { return Ok((campaign::built_in(subject.name())?, target)) };
-        let (subject, target) = (subject.in_llc(llc), Target::from_spec(&TargetSpec { llvm: llc.major(), ..target.spec().clone() })?);
+        let (subject, target) =
+            (subject.in_llc(llc), Target::from_spec(&TargetSpec { llvm: llc.major(), ..target.spec().clone() })?);
         subject.accepts(target)?;
         Ok((subject, target))
     }
@@ -78,7 +83,9 @@ pub(super) fn run(args: Args) -> Result {
     if counts.functions > 1 {
         let Counts { changed, compared, inconclusive, rejected, failed, .. } = counts;
         let functions = counted(counts.functions, "function");
-        output::line(format_args!("{functions}: {changed} changed, {compared} compared, {inconclusive} inconclusive, {rejected} rejected, {failed} failed"));
+        output::line(format_args!(
+            "{functions}: {changed} changed, {compared} compared, {inconclusive} inconclusive, {rejected} rejected, {failed} failed"
+        ));
     }
     Ok(if unreadable { Exit::Error } else { Exit::of(counts.failed > 0, counts.compared > 0) })
 }
@@ -102,7 +109,9 @@ fn check_file(args: &Args, path: &Path, llc: Option<&Arc<Llc>>, others: &[Other]
     for other in others {
         let (other, target) = other.counterpart(&subject, file.target)?;
         let name = other.llc().map_or("the built-in pass".into(), |llc| llc.name());
-        for ((case, ours), comparison) in cases.iter().zip(&verdicts).zip(compare_subjects(&cases, &verdicts, &other, target)?) {
+        for ((case, ours), comparison) in
+            cases.iter().zip(&verdicts).zip(compare_subjects(&cases, &verdicts, &other, target)?)
+        {
             output::line(format_args!("{}: against {name}: {}", place(case), comparison.agreement));
             match comparison.other {
                 Some((theirs, verdict)) if verdict.failure().is_some() && comparison.agreement != Agreement::Same => {
@@ -110,7 +119,10 @@ fn check_file(args: &Args, path: &Path, llc: Option<&Arc<Llc>>, others: &[Other]
                     report(format!("{}: in {name}", place(case)), &other, &theirs, verdict)?;
                 }
                 Some((theirs, verdict)) if comparison.agreement == Agreement::Text => {
-                    show::diff(ours.rewritten.as_deref().unwrap_or(&case.function), verdict.rewritten.as_deref().unwrap_or(&theirs.function));
+                    show::diff(
+                        ours.rewritten.as_deref().unwrap_or(&case.function),
+                        verdict.rewritten.as_deref().unwrap_or(&theirs.function),
+                    );
                 }
                 _ => {}
             }

@@ -24,7 +24,8 @@ pub(super) fn run(args: Args) -> Result {
     let before = args.target.read(&args.before, &PassFlags::default(), None)?;
     let after = CaseFile::read(&args.after, &before.target.into(), Some(before.target.spec().llvm))?;
     let is_pair = before.module.functions.len() == 1 && after.module.functions.len() == 1;
-    let by_name: rustc_hash::FxHashMap<_, _> = after.module.functions.iter().map(|function| (function.name(), function)).collect();
+    let by_name: rustc_hash::FxHashMap<_, _> =
+        after.module.functions.iter().map(|function| (function.name(), function)).collect();
     let mut counts = Counts::default();
     for function in before.module.functions {
         let other = if is_pair { after.module.functions.first() } else { by_name.get(function.name()).copied() };

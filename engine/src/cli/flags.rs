@@ -70,7 +70,11 @@ impl TargetFlags {
     pub fn selection(&self, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Selection {
         let flags = self.with(passes);
         let llvm = self.llvm(llc).unwrap_or(DEFAULT_LLVM);
-        Selection { passes: campaign::passes(&flags), llc: llc.cloned(), targets: TargetChoice { triple: flags.triple, cpu: flags.cpu, attrs: flags.attrs, llvm } }
+        Selection {
+            passes: campaign::passes(&flags),
+            llc: llc.cloned(),
+            targets: TargetChoice { triple: flags.triple, cpu: flags.cpu, attrs: flags.attrs, llvm },
+        }
     }
 }
 
@@ -78,7 +82,9 @@ impl TargetFlags {
 pub(super) fn note_nearest_tables(target: Target) {
     static NOTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
     let (arch, wanted, used) = (target.arch().name(), target.spec().llvm, target.llvm());
-    let text = format!("there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones");
+    let text = format!(
+        "there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones"
+    );
     let mut noted = NOTED.lock().unwrap_or_else(PoisonError::into_inner);
     if wanted != used && !noted.contains(&text) {
         output::note(&text);
@@ -102,7 +108,11 @@ pub(super) struct LlcOptions {
 
 impl LlcOptions {
     pub fn open(&self, program: &Path, cancel: &Cancel) -> Result<Arc<Llc>> {
-        Ok(Arc::new(Llc::open(program, LlcLimits { time: self.llc_timeout, memory: u64::from(self.llc_memory) << 20 }, cancel)?))
+        Ok(Arc::new(Llc::open(
+            program,
+            LlcLimits { time: self.llc_timeout, memory: u64::from(self.llc_memory) << 20 },
+            cancel,
+        )?))
     }
 
     /// The llc under test, if any, then the further ones.
@@ -115,8 +125,14 @@ impl LlcOptions {
 pub(super) fn duration(text: &str) -> std::result::Result<Duration, String> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let units = [("", 1.0), ("ms", 0.001), ("s", 1.0), ("m", 60.0), ("min", 60.0), ("h", 3600.0)];
-    let seconds = number.trim().parse::<f64>().ok().zip(units.iter().find(|known| known.0 == unit)).map(|(number, unit)| number * unit.1);
-    let duration = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|duration| !duration.is_zero());
+    let seconds = number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .zip(units.iter().find(|known| known.0 == unit))
+        .map(|(number, unit)| number * unit.1);
+    let duration =
+        seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|duration| !duration.is_zero());
     duration.ok_or_else(|| "expected a time such as 60s, 5m or 2h".into())
 }
 
@@ -126,7 +142,10 @@ pub(super) fn vlen(text: &str) -> std::result::Result<u32, String> {
 }
 
 pub(super) fn shape(text: &str) -> std::result::Result<Shape, String> {
-    [Shape::Pipeline, Shape::Edge].into_iter().find(|shape| shape.to_string() == text).ok_or_else(|| "expected `pipeline` or `edge`".into())
+    [Shape::Pipeline, Shape::Edge]
+        .into_iter()
+        .find(|shape| shape.to_string() == text)
+        .ok_or_else(|| "expected `pipeline` or `edge`".into())
 }
 
 #[derive(clap::Args)]

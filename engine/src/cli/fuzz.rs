@@ -68,7 +68,8 @@ pub(super) fn run(args: Args) -> Result {
     let mut against = Vec::new();
     if let Some(other) = &args.against {
         let other = check::Other::open(other, &args.llc, &cancel)?;
-        let counterpart = |job: &Job| other.counterpart(&job.variants[0].subject, job.variants[0].target).map(|pair| pair.0);
+        let counterpart =
+            |job: &Job| other.counterpart(&job.variants[0].subject, job.variants[0].target).map(|pair| pair.0);
         if selection.passes.is_none() {
             jobs.retain(|job| counterpart(job).is_ok());
         }
@@ -85,10 +86,18 @@ pub(super) fn run(args: Args) -> Result {
     let time = args.time.or(args.count.is_none().then_some(default_time));
     let setup = args.results.setup(&args.llc, &llcs, &cancel)?;
     let subject = llcs.first().map_or("built in".into(), |llc| format!("{}, LLVM {}", llc.name(), llc.version()));
-    let passes = if jobs.iter().all(|job| job.name == jobs[0].name) { jobs[0].name.clone() } else { format!("{} passes", jobs.len()) };
-    output::status(format_args!("fuzzing {passes} ({subject}) with --seed {seed}, into {}", setup.folder.path().display()));
+    let passes = if jobs.iter().all(|job| job.name == jobs[0].name) {
+        jobs[0].name.clone()
+    } else {
+        format!("{} passes", jobs.len())
+    };
+    output::status(format_args!(
+        "fuzzing {passes} ({subject}) with --seed {seed}, into {}",
+        setup.folder.path().display()
+    ));
 
-    let campaign = Campaign { jobs, source, count: args.count, time, shard: args.shard.unwrap_or(Shard::WHOLE), against };
+    let campaign =
+        Campaign { jobs, source, count: args.count, time, shard: args.shard.unwrap_or(Shard::WHOLE), against };
     args.results.report(&setup, |observer| campaign.run(&setup, observer))
 }
 
@@ -98,16 +107,24 @@ fn read_seeds(args: &Args, llc: Option<&Arc<Llc>>) -> Result<Vec<Case>> {
     for folder in &args.seeds {
         let files = campaign::mir_files(folder)?;
         let before = seeds.len();
-        let read = |path: &Path| campaign::CaseFile::read(path, &Default::default(), args.target.llvm(llc)).and_then(|file| file.cases(Settings::default()));
+        let read = |path: &Path| {
+            campaign::CaseFile::read(path, &Default::default(), args.target.llvm(llc))
+                .and_then(|file| file.cases(Settings::default()))
+        };
         let (mut skipped, mut first_error) = (0, None);
         for path in &files {
             match read(path) {
-                Ok(cases) => seeds.extend(cases.into_iter().filter(|case| verify::verify(&case.function, Rules::Llvm).is_empty())),
+                Ok(cases) => seeds
+                    .extend(cases.into_iter().filter(|case| verify::verify(&case.function, Rules::Llvm).is_empty())),
                 Err(error) => (skipped, first_error) = (skipped + 1, first_error.or(Some(error))),
             }
         }
         if let Some(error) = first_error {
-            output::note(format_args!("{skipped} of {} under {} cannot be read, such as {error}", output::counted(files.len(), "file"), folder.display()));
+            output::note(format_args!(
+                "{skipped} of {} under {} cannot be read, such as {error}",
+                output::counted(files.len(), "file"),
+                folder.display()
+            ));
         }
         if seeds.len() == before {
             return Err(format!("{}: no .mir file there has a function that verifies", folder.display()).into());

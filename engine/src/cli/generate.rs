@@ -33,14 +33,20 @@ pub(super) fn run(args: Args) -> Result {
     let llcs = args.llc.open_all(&super::cancel_on_interrupt()?)?;
     let selection = args.target.selection(&args.passes, llcs.first());
     // With an llc, the functions are carried to a later pass as in a campaign.
-    let job = if llcs.is_empty() || selection.passes.is_none() { selection.generator_job()? } else { selection.jobs()?.remove(0) };
+    let job = if llcs.is_empty() || selection.passes.is_none() {
+        selection.generator_job()?
+    } else {
+        selection.jobs()?.remove(0)
+    };
     let variant = &job.variants[0];
     note_nearest_tables(variant.target);
     let source = Source { seed: args.seed, shape: args.shape, vlen: 128, seeds: [].into() };
     let mut is_first = true;
     for start in (0..args.count).step_by(FUNCTIONS_AT_A_TIME as usize) {
         let mut text = String::new();
-        for case in source.inputs(&job, variant, start..args.count.min(start.saturating_add(FUNCTIONS_AT_A_TIME)))?.cases {
+        for case in
+            source.inputs(&job, variant, start..args.count.min(start.saturating_add(FUNCTIONS_AT_A_TIME)))?.cases
+        {
             match &case.script {
                 _ if std::mem::take(&mut is_first) => text += &header(&variant.subject, &case),
                 Some(script) => text += &script.to_string(),

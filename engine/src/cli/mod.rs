@@ -81,7 +81,9 @@ enum Command {
     #[command(subcommand)]
     Target(TargetCommand),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Subcommand)]

@@ -10,7 +10,9 @@ use crate::verify::Rules;
 
 /// Run built-in passes and print the MIR. -run-pass=none only reads and prints
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mirsmith opt -mtriple=riscv64 -mattr=+v -run-pass=riscv-fold-masks in.mir -o out.mir")]
+#[command(
+    after_help = "Example:\n  mirsmith opt -mtriple=riscv64 -mattr=+v -run-pass=riscv-fold-masks in.mir -o out.mir"
+)]
 pub(super) struct Args {
     /// A MIR file, or - for standard input
     file: PathBuf,
@@ -54,7 +56,8 @@ pub(super) fn run(args: Args) -> Result {
     if args.output == Path::new("-") {
         output::data(&text)?;
     } else {
-        std::fs::write(&args.output, text).map_err(|error| format!("cannot write {}: {error}", args.output.display()))?;
+        std::fs::write(&args.output, text)
+            .map_err(|error| format!("cannot write {}: {error}", args.output.display()))?;
     }
     Ok(Exit::Clean)
 }

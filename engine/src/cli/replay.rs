@@ -9,7 +9,9 @@ use crate::campaign::{self, Recurrence};
 
 /// Run stored findings again, and say which are fixed
 #[derive(clap::Args)]
-#[command(after_help = "Without --llc, each finding runs on the llc that it was found with.\n\nExample:\n  mirsmith replay last-night --llc build/bin/llc")]
+#[command(
+    after_help = "Without --llc, each finding runs on the llc that it was found with.\n\nExample:\n  mirsmith replay last-night --llc build/bin/llc"
+)]
 pub(super) struct Args {
     /// Result folders, or single findings in them
     #[arg(required = true, value_name = "PATH")]
@@ -23,13 +25,21 @@ pub(super) fn run(args: Args) -> Result {
     let llcs = args.llc.open_all(&cancel)?;
     let (mut failing, mut fixed, mut unknown) = (0, 0, 0);
     for path in &args.paths {
-        let folder = if path.is_file() { path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(".".as_ref()) } else { path };
+        let folder = if path.is_file() {
+            path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(".".as_ref())
+        } else {
+            path
+        };
         let findings = campaign::stored_findings(folder)?;
         if findings.is_empty() && !campaign::Folder::holds_results(folder) {
             return Err(format!("{} holds no results; `mirsmith check` runs plain .mir files", folder.display()).into());
         }
         for (path, finding) in findings {
-            let own = finding.own_llc().filter(|_| llcs.is_empty()).map(|program| args.llc.open(program, &cancel)).transpose();
+            let own = finding
+                .own_llc()
+                .filter(|_| llcs.is_empty())
+                .map(|program| args.llc.open(program, &cancel))
+                .transpose();
             let fate = match own {
                 Ok(own) => finding.replay(llcs.first().or(own.as_ref()))?,
                 Err(error) => Recurrence::CouldNotTell(error.to_string()),

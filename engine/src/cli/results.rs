@@ -47,23 +47,38 @@ impl ResultFlags {
             known.extend(campaign::stored_findings(folder)?.into_iter().map(|stored| stored.1.record.id));
         }
         Ok(Setup {
-            investigator: Investigator { releases: llcs.iter().skip(1).cloned().collect(), baseline, known, cancel: cancel.clone() },
+            investigator: Investigator {
+                releases: llcs.iter().skip(1).cloned().collect(),
+                baseline,
+                known,
+                cancel: cancel.clone(),
+            },
             workers: self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
             folder: self.out.as_deref().map_or_else(|| Folder::create_numbered("mirsmith-out"), Folder::create)?,
         })
     }
 
     /// Runs a campaign or a triage, and reports it.
-    pub fn report(&self, setup: &Setup, run: impl FnOnce(&mut dyn Observer) -> std::result::Result<Summary, CampaignError>) -> Result {
-        let bar = std::io::stderr().is_terminal().then(|| ProgressBar::new_spinner().with_style(ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid")));
+    pub fn report(
+        &self,
+        setup: &Setup,
+        run: impl FnOnce(&mut dyn Observer) -> std::result::Result<Summary, CampaignError>,
+    ) -> Result {
+        let bar = std::io::stderr().is_terminal().then(|| {
+            ProgressBar::new_spinner()
+                .with_style(ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid"))
+        });
         let mut terminal = Terminal { folder: &setup.folder, bar, next_plain: PLAIN_PROGRESS_INTERVAL, shown: 0 };
         let summary = run(&mut terminal);
         terminal.bar.iter().for_each(ProgressBar::finish_and_clear);
         let summary = summary?;
         closing(&summary, &setup.folder);
         if let Some(path) = &self.junit {
-            let reproducer = |id: &str| std::fs::read_to_string(setup.folder.finding_path(id).join("reduced.mir")).unwrap_or_default();
-            std::fs::write(path, campaign::junit(&summary, reproducer)).map_err(|source| CampaignError::Write { path: path.clone(), source })?;
+            let reproducer = |id: &str| {
+                std::fs::read_to_string(setup.folder.finding_path(id).join("reduced.mir")).unwrap_or_default()
+            };
+            std::fs::write(path, campaign::junit(&summary, reproducer))
+                .map_err(|source| CampaignError::Write { path: path.clone(), source })?;
         }
         Ok(Exit::of(!summary.findings.is_empty(), summary.counts.compared > 0 || !summary.hidden.is_empty()))
     }
@@ -86,7 +101,10 @@ impl Observer for Terminal<'_> {
         let rate = counts.functions as f64 / elapsed.as_secs_f64().max(0.1);
         let (changed, compared) = (percent(counts.changed, counts), percent(counts.compared, counts));
         let (functions, findings) = (counted(counts.functions, "function"), counted(*findings, "finding"));
-        let line = format!("{}s: {functions} ({rate:.0}/s), {changed} changed, {compared} compared, {findings}", elapsed.as_secs());
+        let line = format!(
+            "{}s: {functions} ({rate:.0}/s), {changed} changed, {compared} compared, {findings}",
+            elapsed.as_secs()
+        );
         if let Some(bar) = &self.bar {
             bar.set_message(line);
             bar.tick();
@@ -101,7 +119,13 @@ impl Observer for Terminal<'_> {
         let print = || {
             let record = &finding.record;
             let path = self.folder.finding_path(&record.id).join("reduced.mir");
-            output::line(format_args!("{} in {}: {}\n  {}", styled(BAD, record.kind), record.pass, record.cause, path.display()));
+            output::line(format_args!(
+                "{} in {}: {}\n  {}",
+                styled(BAD, record.kind),
+                record.pass,
+                record.cause,
+                path.display()
+            ));
             record.baseline.iter().for_each(|fate| output::line(format_args!("  baseline: {fate}")));
             record.releases.iter().for_each(|(llc, fate)| output::line(format_args!("  {}: {fate}", llc.program)));
             if self.shown <= SHOWN_IN_FULL {
@@ -119,14 +143,22 @@ fn closing(summary: &Summary, folder: &Folder) {
     output::line(format_args!("\n{:width$}  target  functions  changed  compared  rejected  failed", "pass"));
     for pass in &summary.passes {
         let counts = &pass.counts;
-        let [changed, compared, rejected] = [counts.changed, counts.compared, counts.rejected].map(|part| percent(part, counts));
-        output::line(format_args!("{:width$}  {:6}  {:9}  {changed:>7}  {compared:>8}  {rejected:>8}  {:6}", pass.pass, pass.target, counts.functions, counts.failed));
+        let [changed, compared, rejected] =
+            [counts.changed, counts.compared, counts.rejected].map(|part| percent(part, counts));
+        output::line(format_args!(
+            "{:width$}  {:6}  {:9}  {changed:>7}  {compared:>8}  {rejected:>8}  {:6}",
+            pass.pass, pass.target, counts.functions, counts.failed
+        ));
         // What kept more than a hundredth of the functions from being checked is worth a line.
-        for (reason, count) in pass.top_reasons().into_iter().take(2).filter(|reason| reason.1 * 100 > counts.functions) {
+        for (reason, count) in pass.top_reasons().into_iter().take(2).filter(|reason| reason.1 * 100 > counts.functions)
+        {
             output::line(format_args!("    {count} x {reason}"));
         }
         if let Some(other) = pass.against {
-            output::line(format_args!("    against the other subject: {} the same, {} differ in text only, {} in behaviour, {} unknown", other.same, other.text, other.behaviour, other.unknown));
+            output::line(format_args!(
+                "    against the other subject: {} the same, {} differ in text only, {} in behaviour, {} unknown",
+                other.same, other.text, other.behaviour, other.unknown
+            ));
         }
     }
     output::line("");
@@ -134,15 +166,29 @@ fn closing(summary: &Summary, folder: &Folder) {
         output::line(format_args!("{}: {}: {}", styled(NOTE, entry.category.name()), entry.input, entry.why));
     }
     for finding in &summary.findings {
-        output::line(format_args!("{:>6} x {} in {}: {}", finding.hits, styled(BAD, finding.kind), finding.pass, finding.cause));
+        output::line(format_args!(
+            "{:>6} x {} in {}: {}",
+            finding.hits,
+            styled(BAD, finding.kind),
+            finding.pass,
+            finding.cause
+        ));
     }
     let result = match (summary.findings.len(), summary.counts.compared) {
         (0, 0) if summary.hidden.is_empty() => styled(NOTE, "inconclusive: nothing could be compared"),
         (0, _) => styled(GOOD, "no findings"),
         (count, _) => styled(BAD, counted(count, "finding")),
     };
-    let hidden = if summary.hidden.is_empty() { String::new() } else { format!(" ({} hidden as known or in the baseline)", summary.hidden.len()) };
+    let hidden = if summary.hidden.is_empty() {
+        String::new()
+    } else {
+        format!(" ({} hidden as known or in the baseline)", summary.hidden.len())
+    };
     let interrupted = if summary.complete { "" } else { ", interrupted" };
     let (functions, report) = (counted(summary.counts.functions, "function"), folder.path().join("report.html"));
-    output::line(format_args!("{result}{hidden} in {functions}, {:.1} s{interrupted}; see {}", summary.seconds, report.display()));
+    output::line(format_args!(
+        "{result}{hidden} in {functions}, {:.1} s{interrupted}; see {}",
+        summary.seconds,
+        report.display()
+    ));
 }

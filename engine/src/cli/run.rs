@@ -27,7 +27,11 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result {
     let file = args.target.read(&args.file, &PassFlags::default(), None)?;
-    let chosen = file.module.functions.iter().filter(|function| args.function.as_ref().is_none_or(|name| name == function.name()));
+    let chosen = file
+        .module
+        .functions
+        .iter()
+        .filter(|function| args.function.as_ref().is_none_or(|name| name == function.name()));
     let mut finished = None;
     for function in chosen {
         let transcript = interp::run(function, &args.states.settings(), args.trace);
@@ -47,6 +51,7 @@ pub(super) fn run(args: Args) -> Result {
             Err(stop) => output::line(format_args!("  {}: {stop}", styled(NOTE, "inconclusive"))),
         }
     }
-    let finished = finished.ok_or_else(|| format!("{}: no function is named `{}`", file.name, args.function.unwrap_or_default()))?;
+    let finished = finished
+        .ok_or_else(|| format!("{}: no function is named `{}`", file.name, args.function.unwrap_or_default()))?;
     Ok(Exit::of(false, finished))
 }

@@ -13,7 +13,11 @@ const DETAIL_LINES: usize = 24;
 /// The verdict on the function at `place`, and for a failure all that shows it.
 pub(super) fn verdict(place: &str, case: &Case, verdict: &Verdict) {
     match &verdict.status {
-        Status::Compared => output::line(format_args!("{place}: {}{}", styled(GOOD, "ok"), if verdict.rewritten.is_some() { "" } else { " (unchanged)" })),
+        Status::Compared => output::line(format_args!(
+            "{place}: {}{}",
+            styled(GOOD, "ok"),
+            if verdict.rewritten.is_some() { "" } else { " (unchanged)" }
+        )),
         Status::Rejected(why) => output::line(format_args!("{place}: {}: {why}", styled(NOTE, "rejected"))),
         Status::Inconclusive(why) => output::line(format_args!("{place}: {}: {why}", styled(NOTE, "inconclusive"))),
         Status::Failed(failure) => {
@@ -52,16 +56,26 @@ pub(super) fn start_state(start: &[(String, String)]) {
 }
 
 pub(super) fn witness(witness: &Witness) {
-    output::line(format_args!("\n  start state {} of seed {} (memory is filled from the seed):", witness.state, witness.settings.seed));
+    output::line(format_args!(
+        "\n  start state {} of seed {} (memory is filled from the seed):",
+        witness.state, witness.settings.seed
+    ));
     start_state(&witness.start);
     if let Some(first) = witness.differences.first() {
-        output::line(format_args!("  first difference, in {}:\n    before: {}\n    after:  {}\n", first.place, first.before, first.after));
+        output::line(format_args!(
+            "  first difference, in {}:\n    before: {}\n    after:  {}\n",
+            first.place, first.before, first.after
+        ));
     }
 }
 
 /// The telling part of what llc or the verifier said: not its dump of the function, nor the stack of a verifier error.
 pub(super) fn detail(text: &str) {
-    let complaint = text.find("*** Bad machine code").map(|at| text[at..].split("LLVM ERROR").next().unwrap_or_default());
-    let lines = complaint.unwrap_or(text).lines().filter(|line| !line.starts_with("PLEASE submit") && !line.starts_with("Stack dump"));
+    let complaint =
+        text.find("*** Bad machine code").map(|at| text[at..].split("LLVM ERROR").next().unwrap_or_default());
+    let lines = complaint
+        .unwrap_or(text)
+        .lines()
+        .filter(|line| !line.starts_with("PLEASE submit") && !line.starts_with("Stack dump"));
     lines.take(DETAIL_LINES).for_each(|line| output::line(format_args!("  {line}")));
 }

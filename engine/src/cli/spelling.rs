@@ -20,13 +20,19 @@ pub(super) fn with_double_dashes(mut command: &Command, words: impl IntoIterator
             continue;
         };
         let name = flag.split('=').next().unwrap_or(flag);
-        let is_long = |arg: &&clap::Arg| arg.get_long() == Some(name) || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&name));
+        let is_long = |arg: &&clap::Arg| {
+            arg.get_long() == Some(name) || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
+        };
         let long = command.get_arguments().find(is_long);
         let short = command.get_arguments().find(|arg| arg.get_short().is_some_and(|short| flag.chars().eq([short])));
-        let wants_value = long.or(short).is_some_and(|arg| arg.get_action().takes_values() && !arg.is_require_equals_set()) && name == flag;
+        let wants_value =
+            long.or(short).is_some_and(|arg| arg.get_action().takes_values() && !arg.is_require_equals_set())
+                && name == flag;
         // An unknown word is doubled too, so that the error names it and suggests another.
-        let starts_with_short = command.get_arguments().any(|arg| arg.get_short().is_some_and(|short| name.starts_with(short)));
-        let doubles = long.is_some() || (name.len() > 1 && (!starts_with_short || name.len() > 3 && name.contains('-')));
+        let starts_with_short =
+            command.get_arguments().any(|arg| arg.get_short().is_some_and(|short| name.starts_with(short)));
+        let doubles =
+            long.is_some() || (name.len() > 1 && (!starts_with_short || name.len() > 3 && name.contains('-')));
         out.push(if doubles { format!("--{flag}").into() } else { word });
         out.extend(wants_value.then(|| words.next()).flatten());
     }
@@ -40,7 +46,8 @@ mod tests {
 
     #[test]
     fn flags_are_doubled_and_values_are_not() {
-        let words = "mirsmith opt -mtriple riscv64 -mattr -mcpu -run-pass=none -o -mcpu - -- -mattr".split(' ').map(Into::into);
+        let words =
+            "mirsmith opt -mtriple riscv64 -mattr -mcpu -run-pass=none -o -mcpu - -- -mattr".split(' ').map(Into::into);
         let words = super::with_double_dashes(&crate::cli::Cli::command(), words).join(" ".as_ref());
         assert_eq!(words, "mirsmith opt --mtriple riscv64 --mattr -mcpu --run-pass=none -o -mcpu - -- -mattr");
     }

@@ -27,7 +27,12 @@ pub(super) fn run(args: Args) -> Result {
     for path in &args.files {
         match args.target.read(path, &PassFlags::default(), None) {
             Ok(file) if report(&file, if args.strict { Rules::Strict } else { Rules::Llvm }) => {
-                output::line(format_args!("{}: {} ({})", file.name, styled(GOOD, "ok"), counted(file.module.functions.len(), "function")));
+                output::line(format_args!(
+                    "{}: {} ({})",
+                    file.name,
+                    styled(GOOD, "ok"),
+                    counted(file.module.functions.len(), "function")
+                ));
             }
             Ok(_) if exit == Exit::Clean => exit = Exit::Finding,
             Ok(_) => {}
@@ -45,7 +50,13 @@ pub(super) fn report(file: &CaseFile, rules: Rules) -> bool {
     let mut clean = true;
     for function in &file.module.functions {
         for violation in verify(function, rules) {
-            output::status(format_args!("{}: {}: {} {}", file.name, function.name(), styled(BAD, "error:"), violation.describe(function)));
+            output::status(format_args!(
+                "{}: {}: {} {}",
+                file.name,
+                function.name(),
+                styled(BAD, "error:"),
+                violation.describe(function)
+            ));
             clean = false;
         }
     }

@@ -16,7 +16,7 @@ mod riscv;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use env::Stop;
-pub(crate) use refinement::{Equivalence, Witness};
+pub(crate) use refinement::{Equivalence, Symptom, Witness};
 
 use crate::mir::Function;
 use crate::target::Arch;

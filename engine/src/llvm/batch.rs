@@ -94,7 +94,10 @@ struct Batch<'a, 'v> {
 enum Attempt {
     Done,
     /// The function at this position failed and has been reported. In a pass, all before it survived.
-    Culprit { position: usize, in_pass: bool },
+    Culprit {
+        position: usize,
+        in_pass: bool,
+    },
     Unattributed,
 }
 
@@ -153,8 +156,10 @@ impl Batch<'_, '_> {
     fn attempt(&mut self, chunk: &[usize]) -> Result<Attempt, Halt> {
         let (text, starts) = self.file(chunk);
         let flags = |passes: &LlcPasses, verify: bool| {
-            let fixed = ["-simplify-mir", "-x=mir", "-o=-"].into_iter().chain(verify.then_some("-verify-machineinstrs"));
-            [self.inputs[chunk[0]].function.target().llc_flags(), passes.flags(), fixed.map(String::from).collect()].concat()
+            let fixed =
+                ["-simplify-mir", "-x=mir", "-o=-"].into_iter().chain(verify.then_some("-verify-machineinstrs"));
+            [self.inputs[chunk[0]].function.target().llc_flags(), passes.flags(), fixed.map(String::from).collect()]
+                .concat()
         };
         let finished = self.llc.execute(&flags(self.request.passes, self.request.verify), &text, chunk.len())?;
         if finished.succeeded() {
@@ -178,7 +183,11 @@ impl Batch<'_, '_> {
         };
         let outcome = match diagnosis.reason {
             Reason::Refused(why) => Outcome::Rejected(why),
-            Reason::Abort(abort) if diagnosis.in_pass && (chunk.len() == 1 || matches!(finished.end, End::Exited(_))) => Outcome::Aborted(abort),
+            Reason::Abort(abort)
+                if diagnosis.in_pass && (chunk.len() == 1 || matches!(finished.end, End::Exited(_))) =>
+            {
+                Outcome::Aborted(abort)
+            }
             // A batch may be slow as a whole, and a failure outside any pass may be the reader's.
             Reason::Abort(_) if chunk.len() > 1 => {
                 self.settle([chunk[position]].into())?;
@@ -187,7 +196,11 @@ impl Batch<'_, '_> {
             Reason::Abort(abort) => match self.llc.execute(&flags(&LlcPasses::none(), false), &text, 1)? {
                 reading if reading.succeeded() => Outcome::Aborted(abort),
                 reading if matches!(reading.end, End::Exited(_)) => Outcome::Rejected(abort.cause),
-                reading => return Err(self.misbehaves(format!("{} even with no pass to run", diagnosis::describe_end(reading.end)))),
+                reading => {
+                    return Err(
+                        self.misbehaves(format!("{} even with no pass to run", diagnosis::describe_end(reading.end)))
+                    );
+                }
             },
         };
         self.report(chunk[position], outcome)?;
@@ -203,7 +216,9 @@ impl Batch<'_, '_> {
         let (_, documents) = split_documents(stdout);
         if documents.len() < chunk.len() || !documents[0].contains("name:") {
             let start: String = stdout.chars().take(60).collect();
-            return Err(self.misbehaves(format!("succeeds but does not print the functions as MIR; its output starts with {start:?}")));
+            return Err(self.misbehaves(format!(
+                "succeeds but does not print the functions as MIR; its output starts with {start:?}"
+            )));
         }
         // With an IR module, functions come in its order, and a pass may add some.
         let in_order = self.inputs[chunk[0]].ir.is_none();
@@ -235,7 +250,16 @@ impl Batch<'_, '_> {
 /// llc runs passes on an empty machine function for each IR definition without one, and many
 /// passes crash on that. It skips those that are `available_externally`.
 fn without_absent_bodies(ir: &str, is_present: impl Fn(&str) -> bool) -> String {
-    const LINKAGES: [&str; 8] = ["private ", "internal ", "linkonce_odr ", "linkonce ", "weak_odr ", "weak ", "external ", "available_externally "];
+    const LINKAGES: [&str; 8] = [
+        "private ",
+        "internal ",
+        "linkonce_odr ",
+        "linkonce ",
+        "weak_odr ",
+        "weak ",
+        "external ",
+        "available_externally ",
+    ];
     let rewritten = |line: &str| {
         let (indent, rest) = line.split_once("define ").filter(|parts| parts.0.trim().is_empty())?;
         let name = rest.split_once('@')?.1.split('(').next()?.trim().trim_matches('"');

@@ -52,7 +52,8 @@ pub(super) fn describe_end(end: End) -> String {
 pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
     let after = |prefix: &str| stderr.lines().find_map(|line| line.split_once(prefix)).map(|parts| parts.1.trim());
     let running = stderr.lines().rfind(|line| line.contains("Running pass") && line.contains(" on function "));
-    let function = after("- function:").or_else(|| Some(running?.rsplit_once(" on function ")?.1.trim_matches(['\'', '"', '@', '.'])));
+    let function = after("- function:")
+        .or_else(|| Some(running?.rsplit_once(" on function ")?.1.trim_matches(['\'', '"', '@', '.'])));
     let abort = |kind, cause| {
         let log = stderr.lines().take(MAX_LOG_LINES).flat_map(|line| [line, "\n"]).collect();
         Reason::Abort(Abort { kind, cause, log })
@@ -63,7 +64,9 @@ pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
     } else if !matches!(end, End::Exited(_)) {
         abort(AbortKind::Hang, describe_end(end))
     } else if let Some(error) = error.filter(|_| !stderr.contains("LLVM ERROR")) {
-        Reason::Refused(without_numbers(error.split_once(": ").filter(|_| error.starts_with("<stdin>")).map_or(error, |parts| parts.1)))
+        Reason::Refused(without_numbers(
+            error.split_once(": ").filter(|_| error.starts_with("<stdin>")).map_or(error, |parts| parts.1),
+        ))
     } else {
         abort(AbortKind::Crash, crash_cause(stderr).unwrap_or_else(|| describe_end(end)))
     };
@@ -74,13 +77,23 @@ pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
 fn crash_cause(stderr: &str) -> Option<String> {
     let stated = |line: &str| {
         let assertion = line.find("Assertion ").map(|at| line[at..].to_owned());
-        let unreachable = || line.strip_prefix("UNREACHABLE executed").map(|at| format!("unreachable in {}", at.rsplit('/').next().unwrap_or(at)));
+        let unreachable = || {
+            line.strip_prefix("UNREACHABLE executed")
+                .map(|at| format!("unreachable in {}", at.rsplit('/').next().unwrap_or(at)))
+        };
         let sanitizer = || Some(line.split_once("Sanitizer: ")?.1.split(' ').next()?.to_owned());
-        assertion.or_else(unreachable).or_else(sanitizer).or_else(|| line.strip_prefix("LLVM ERROR: ").map(str::to_owned))
+        assertion
+            .or_else(unreachable)
+            .or_else(sanitizer)
+            .or_else(|| line.strip_prefix("LLVM ERROR: ").map(str::to_owned))
     };
     stderr.lines().find_map(stated).map(|cause| without_numbers(&cause)).or_else(|| {
-        let frames = stderr.lines().filter_map(frame_name).take_while(|name| !name.contains("MachineFunctionPass::") && !name.contains("PassManager"));
-        let frames: Vec<_> = frames.filter(|name| name.contains("::") && !name.starts_with("llvm::sys::")).take(FRAMES).collect();
+        let frames = stderr
+            .lines()
+            .filter_map(frame_name)
+            .take_while(|name| !name.contains("MachineFunctionPass::") && !name.contains("PassManager"));
+        let frames: Vec<_> =
+            frames.filter(|name| name.contains("::") && !name.starts_with("llvm::sys::")).take(FRAMES).collect();
         (!frames.is_empty()).then(|| format!("crash in {}", frames.join(" < ")))
     })
 }
@@ -125,8 +138,14 @@ mod tests {
                      6  libLLVM.so 0x7f llvm::MachineFunctionPass::runOnFunction() + 7\n7  llc 0x55 llvm::other() + 1\n";
         assert_eq!(cause(11, stack), "Crash: crash in llvm::MachineOperand::setReg");
         assert_eq!(diagnose(End::OutOfTime, stack).function, Some("f7"));
-        assert_eq!(cause(6, "llc: a.cpp:12: void f(): Assertion `X < 4' failed.\n"), "Crash: Assertion `X < N' failed.");
-        assert_eq!(cause(6, "*** Bad machine code: Too few operands ***\nLLVM ERROR: Found 2"), "Verifier: Too few operands");
+        assert_eq!(
+            cause(6, "llc: a.cpp:12: void f(): Assertion `X < 4' failed.\n"),
+            "Crash: Assertion `X < N' failed."
+        );
+        assert_eq!(
+            cause(6, "*** Bad machine code: Too few operands ***\nLLVM ERROR: Found 2"),
+            "Verifier: Too few operands"
+        );
         assert_eq!(cause(1 << 8, "error: <stdin>:17:14: unknown name 'X'\n"), "refused: unknown name 'X'");
     }
 }

@@ -63,7 +63,14 @@ pub(crate) struct Llc {
 impl Llc {
     /// Asks `program`, a path or a name on `PATH`, what it is.
     pub fn open(program: &Path, limits: LlcLimits, cancel: &Cancel) -> Result<Llc, LlcError> {
-        let mut llc = Llc { program: program.into(), version: String::new(), major: 0, backends: Vec::new(), limits, cancel: cancel.clone() };
+        let mut llc = Llc {
+            program: program.into(),
+            version: String::new(),
+            major: 0,
+            backends: Vec::new(),
+            limits,
+            cancel: cancel.clone(),
+        };
         let finished = llc.execute(&["--version".into()], "", 1)?;
         let text = String::from_utf8_lossy(&finished.stdout);
         let version = text.split_once("LLVM version ").and_then(|parts| parts.1.split_whitespace().next());
@@ -99,7 +106,8 @@ impl Llc {
         let flags = [target.llc_flags(), passes.flags()].concat();
         let finished = self.execute(&[&flags[..], &["-x=mir".into(), "-o=-".into()]].concat(), "", 1)?;
         let stderr = String::from_utf8_lossy(&finished.stderr);
-        let complaint = stderr.lines().find(|line| !finished.succeeded() || line.contains("not a recognized processor"));
+        let complaint =
+            stderr.lines().find(|line| !finished.succeeded() || line.contains("not a recognized processor"));
         match complaint.map(str::to_owned).or((!finished.succeeded()).then(|| diagnosis::describe_end(finished.end))) {
             Some(message) => Err(LlcError::Refused { program: self.name(), flags: flags.join(" "), message }),
             None => Ok(()),
@@ -109,7 +117,10 @@ impl Llc {
     /// One process, on a file of `functions` functions.
     fn execute(&self, flags: &[String], input: &str, functions: usize) -> Result<Finished, LlcError> {
         let limits = Limits {
-            time: self.limits.time.saturating_add((self.limits.time / 200).saturating_mul(functions.saturating_sub(1) as u32)),
+            time: self
+                .limits
+                .time
+                .saturating_add((self.limits.time / 200).saturating_mul(functions.saturating_sub(1) as u32)),
             memory: self.limits.memory,
             output: (16 << 20) + 32 * input.len(),
         };

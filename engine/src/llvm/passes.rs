@@ -17,7 +17,9 @@ impl Stage {
 
     /// As `-start-before` and its like spell it.
     pub fn parse(text: &str) -> Stage {
-        let numbered = text.split_once(',').and_then(|(pass, number)| Some(Stage { pass: pass.to_owned(), instance: number.parse().ok()? }));
+        let numbered = text
+            .split_once(',')
+            .and_then(|(pass, number)| Some(Stage { pass: pass.to_owned(), instance: number.parse().ok()? }));
         numbered.unwrap_or_else(|| Stage::first(text))
     }
 }

@@ -4,8 +4,15 @@ use super::{Llc, LlcError, Stage, diagnosis};
 use crate::target::Target;
 
 /// Analyses that the pipeline asks for by name, which makes them look like passes.
-const ANALYSES: [&str; 7] =
-    ["machinedomtree", "machinepostdomtree", "machine-loops", "livevars", "gc-analysis", "regallocscoringpass", "stackmap-liveness"];
+const ANALYSES: [&str; 7] = [
+    "machinedomtree",
+    "machinepostdomtree",
+    "machine-loops",
+    "livevars",
+    "gc-analysis",
+    "regallocscoringpass",
+    "stackmap-liveness",
+];
 
 /// From the first pass after instruction selection to the last before emission.
 #[derive(Clone, Debug)]
@@ -43,7 +50,10 @@ impl Llc {
         let finished = self.execute(&[&target.llc_flags(), &flags[..]].concat(), "", 1)?;
         Pipeline::parse(&String::from_utf8_lossy(&finished.stderr)).ok_or_else(|| LlcError::Misbehaves {
             program: self.name(),
-            problem: format!("does not list its passes under -debug-pass=Arguments ({})", diagnosis::describe_end(finished.end)),
+            problem: format!(
+                "does not list its passes under -debug-pass=Arguments ({})",
+                diagnosis::describe_end(finished.end)
+            ),
         })
     }
 }

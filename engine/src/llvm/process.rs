@@ -72,7 +72,8 @@ impl Group {
     /// Zero where `/proc` does not tell.
     fn resident_bytes(&self) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap_or_default();
-        let field = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
+        let field =
+            status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse().ok());
         field.map_or(0, |kibibytes: u64| kibibytes << 10)
     }
 
@@ -146,7 +147,8 @@ struct Stream {
 
 /// Waits a tick at most for output, takes it, and says whether there was any.
 fn drain(streams: &mut [Stream; 2]) -> io::Result<bool> {
-    let mut open: Vec<_> = streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+    let mut open: Vec<_> =
+        streams.iter().flat_map(|stream| &stream.pipe).map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
     // With both pipes closed, the exit is about to follow.
     let wait = if open.is_empty() { Duration::from_micros(200) } else { TICK };
     match poll(&mut open, Timespec::try_from(wait).ok().as_ref()) {

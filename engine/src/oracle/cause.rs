@@ -24,7 +24,9 @@ impl Cause {
         if let (Some(witness), Some(after), "") = (&failure.witness, &verdict.rewritten, failure.rule.as_str()) {
             // Whether a wrong value is stored, passed to a call or ends a loop is chance.
             cause.rule = match witness.symptom {
-                Symptom::Volatile if !witness.differences[0].place.starts_with("the data") => "a volatile access changes",
+                Symptom::Volatile if !witness.differences[0].place.starts_with("the data") => {
+                    "a volatile access changes"
+                }
                 Symptom::Trap => "the output traps",
                 _ => "wrong result",
             }
@@ -43,6 +45,9 @@ impl Cause {
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.rule)?;
-        self.rewrite.iter().enumerate().try_for_each(|(index, phrase)| write!(f, "{}{phrase}", if index == 0 { ": " } else { ", " }))
+        self.rewrite
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, phrase)| write!(f, "{}{phrase}", if index == 0 { ": " } else { ", " }))
     }
 }

@@ -41,13 +41,22 @@ pub(crate) struct Comparison {
 ///
 /// The outputs are not compared with each other: both may do anything where the input leaves
 /// freedom. They differ in behaviour exactly where one of them departs from the input.
-pub(crate) fn compare_subjects(cases: &[Case], verdicts: &[Verdict], other: &Subject, target: Target) -> Result<Vec<Comparison>, LlcError> {
-    let translated: Vec<_> = cases.iter().map(|case| Some(case.with_function(translate(&case.function, target).ok()?))).collect();
+pub(crate) fn compare_subjects(
+    cases: &[Case],
+    verdicts: &[Verdict],
+    other: &Subject,
+    target: Target,
+) -> Result<Vec<Comparison>, LlcError> {
+    let translated: Vec<_> =
+        cases.iter().map(|case| Some(case.with_function(translate(&case.function, target).ok()?))).collect();
     let present: Vec<_> = translated.iter().flatten().cloned().collect();
     let mut others = other.check(&present)?.into_iter();
     let compare = |(case, ours): (Option<Case>, &Verdict)| {
         let other = case.and_then(|case| Some((case, others.next()?)));
-        Comparison { agreement: other.as_ref().map_or(Agreement::Unknown, |other| agreement(ours, &other.1, target)), other }
+        Comparison {
+            agreement: other.as_ref().map_or(Agreement::Unknown, |other| agreement(ours, &other.1, target)),
+            other,
+        }
     };
     Ok(translated.into_iter().zip(verdicts).map(compare).collect())
 }
@@ -59,7 +68,9 @@ fn agreement(a: &Verdict, b: &Verdict, target: Target) -> Agreement {
     };
     match (&a.status, &b.status) {
         (Status::Rejected(_), _) | (_, Status::Rejected(_)) => Agreement::Unknown,
-        (Status::Failed(a), Status::Failed(b)) if same_output && (a.kind, &a.rule) == (b.kind, &b.rule) => Agreement::Same,
+        (Status::Failed(a), Status::Failed(b)) if same_output && (a.kind, &a.rule) == (b.kind, &b.rule) => {
+            Agreement::Same
+        }
         (Status::Failed(_), _) | (_, Status::Failed(_)) => Agreement::Behaviour,
         _ if same_output => Agreement::Same,
         (Status::Compared, Status::Compared) => Agreement::Text,
@@ -81,7 +92,12 @@ pub(super) fn compare_managers(
     llc.run(Request { passes: &LlcPasses::RunPass(pass.into()), verify: true }, &inputs, &mut |index, outcome| {
         match outcome {
             Outcome::Output(function) => legacy.push((index, function)),
-            _ => flow = visit(index, Verdict::without_output(Status::Inconclusive("no output from the legacy pass manager".into()))),
+            _ => {
+                flow = visit(
+                    index,
+                    Verdict::without_output(Status::Inconclusive("no output from the legacy pass manager".into())),
+                )
+            }
         }
         flow
     })?;
@@ -96,7 +112,11 @@ pub(super) fn compare_managers(
             Outcome::Output(actual) if expected.same_code(&actual) => Verdict::without_output(Status::Compared),
             Outcome::Output(actual) => {
                 let detail = format!("-run-pass={pass} prints:\n{expected}\n-passes={pass} prints:\n{actual}");
-                Verdict::without_output(Failure::new(Kind::Invariant, "the two pass managers print different code", detail))
+                Verdict::without_output(Failure::new(
+                    Kind::Invariant,
+                    "the two pass managers print different code",
+                    detail,
+                ))
             }
             Outcome::Aborted(abort) => {
                 let failure = Failure::from(abort);

@@ -68,5 +68,7 @@ fn broken_rule(before: &Function, after: &Function, authority: Authority) -> Opt
 pub(super) fn disconnected_register(before: &Function, after: &Function) -> Option<Failure> {
     let reg = *verify::disconnected_registers(after).first()?;
     let rule = "a live interval has disconnected parts";
-    verify::disconnected_registers(before).is_empty().then(|| Failure::new(Kind::Verifier, rule, format!("{rule}: {}", after.reg_text(reg))))
+    verify::disconnected_registers(before)
+        .is_empty()
+        .then(|| Failure::new(Kind::Verifier, rule, format!("{rule}: {}", after.reg_text(reg))))
 }

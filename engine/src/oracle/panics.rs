@@ -19,7 +19,10 @@ pub(super) fn guarded<T>(subject: impl FnOnce() -> T) -> Result<T, Failure> {
         set_hook(Box::new(move |panic| {
             let file = panic.location().map_or("", |location| location.file());
             let file = file.rsplit_once("src/").map_or(file, |parts| parts.1);
-            if CAUGHT.with_borrow_mut(|caught| caught.as_mut().map(|slot| *slot = (file.to_owned(), panic.to_string()))).is_none() {
+            if CAUGHT
+                .with_borrow_mut(|caught| caught.as_mut().map(|slot| *slot = (file.to_owned(), panic.to_string())))
+                .is_none()
+            {
                 earlier(panic);
             }
         }));
@@ -28,7 +31,8 @@ pub(super) fn guarded<T>(subject: impl FnOnce() -> T) -> Result<T, Failure> {
     let result = catch_unwind(AssertUnwindSafe(subject));
     let (file, message) = CAUGHT.replace(outer).unwrap_or_default();
     result.map_err(|_| {
-        let gist: String = message.lines().nth(1).unwrap_or_default().chars().filter(|c| !c.is_ascii_digit()).take(80).collect();
+        let gist: String =
+            message.lines().nth(1).unwrap_or_default().chars().filter(|c| !c.is_ascii_digit()).take(80).collect();
         Failure::new(Kind::Crash, format!("panic in {file}: {gist}"), message)
     })
 }

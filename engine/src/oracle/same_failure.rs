@@ -37,7 +37,10 @@ struct SameFailure<'a> {
 
 impl SameFailure<'_> {
     fn case(&self, module: &Module) -> Case {
-        Case { ir: module.ir.as_deref().map(Into::into), ..self.original.case.with_function(module.functions[0].clone()) }
+        Case {
+            ir: module.ir.as_deref().map(Into::into),
+            ..self.original.case.with_function(module.functions[0].clone())
+        }
     }
 }
 
@@ -54,7 +57,8 @@ impl Predicate for SameFailure<'_> {
         }
         let shape = shape_of(&self.original.case.function);
         let eligible = |module: &Module| module.functions.len() == 1 && shape_of(&module.functions[0]) <= shape;
-        let cases: Vec<_> = candidates.iter().filter(|module| eligible(module)).map(|module| self.case(module)).collect();
+        let cases: Vec<_> =
+            candidates.iter().filter(|module| eligible(module)).map(|module| self.case(module)).collect();
         let verdicts = self.subject.check(&cases)?;
         let mut causes = cases.iter().zip(&verdicts).map(|(case, verdict)| Cause::of(case, verdict));
         let mut is_same = || causes.next().flatten().is_some_and(|cause| cause.is_part_of(&self.original.cause));

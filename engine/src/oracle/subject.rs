@@ -92,7 +92,11 @@ impl Subject {
 
     /// Calls `visit` once with the index and the verdict of each case, until it breaks. Failures
     /// that end llc come as they are found, so other verdicts may come out of order.
-    pub fn check_each(&self, cases: &[Case], visit: &mut dyn FnMut(usize, Verdict) -> ControlFlow<()>) -> Result<(), LlcError> {
+    pub fn check_each(
+        &self,
+        cases: &[Case],
+        visit: &mut dyn FnMut(usize, Verdict) -> ControlFlow<()>,
+    ) -> Result<(), LlcError> {
         let mut in_process = |check: &dyn Fn(&Case) -> Verdict| {
             let _ = cases.iter().enumerate().try_for_each(|(index, case)| visit(index, check(case)));
             Ok(())
@@ -103,7 +107,9 @@ impl Subject {
             Subject::Managers(llc, pass) => super::differential::compare_managers(llc, pass, cases, visit),
             Subject::Llc(llc, passes) => {
                 let inputs: Vec<_> = cases.iter().map(Case::input).collect();
-                llc.run(Request { passes, verify: true }, &inputs, &mut |index, outcome| visit(index, check_outcome(&cases[index], outcome)))
+                llc.run(Request { passes, verify: true }, &inputs, &mut |index, outcome| {
+                    visit(index, check_outcome(&cases[index], outcome))
+                })
             }
         }
     }
@@ -146,7 +152,10 @@ fn check_outcome(case: &Case, outcome: Outcome) -> Verdict {
         Outcome::Rejected(why) => Verdict::without_output(Status::Rejected(why)),
         Outcome::Unreadable(why) => Verdict::without_output(Status::Inconclusive(why)),
         // llc applies this rule once live intervals exist, so it may be the input that breaks it.
-        Outcome::Aborted(abort) if abort.cause.contains("connected components") && !verify::disconnected_registers(&case.function).is_empty() => {
+        Outcome::Aborted(abort)
+            if abort.cause.contains("connected components")
+                && !verify::disconnected_registers(&case.function).is_empty() =>
+        {
             Verdict::without_output(Status::Rejected(abort.cause))
         }
         Outcome::Aborted(abort) => Verdict::without_output(Failure::from(abort)),
@@ -170,7 +179,11 @@ fn check_pipeline(pipeline: &Pipeline, case: &Case) -> Verdict {
         let mut after = Box::new(case.function.clone());
         match pipeline.run_checked(&mut after) {
             Ok(false) => judge::unchanged(case),
-            Ok(true) => match pipeline.preserves_live_intervals().then(|| judge::disconnected_register(&case.function, &after)).flatten() {
+            Ok(true) => match pipeline
+                .preserves_live_intervals()
+                .then(|| judge::disconnected_register(&case.function, &after))
+                .flatten()
+            {
                 Some(failure) => Verdict { status: failure.into(), rewritten: Some(after) },
                 None => judge::judge(case, after, Authority::Ours),
             },
@@ -190,7 +203,12 @@ fn check_remat(case: &Case) -> Verdict {
         Ok(after) => judge::judge(case, Box::new(after), Authority::Ours),
         Err(broken) => {
             let kind = if broken.witness.is_some() { Kind::Miscompile } else { Kind::Invariant };
-            let failure = Failure { kind, rule: broken.invariant.into(), detail: broken.detail, witness: broken.witness.map(|witness| *witness) };
+            let failure = Failure {
+                kind,
+                rule: broken.invariant.into(),
+                detail: broken.detail,
+                witness: broken.witness.map(|witness| *witness),
+            };
             Verdict { status: failure.into(), rewritten: Some(broken.function) }
         }
     })

@@ -104,6 +104,7 @@ impl Verdict {
 
     /// Whether both versions ran. They did for a miscompile too.
     pub fn is_compared(&self) -> bool {
-        matches!(self.status, Status::Compared) || self.failure().is_some_and(|failure| failure.kind == Kind::Miscompile)
+        matches!(self.status, Status::Compared)
+            || self.failure().is_some_and(|failure| failure.kind == Kind::Miscompile)
     }
 }

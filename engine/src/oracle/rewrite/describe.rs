@@ -17,7 +17,8 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> BTreeSet<String> {
     let is_copy = |row: usize| diff.inst(row).is_some_and(|(function, inst)| function.is_copy(inst));
     let only_copies = edits.iter().all(|&row| is_copy(row));
     let side = |side| {
-        let rows = edits.iter().filter(move |&&row| diff.rows[row].only == Some(side) && (only_copies || !is_copy(row)));
+        let rows =
+            edits.iter().filter(move |&&row| diff.rows[row].only == Some(side) && (only_copies || !is_copy(row)));
         rows.filter_map(|&row| diff.inst(row).map(|(function, inst)| Edit { row, function, inst })).collect::<Vec<_>>()
     };
     let mut added = side(Side::After);
@@ -41,8 +42,8 @@ impl Edit<'_> {
     /// The opcode without its widths, LMUL, operand form and encoding.
     fn family(&self) -> String {
         const FORMS: [&str; 28] = [
-            "M", "MF", "E", "B", "U", "I", "F", "MASK", "TIED", "V", "VV", "VX", "VI", "VF", "VVM", "VXM", "VIM", "VS", "MM", "WV", "WX",
-            "WI", "X", "e", "sdwa", "term", "FPR", "t",
+            "M", "MF", "E", "B", "U", "I", "F", "MASK", "TIED", "V", "VV", "VX", "VI", "VF", "VVM", "VXM", "VIM", "VS",
+            "MM", "WV", "WX", "WI", "X", "e", "sdwa", "term", "FPR", "t",
         ];
         let name = self.function.opcode_name(self.inst);
         let name: String = name.trim_start_matches("Pseudo").chars().filter(|c| !c.is_ascii_digit()).collect();
@@ -64,13 +65,20 @@ fn sort(function: &Function, inst: Inst) -> &'static str {
         (InstFlags::MAY_LOAD, "a load"),
     ];
     let by_flags = sorts.iter().find(|sort| desc.is(sort.0)).map(|sort| sort.1);
-    by_flags.unwrap_or(if function.is_copy(inst) { "a copy" } else if function.is_phi(inst) { "a PHI" } else { "an operation" })
+    by_flags.unwrap_or(if function.is_copy(inst) {
+        "a copy"
+    } else if function.is_phi(inst) {
+        "a PHI"
+    } else {
+        "an operation"
+    })
 }
 
 /// What happened to an instruction that both sides have.
 fn kept(diff: &Diff, old: &Edit, new: &Edit) -> String {
     let crossed = (old.row.min(new.row)..old.row.max(new.row)).filter(|&row| diff.rows[row].only.is_none());
-    let crossed: Vec<_> = crossed.map(|row| diff.inst(row).map_or("", |(function, inst)| sort(function, inst))).collect();
+    let crossed: Vec<_> =
+        crossed.map(|row| diff.inst(row).map_or("", |(function, inst)| sort(function, inst))).collect();
     let sort = sort(old.function, old.inst);
     if crossed.contains(&"") {
         return "an instruction moves to another block".into();

@@ -70,10 +70,12 @@ impl<'a> Diff<'a> {
     /// Whether the two have the same blocks and edges.
     pub fn same_control_flow(&self) -> bool {
         let edges = |f: &Function| {
-            let sorted = |&block| f.successors(block).map(|to| f.block_position(to)).collect::<std::collections::BTreeSet<_>>();
+            let sorted =
+                |&block| f.successors(block).map(|to| f.block_position(to)).collect::<std::collections::BTreeSet<_>>();
             f.blocks().iter().map(sorted).collect::<Vec<_>>()
         };
-        edges(self.before) == edges(self.after) && self.rows.iter().all(|row| row.only.is_none() || row.line.inst.is_some())
+        edges(self.before) == edges(self.after)
+            && self.rows.iter().all(|row| row.only.is_none() || row.line.inst.is_some())
     }
 }
 
@@ -90,7 +92,12 @@ fn key(function: &Function, inst: Inst) -> String {
     let mut key = format!("{} {:x}", function.opcode_name(inst), function[inst].flags.bits());
     for operand in function[inst].explicit() {
         key += &match *operand {
-            Operand::Reg(reg) => format!(" {}{:?}{}", function.reg_text(reg.reg), reg.sub, if reg.has(RegFlags::UNDEF) { "?" } else { "" }),
+            Operand::Reg(reg) => format!(
+                " {}{:?}{}",
+                function.reg_text(reg.reg),
+                reg.sub,
+                if reg.has(RegFlags::UNDEF) { "?" } else { "" }
+            ),
             Operand::Block(block) => format!(" bb.{:?}", function.block_position(block)),
             _ => format!(" {}", function.operand_text(operand)),
         };

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::edits::{Diff, Side};
 use crate::interp::{self, Equivalence, Settings, Witness};
-use crate::mir::text::parse_document;
 use crate::mir::Function;
+use crate::mir::text::parse_document;
 
 /// With more groups than this, the function is left to the reducer.
 const MAX_GROUPS: usize = 48;
@@ -22,11 +22,12 @@ pub(super) fn essential_edits(diff: &Diff, witness: &Witness) -> Vec<usize> {
         let settings = Settings { states: witness.settings.states.max(witness.state + 1), ..witness.settings };
         for index in (0..groups.len()).rev() {
             let undone = groups.remove(index);
-            let still_wrong = !groups.is_empty()
-                && hybrid(diff, &groups.concat()).is_some_and(|hybrid| {
-                    let same = |other: &Witness| (other.state, other.differences.first()) == (witness.state, witness.differences.first());
-                    matches!(interp::refines(diff.before, &hybrid, &settings), Equivalence::Differs(other) if same(&other))
-                });
+            let still_wrong = !groups.is_empty() && hybrid(diff, &groups.concat()).is_some_and(|hybrid| {
+                let same = |other: &Witness| {
+                    (other.state, other.differences.first()) == (witness.state, witness.differences.first())
+                };
+                matches!(interp::refines(diff.before, &hybrid, &settings), Equivalence::Differs(other) if same(&other))
+            });
             if !still_wrong {
                 groups.insert(index, undone);
             }
@@ -59,7 +60,8 @@ fn groups(diff: &Diff) -> Vec<Vec<usize>> {
     let mut first_with = FxHashMap::<String, usize>::default();
     for (at, (&row, registers)) in edits.iter().zip(&registers).enumerate() {
         let one_sided = |name: &str| definers.get(name).is_some_and(|sides| sides[0] != sides[1]);
-        let linking = registers.iter().filter(|(name, written)| *written || one_sided(name)).map(|register| register.0.clone());
+        let linking =
+            registers.iter().filter(|(name, written)| *written || one_sided(name)).map(|register| register.0.clone());
         let no_result = registers.iter().all(|register| !register.1).then(|| format!("hunk {}", diff.rows[row].hunk));
         for link in linking.chain(no_result).chain([diff.rows[row].line.key.clone()]) {
             let (a, b) = (root(&leader, *first_with.entry(link).or_insert(at)), root(&leader, at));

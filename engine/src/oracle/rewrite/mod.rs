@@ -22,12 +22,14 @@ pub(super) fn culprit(before: &Function, after: &Function, witness: &Witness) ->
 ///
 /// llc numbers registers in the order in which its reader meets them. Named ones keep their names.
 pub(super) fn restore_names(before: &Function, after: &mut Function) {
-    let listed = before.vregs().filter(|&reg| before[reg].declared || before[reg].hint.is_some() || before[reg].flags.is_some());
+    let listed =
+        before.vregs().filter(|&reg| before[reg].declared || before[reg].hint.is_some() || before[reg].flags.is_some());
     let listed: Vec<_> = listed.filter(|&reg| matches!(before[reg].name, VRegName::Number(_))).collect();
     let live_ins = before.header.live_ins.iter().filter_map(|live_in| live_in.1);
     let operands = before.all_insts().flat_map(|inst| before[inst].regs()).filter_map(|operand| operand.reg.virt());
     let mut seen = SecondaryMap::<VReg, bool>::new();
-    let met = listed.into_iter().chain(live_ins).chain(operands).filter(|&reg| !std::mem::replace(&mut seen[reg], true));
+    let met =
+        listed.into_iter().chain(live_ins).chain(operands).filter(|&reg| !std::mem::replace(&mut seen[reg], true));
     let number = |reg: VReg| if let VRegName::Number(number) = before[reg].name { Some(number) } else { None };
     let numbers: Vec<_> = met.map(number).collect();
     let fresh = numbers.iter().flatten().max().map_or(0, |highest| highest + 1);
@@ -35,7 +37,8 @@ pub(super) fn restore_names(before: &Function, after: &mut Function) {
     for reg in after.vregs() {
         if let VRegName::Number(given) = after[reg].name {
             let own = numbers.get(given as usize).copied().flatten();
-            after[reg].name = VRegName::Number(own.unwrap_or(fresh.saturating_add(given.saturating_sub(numbers.len() as u32))));
+            after[reg].name =
+                VRegName::Number(own.unwrap_or(fresh.saturating_add(given.saturating_sub(numbers.len() as u32))));
             after[reg].declared = false;
         }
     }
