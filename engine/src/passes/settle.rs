@@ -49,7 +49,7 @@ pub(super) fn registers(function: &mut Function, intervals: &mut LiveIntervals, 
             }
         }
     }
-    let mut changed = !marks.is_empty();
+    let has_marks = !marks.is_empty();
     for (inst, reg, flag) in marks {
         let mark = |data: &mut InstData| {
             let defs = data.regs_mut().filter(|operand| operand.is_def() && operand.reg == reg.into());
@@ -60,11 +60,17 @@ pub(super) fn registers(function: &mut Function, intervals: &mut LiveIntervals, 
     }
     intervals.update(function);
 
+    // One instruction may be renamed for several registers, so each split contributes only its own operands.
     let scattered: Vec<_> = regs.into_iter().filter(|&reg| !intervals.is_connected(function, reg)).collect();
-    for reg in scattered {
-        intervals.split(function, reg);
-        intervals.update(function);
-        changed = true;
+    let splits: Vec<_> = scattered.into_iter().map(|reg| (reg, intervals.split(function, reg))).collect();
+    for (reg, renamed) in &splits {
+        for (inst, operands) in renamed {
+            intervals.edit(function, *inst, |data| {
+                let pairs = data.operands.iter_mut().zip(operands);
+                pairs.filter(|(old, _)| old.vreg() == Some(*reg)).for_each(|(old, new)| *old = *new);
+            });
+        }
     }
-    changed
+    intervals.update(function);
+    has_marks || !splits.is_empty()
 }

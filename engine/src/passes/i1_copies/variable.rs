@@ -18,7 +18,6 @@ pub(super) struct Joins<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     frontiers: SecondaryMap<Block, SmallVec<[Block; 2]>>,
-    preorder: SecondaryMap<Block, u32>,
 }
 
 impl<'a> Joins<'a> {
@@ -35,7 +34,7 @@ impl<'a> Joins<'a> {
                 }
             }
         }
-        Joins { cfg, dominators, frontiers, preorder: preorder(cfg, dominators) }
+        Joins { cfg, dominators, frontiers }
     }
 
     pub fn is_reachable(&self, block: Block) -> bool {
@@ -44,20 +43,8 @@ impl<'a> Joins<'a> {
 
     /// A block comes before those that it dominates.
     pub fn preorder(&self, block: Block) -> u32 {
-        self.preorder[block]
+        self.dominators.preorder(block)
     }
-}
-
-/// Numbers the dominator tree so that each subtree is a run that starts at its root.
-fn preorder(cfg: &Cfg, dominators: &Dominators) -> SecondaryMap<Block, u32> {
-    let edges = cfg.reverse_post_order().iter().filter_map(|&block| Some((block, dominators.parent(block)?)));
-    let (mut numbers, mut descendants) = (SecondaryMap::<Block, u32>::new(), SecondaryMap::<Block, u32>::new());
-    for (block, parent) in edges.clone().rev() {
-        numbers[block] = descendants[parent] + 1;
-        descendants[parent] += descendants[block] + 1;
-    }
-    edges.for_each(|(block, parent)| numbers[block] += numbers[parent]);
-    numbers
 }
 
 /// A block in which the variable may change.

@@ -11,7 +11,6 @@ use similar::TextDiff;
 
 use super::manager::Trust;
 use super::{Context, Guards, Pipeline};
-use crate::analysis::{Cfg, LiveIntervals};
 use crate::generate::{Form, Recipe, Shape};
 use crate::interp::{self, Equivalence, Settings};
 use crate::isa::amdgpu::Isa;
@@ -19,7 +18,7 @@ use crate::mir::text::FileHints;
 use crate::mir::{Function, Module, Property, VReg};
 use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;
-use crate::verify::{Rules, verify};
+use crate::verify::{Rules, disconnected_registers, verify};
 
 const FOLD_MASKS: &str = "riscv-fold-masks";
 const I1_COPIES: &str = "si-i1-copies";
@@ -47,11 +46,10 @@ fn judge(pass: &str, input: &Function, output: &Function) -> Result<bool, String
     if let Some(violation) = rules.and_then(|rules| verify(output, rules).into_iter().next()) {
         return Err(violation.describe(output));
     }
-    if pass == EXEC_MASKING {
-        let intervals = LiveIntervals::new(output, &Cfg::new(output));
-        if let Some(reg) = output.vregs().find(|&reg| !intervals.is_connected(output, reg)) {
-            return Err(format!("{} is not connected", output.reg_text(reg)));
-        }
+    if pass == EXEC_MASKING
+        && let Some(&reg) = disconnected_registers(output).first()
+    {
+        return Err(format!("{} is not connected", output.reg_text(reg)));
     }
     let is_boolean = |reg: VReg| output[reg].class() == Some(Isa::of(output.target()).masks.vreg_1);
     if pass == I1_COPIES && !input.header.is(Property::Selected) && output.vregs().any(is_boolean) {
