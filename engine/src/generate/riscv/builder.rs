@@ -4,8 +4,8 @@ use cranelift_entity::SecondaryMap;
 
 use super::names::Names;
 use crate::mir::{
-    Block, Function, Inst, InstData, MemOperand, MiFlags, Operand, Operands, Property, Reg, RegFlags, RegOperand,
-    Successor, VReg,
+    Block, Constraint, Function, Inst, InstData, MemOperand, MiFlags, Operand, Operands, Property, Reg, RegFlags,
+    RegOperand, Successor, VReg,
 };
 use crate::target::{Generic, InstFlags, Opcode, PhysReg, RegClass, Target};
 
@@ -37,7 +37,8 @@ impl Draft {
 pub(super) enum MaskRoute {
     /// A copy just before the use.
     CopyBefore,
-    /// A copy as early in the block as it can be without meeting another mask or a call.
+    /// A copy as early in the block as it can be without meeting another mask, a call,
+    /// or a pseudo that will split the block.
     CopyEarly,
     /// The value itself has class `vmv0`.
     Direct,
@@ -161,7 +162,7 @@ impl Builder {
         let narrow = |own| if target.is_subclass(own, class) { Some(own) } else { target.common_subclass(own, class) };
         match self.function[reg].class().and_then(narrow) {
             Some(common) => {
-                self.function[reg].constraint = crate::mir::Constraint::Class(common);
+                self.function[reg].constraint = Constraint::Class(common);
                 reg
             }
             None => self.copy(class, reg),
@@ -193,7 +194,7 @@ impl Builder {
         };
         let can_pass = |&inst: &Inst| {
             !function.is_phi(inst)
-                && !function.desc(inst).is(InstFlags::CALL)
+                && !function.desc(inst).is(InstFlags::CALL | InstFlags::CUSTOM_INSERTER)
                 && !function[inst].regs().any(is_obstacle)
         };
         if let Some(before) = function.insts(self.block).rev().skip(1).take_while(can_pass).last() {

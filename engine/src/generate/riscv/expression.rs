@@ -3,12 +3,14 @@
 use std::mem::discriminant;
 
 use super::config::Feature::{self, *};
-use super::idioms::{Choice, Pattern};
+use super::idioms::{Choice, Idiom, Pattern};
 use super::memory::Region;
-use super::value::{Ty, Value, Want};
+use super::numbers::SIMM12;
+use super::value::{Avl, Ty, Value, Want};
 use super::{Generator, pick_where};
 use crate::generate::Choose;
 use crate::isa::riscv::{Lmul, VType};
+use crate::mir::MiFlags;
 
 /// The weight of a plain operation among the sources of a value.
 const PLAIN: u32 = 100;
@@ -63,11 +65,11 @@ impl Generator<'_, '_> {
     pub(super) fn leaf(&mut self, want: Want) -> Value {
         let value = match self.catalogue.makers(want.ty).plain {
             Some(load) if want.ty != Ty::Int || self.u.chance(15) => {
-                let avl = if self.u.chance(30) { super::Avl::Max } else { want.avl };
+                let avl = if self.u.chance(30) { Avl::Max } else { want.avl };
                 self.instantiate(load, Want::new(want.ty, avl, 0).defined(), Region::Input)
             }
             _ if self.u.chance(20) => {
-                let number = self.immediate(super::numbers::SIMM12);
+                let number = self.immediate(SIMM12);
                 Value::defined(self.constant(number), Ty::Int)
             }
             _ => Value::defined(self.data_argument(), Ty::Int),
@@ -133,7 +135,7 @@ impl Generator<'_, '_> {
     }
 
     fn idiom(&mut self, feature: Feature, want: Want) -> Option<Value> {
-        let suits = |idiom: &&super::idioms::Idiom| idiom.feature == feature && idiom.makes == discriminant(&want.ty);
+        let suits = |idiom: &&Idiom| idiom.feature == feature && idiom.makes == discriminant(&want.ty);
         let mut idioms = self.catalogue.idioms.iter().filter(suits);
         let Pattern::Op(choice, sources) = &idioms.nth(self.u.below(idioms.clone().count()))?.pattern else {
             return None;
@@ -153,7 +155,7 @@ impl Generator<'_, '_> {
             draft.operands.swap(0, 1);
         }
         if self.u.chance(30) {
-            draft.flags &= crate::mir::MiFlags::NO_FP_EXCEPT;
+            draft.flags &= MiFlags::NO_FP_EXCEPT;
         }
         let inst = self.builder.emit(&draft);
         Some(Value { reg: self.builder.result(inst, 0), ..value })

@@ -9,14 +9,15 @@
 //! Recursion is bounded by constants: each level spends [`Want::depth`](value::Want::depth), a node
 //! of an idiom, or one of the few levels to which regions nest.
 
+mod branches;
 mod builder;
 mod catalogue;
 mod config;
-mod control;
 mod expression;
 mod finish;
 mod glue;
 mod idioms;
+mod loops;
 mod memory;
 mod names;
 mod numbers;

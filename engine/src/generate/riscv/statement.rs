@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::builder::Draft;
 use super::config::Feature::{self, *};
 use super::memory::Region;
 use super::value::{Avl, Ty, Value, Want};
@@ -133,7 +134,7 @@ impl Generator<'_, '_> {
     }
 
     fn adjust_stack(&mut self, opcode: Opcode) {
-        self.builder.emit(&super::Draft::new(opcode, [0.into(), 0.into()]));
+        self.builder.emit(&Draft::new(opcode, [0.into(), 0.into()]));
     }
 
     /// Copies the `arguments` into place, and returns the call that takes them.

@@ -9,6 +9,7 @@ use crate::isa::riscv::{Isa, ScalarMeaning, VectorFamily};
 use crate::mir::{Function, Module};
 use crate::target::{InstFlags, Target};
 use crate::testing;
+use crate::verify::{Rules, verify};
 
 const RELEASES: [u32; 3] = [18, 19, 22];
 
@@ -51,6 +52,16 @@ fn functions_have_about_thirty_instructions() {
     let functions = sample(recipe(testing::riscv(22), ""), 1000);
     let mean = functions.iter().map(|function| function.all_insts().count()).sum::<usize>() / functions.len();
     assert!((25..=35).contains(&mean), "{mean}");
+}
+
+#[test]
+fn every_function_keeps_the_strict_rules() {
+    for (llvm, shape) in RELEASES.into_iter().flat_map(|llvm| [(llvm, Shape::Pipeline), (llvm, Shape::Edge)]) {
+        for function in sample(Recipe { shape, ..recipe(testing::riscv(llvm), "") }, testing::count(500)) {
+            let violations = verify(&function, Rules::Strict);
+            assert!(violations.is_empty(), "{}\n{function}", violations[0].describe(&function));
+        }
+    }
 }
 
 #[test]
