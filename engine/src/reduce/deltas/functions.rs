@@ -4,14 +4,19 @@
 use rustc_hash::FxHashSet;
 
 use super::{Chunk, DeltaPass, Step};
-use crate::mir::Module;
+use crate::mir::{Function, Module};
 use crate::reduce::edit::ir;
 
 pub(super) static PASS: DeltaPass =
     DeltaPass { name: "functions", summary: "removes machine functions", steps: &[Step::on_module(remove)] };
 
 fn remove(module: &mut Module, chunk: &mut Chunk) {
-    let removed: FxHashSet<_> = chunk.select(module.functions.iter().map(|f| f.name.clone())).into_iter().collect();
+    let mut removed: FxHashSet<_> = chunk.select(module.functions.iter().map(|f| f.name.clone())).into_iter().collect();
+    if module.ir.is_none() && !removed.is_empty() {
+        // Without IR, nothing else declares a function that the others name.
+        let kept: String = module.functions.iter().filter(|f| !removed.contains(&f.name)).map(Function::to_string).collect();
+        ir::names(&kept).filter(|name| name.0 == '@').for_each(|(_, name)| _ = removed.remove(name));
+    }
     if removed.is_empty() || removed.len() == module.functions.len() {
         return;
     }

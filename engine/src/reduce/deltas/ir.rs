@@ -49,14 +49,13 @@ fn remove_bodies(module: &mut Module, chunk: &mut Chunk) {
     let Some(text) = module.ir.as_mut().filter(|ir| !ir.contains("blockaddress")) else { return };
     let mut functions: FxHashMap<_, _> = module.functions.iter_mut().map(|f| (f.name.clone(), f)).collect();
     let mut without_body = |item: Item| {
-        let signature = item.signature().filter(|signature| item.text[signature.len()..].lines().count() > 3)?;
-        if !chunk.take() {
+        let signature = item.signature()?;
+        let Some(f) = functions.get_mut(item.name()?.1) else { return item.declaration().filter(|_| chunk.take()) };
+        if item.text[signature.len()..].lines().count() <= 3 || !chunk.take() {
             return None;
         }
-        if let Some(f) = functions.get_mut(item.name()?.1) {
-            let mut detached = f.clone();
-            **f = detach(&mut detached).then_some(detached)?;
-        }
+        let mut detached = f.clone();
+        **f = detach(&mut detached).then_some(detached)?;
         Some(format!("{signature}{{ unreachable }}\n"))
     };
     *text =

@@ -22,7 +22,7 @@ pub(super) use sources::Fill;
 use crate::analysis::{DefUse, recompute_kill_and_dead_flags};
 use crate::faults;
 use crate::mir::{Function, Inst, Reg, RegFlags, VReg};
-use crate::target::{InstFlags, PhysReg, RegUnit};
+use crate::target::{Arch, InstFlags, PhysReg, RegUnit};
 
 /// Whether instructions that an edit leaves without a user go too.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,8 +75,10 @@ impl<'a> Edit<'a> {
 
     /// Notes that `reg` may be read where it is not live.
     fn recheck(&mut self, reg: PhysReg) {
-        if !self.f.target().is_reserved(reg) {
-            self.orphaned_units.extend(self.f.target().units(reg));
+        let target = self.f.target();
+        // Which of AMDGPU's numbered registers are reserved depends on the function.
+        if !target.is_reserved(reg) || (target.arch() == Arch::Amdgpu && sources::argument_rank(target, reg).is_some()) {
+            self.orphaned_units.extend(target.units(reg));
         }
     }
 

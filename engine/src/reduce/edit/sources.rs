@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{Cfg, DefUse, Liveness, Site};
 use crate::faults;
-use crate::mir::{Function, Inst, InstData, Operand, RegFlags, RegOperand, VReg, VRegName};
+use crate::mir::{Function, Inst, InstData, RegFlags, RegOperand, VReg, VRegName};
 use crate::target::{Arch, Generic, PerTarget, PhysReg, RegClass, Target};
 
 /// What stands in for a value that is gone.
@@ -38,7 +38,7 @@ pub(in crate::reduce) fn leading(f: &Function) -> impl Iterator<Item = Inst> {
 }
 
 fn result(f: &Function, inst: Inst) -> Option<VReg> {
-    f[inst].operands.first().and_then(Operand::vreg)
+    f[inst].reg(0).filter(|def| def.sub.is_none())?.reg.virt()
 }
 
 /// Defines those of `orphans` that can now be read before they are written. Returns the new arguments.

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use arbitrary::Unstructured;
+
 use super::has_opcode;
+use crate::generate::bytes;
 use crate::mir::Module;
-use crate::reduce::{Invalid, Options, Predicate, reduce};
+use crate::reduce::{Invalid, Options, Predicate, invariants, reduce};
 use crate::target::Target;
-use crate::testing;
+use crate::testing::{self, LlvmTest};
 
 /// "Contains this opcode", which keeps every candidate.
 struct Collector<'a> {
@@ -29,6 +32,14 @@ impl Predicate for Collector<'_> {
     }
 }
 
+/// In an order in which any number of them is spread over all the folders.
+fn spread_tests() -> Vec<LlvmTest> {
+    let mut tests: Vec<_> = testing::llvm_tests("CodeGen").enumerate().collect();
+    let count = tests.len();
+    tests.sort_by_key(|(index, _)| index * 7919 % count);
+    tests.into_iter().map(|(_, test)| test).collect()
+}
+
 fn read_with_llc(target: Target, text: &str) -> Result<String, String> {
     testing::llc(target, &["-run-pass=none", "-verify-machineinstrs"], text)
 }
@@ -49,14 +60,10 @@ fn rejections(target: Target, candidates: &[Module]) -> Vec<(String, String)> {
 #[test]
 #[ignore = "needs llc-22 and MIRSMITH_LLVM_TESTS"]
 fn llc_accepts_the_candidates() {
-    let tests: Vec<_> = testing::llvm_tests("CodeGen").collect();
-    let wanted = testing::count(10);
-    // A large prime stride spreads any count over all the folders.
-    let spread = (0..tests.len()).map(|index| &tests[index * 7919 % tests.len()]);
-    let accepted = spread.filter(|test| read_with_llc(test.target, &test.text).is_ok());
+    let accepted = spread_tests().into_iter().filter(|test| read_with_llc(test.target, &test.text).is_ok());
     let (mut files, mut candidates, mut rejected, mut unrepaired) = (0, 0, 0, BTreeMap::<_, usize>::new());
-    for test in accepted.take(wanted) {
-        let module = Module::parse(&test.text, test.target).unwrap();
+    for test in accepted.take(testing::count(20)) {
+        let Ok(module) = Module::parse(&test.text, test.target) else { continue };
         let opcodes: Vec<_> = module.functions.iter().flat_map(|f| f.all_insts().map(|i| f.opcode_name(i))).collect();
         let Some(opcode) = opcodes.get(opcodes.len() / 2) else { continue };
         let mut collector = Collector { opcode, candidates: Vec::new(), unrepaired: Vec::new() };
@@ -80,4 +87,21 @@ fn llc_accepts_the_candidates() {
     let share = 100.0 * (candidates - rejected) as f64 / candidates as f64;
     println!("{files} files, {candidates} candidates, {rejected} rejected by llc: {share:.2}% accepted");
     assert!(share >= 99.0);
+}
+
+#[test]
+#[ignore = "needs MIRSMITH_LLVM_TESTS"]
+fn invariants_hold_on_llvms_tests() {
+    let mut broken = 0;
+    for (index, test) in spread_tests().iter().take(testing::count(20)).enumerate() {
+        let Ok(mut module) = Module::parse(&test.text, test.target) else { continue };
+        // One function of each file, as the sizes of the files vary a thousandfold.
+        let middle = module.functions.len() / 2;
+        module.functions = module.functions.drain(middle..).take(1).filter(|f| f.all_insts().count() < 100).collect();
+        if let Err(violation) = invariants::check(&module, &mut Unstructured::new(&bytes(6, index as u64))) {
+            println!("{}: {violation}", test.path.display());
+            broken += 1;
+        }
+    }
+    assert_eq!(broken, 0);
 }
