@@ -20,6 +20,8 @@ use std::convert::Infallible;
 
 pub(crate) use deltas::{DELTA_PASSES, DeltaPass};
 pub(crate) use driver::reduce;
+pub(crate) use edit::ir::without_target;
+pub(crate) use edit::sources::undefined_reads;
 
 use crate::mir::Module;
 

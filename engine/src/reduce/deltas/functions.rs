@@ -14,7 +14,8 @@ fn remove(module: &mut Module, chunk: &mut Chunk) {
     let mut removed: FxHashSet<_> = chunk.select(module.functions.iter().map(|f| f.name.clone())).into_iter().collect();
     if module.ir.is_none() && !removed.is_empty() {
         // Without IR, nothing else declares a function that the others name.
-        let kept: String = module.functions.iter().filter(|f| !removed.contains(&f.name)).map(Function::to_string).collect();
+        let kept: String =
+            module.functions.iter().filter(|f| !removed.contains(&f.name)).map(Function::to_string).collect();
         ir::names(&kept).filter(|name| name.0 == '@').for_each(|(_, name)| _ = removed.remove(name));
     }
     if removed.is_empty() || removed.len() == module.functions.len() {

@@ -28,9 +28,7 @@ fn is_metadata((sigil, name): Name) -> bool {
 
 /// IR that names the target stays, so that the file still says how to run it.
 fn remove_module(module: &mut Module, chunk: &mut Chunk) {
-    let names_target =
-        |ir: &str| ["target triple", "\"target-cpu\"", "\"target-features\""].iter().any(|key| ir.contains(key));
-    if module.ir.as_deref().is_none_or(names_target) || !chunk.take() {
+    if module.ir.as_deref().is_none_or(ir::names_target) || !chunk.take() {
         return;
     }
     let mut functions = module.functions.clone();

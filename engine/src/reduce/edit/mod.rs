@@ -77,7 +77,8 @@ impl<'a> Edit<'a> {
     fn recheck(&mut self, reg: PhysReg) {
         let target = self.f.target();
         // Which of AMDGPU's numbered registers are reserved depends on the function.
-        if !target.is_reserved(reg) || (target.arch() == Arch::Amdgpu && sources::argument_rank(target, reg).is_some()) {
+        if !target.is_reserved(reg) || (target.arch() == Arch::Amdgpu && sources::argument_rank(target, reg).is_some())
+        {
             self.orphaned_units.extend(target.units(reg));
         }
     }

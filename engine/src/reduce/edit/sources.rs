@@ -21,6 +21,17 @@ pub(in crate::reduce) fn is_placeholder(f: &Function, inst: Inst) -> bool {
     f.generic(inst) == Some(Generic::ImplicitDef) || f.opcode_name(inst) == "G_IMPLICIT_DEF"
 }
 
+/// How many operands read a placeholder or are `undef`. Tied ones only say that a result has no old value.
+pub(crate) fn undefined_reads(f: &Function) -> usize {
+    let placeholders = f.all_insts().filter(|&inst| is_placeholder(f, inst));
+    let undefined: FxHashSet<_> = placeholders.flat_map(|inst| f[inst].defs()).map(|def| def.reg).collect();
+    let is_undefined = |inst: Inst, index| {
+        let read = f[inst].reg(index).filter(|operand| operand.is_use() && f.tied_def(inst, index).is_none());
+        read.is_some_and(|read| read.has(RegFlags::UNDEF) || undefined.contains(&read.reg))
+    };
+    f.all_insts().map(|inst: Inst| (0..f[inst].operands.len()).filter(|&index| is_undefined(inst, index)).count()).sum()
+}
+
 /// An instruction that gives `def` no particular value.
 pub(in crate::reduce) fn placeholder(f: &Function, def: RegOperand) -> InstData {
     let is_generic = def.reg.virt().is_some_and(|reg| f[reg].class().is_none());
