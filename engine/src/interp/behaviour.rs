@@ -38,6 +38,9 @@ pub(super) enum What {
     Data,
     /// The register at this position among those that the instruction observes.
     Register(u16),
+    RoundingMode,
+    /// How many registers a return leaves changed that its caller relies on.
+    Clobbered,
 }
 
 /// One value of an event. The two runs' values are matched by their slots.
@@ -48,6 +51,13 @@ pub(super) struct Slot {
     pub part: u16,
     /// The lane or element, for a value that has them.
     pub lane: Option<u16>,
+}
+
+impl What {
+    /// Whether the function computed it, as opposed to just not disturbing it.
+    pub fn is_result(self) -> bool {
+        !matches!(self, What::Exec | What::RoundingMode | What::Clobbered)
+    }
 }
 
 impl From<What> for Slot {
@@ -63,6 +73,8 @@ impl std::fmt::Display for Slot {
             What::Size => f.write_str("the size in bytes")?,
             What::Address => f.write_str("the address")?,
             What::Data => f.write_str("the data")?,
+            What::RoundingMode => f.write_str("the rounding mode")?,
+            What::Clobbered => f.write_str("the number of callee-saved registers not restored")?,
             What::Register(position) => write!(f, "register operand {position}")?,
         }
         if self.part > 0 {

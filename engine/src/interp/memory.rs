@@ -116,16 +116,37 @@ impl Memory {
     /// Whether memory that a load called invariant changed at any time in the run.
     pub fn invariant_changed(&self) -> bool {
         self.invariant.iter().any(|&(space, address, size)| {
-            let mut bytes = (0..size).map(|offset| address.wrapping_add(offset));
-            let is_written =
-                |byte: u64| self.cells.get(&self.cell(space, byte)).is_some_and(|w| w.mask >> (byte % 8 * 8) & 1 != 0);
-            (self.epoch > 0 && space != Space::Frame) || bytes.any(is_written)
+            // In bits, from the start of the first cell.
+            let (start, end) = (8 * (address % 8), 8 * (address % 8 + size));
+            let is_written = |from: u64| {
+                let read = low_bits((end - from).min(64) as u32) & !low_bits(start.saturating_sub(from) as u32);
+                let cell = self.cell(space, address.wrapping_add(from / 8));
+                self.cells.get(&cell).is_some_and(|written| written.mask & read != 0)
+            };
+            (self.epoch > 0 && space != Space::Frame) || (0..end).step_by(64).any(is_written)
         })
     }
 
     /// The cells written outside the frame, in no order, each with the bits that were written.
     pub fn observable(&self) -> impl Iterator<Item = (Cell, u64)> {
         self.cells.iter().filter(|(cell, _)| cell.space != Space::Frame).map(|(&cell, written)| (cell, written.mask))
+    }
+
+    /// The cells outside the frame, in no order, that either memory wrote and for which `differ` holds.
+    pub fn contradicted_by(&self, other: &Memory, differ: impl Fn(Word, Word) -> bool) -> Vec<Cell> {
+        let (mut cells, mut in_both) = (Vec::new(), 0);
+        for (&cell, ours) in self.cells.iter().filter(|(cell, _)| cell.space != Space::Frame) {
+            let theirs = other.cells.get(&cell);
+            in_both += usize::from(theirs.is_some());
+            if differ(ours.value, theirs.map_or_else(|| other.background(cell), |theirs| theirs.value)) {
+                cells.push(cell);
+            }
+        }
+        if other.observable().count() > in_both {
+            let only_theirs = other.observable().map(|(cell, _)| cell).filter(|cell| !self.cells.contains_key(cell));
+            cells.extend(only_theirs.filter(|&cell| differ(self.get(cell), other.get(cell))));
+        }
+        cells
     }
 
     pub fn fingerprint(&self) -> u64 {

@@ -12,6 +12,8 @@ mod env;
 mod memory;
 mod refinement;
 mod riscv;
+#[cfg(test)]
+mod tests;
 
 use serde::{Deserialize, Serialize};
 

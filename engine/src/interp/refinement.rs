@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use super::behaviour::{Event, EventKind};
+use super::behaviour::{Event, EventKind, Slot};
 use super::driver::{self, ATTEMPTS_PER_STATE, Machine};
 use super::env::{Env, Role, Start, Stop};
 use crate::isa::Word;
@@ -130,8 +130,8 @@ fn try_compare<'f, M: Machine<'f>>(
 }
 
 fn has_something_defined(env: &Env) -> bool {
-    let shows =
-        |event: Event| event.kind != EventKind::Exit || event.values.iter().any(|value| value.1.undef != u64::MAX);
+    let is_result = |(slot, value): &(Slot, Word)| slot.what.is_result() && value.undef != u64::MAX;
+    let shows = |event: Event| event.kind != EventKind::Exit || event.values.iter().any(is_result);
     env.memory.observable().any(|(cell, written)| written & !env.memory.get(cell).undef != 0)
         || env.behaviour.events().any(shows)
 }
@@ -175,11 +175,16 @@ fn events_differ(
                 vec![Difference { place, before: before.inst_text(a.inst), after: after.inst_text(b.inst) }],
             ));
         }
-        let wrong = a.values.iter().enumerate().filter_map(|(at, &(slot, value))| {
-            let same_slot = |other: &&(_, Word)| other.0 == slot;
-            let other =
-                b.values.get(at).filter(same_slot).or_else(|| b.values.iter().find(same_slot)).map(|other| other.1);
-            let differs = other.map_or(value.undef != u64::MAX, |other| contradicts(value, other));
+        let agree = |(a, b): (&(Slot, Word), &(Slot, Word))| a.0 == b.0 && !contradicts(a.1, b.1);
+        if a.values.len() <= b.values.len() && a.values.iter().zip(b.values).all(agree) {
+            return None;
+        }
+        let mut sorted = b.values.to_vec();
+        sorted.sort_by_key(|value| value.0);
+        let wrong = a.values.iter().filter_map(|&(slot, value)| {
+            let others = counterparts(&sorted, slot);
+            let other = others.iter().map(|other| other.1).find(|&other| contradicts(value, other));
+            let differs = other.is_some() || (others.is_empty() && value.undef != u64::MAX);
             differs.then(|| difference(format!("{slot} of `{}`", before.inst_text(a.inst)), value, other))
         });
         let differences: Vec<_> = wrong.take(MAX_DIFFERENCES).collect();
@@ -187,12 +192,24 @@ fn events_differ(
     })
 }
 
+/// The values among `sorted` that stand for `slot`. A pass may move a value between a scalar register
+/// and a vector one, so a value without a lane stands for every lane, and the other way round.
+fn counterparts(sorted: &[(Slot, Word)], slot: Slot) -> &[(Slot, Word)] {
+    let between = |first: Slot, last: Slot| {
+        &sorted[sorted.partition_point(|value| value.0 < first)..sorted.partition_point(|value| value.0 <= last)]
+    };
+    let laneless = Slot { lane: None, ..slot };
+    match between(slot, slot) {
+        [] if slot.lane.is_some() => between(laneless, laneless),
+        [] => between(laneless, Slot { lane: Some(u16::MAX), ..slot }),
+        same => same,
+    }
+}
+
 fn memory_differs(expected: &Env, actual: &Env) -> Option<(Symptom, Vec<Difference>)> {
     let (a, b) = (&expected.memory, &actual.memory);
-    let written = a.observable().chain(b.observable()).map(|(cell, _)| cell);
-    let mut cells: Vec<_> = written.filter(|&cell| contradicts(a.get(cell), b.get(cell))).collect();
+    let mut cells = a.contradicted_by(b, contradicts);
     cells.sort_unstable();
-    cells.dedup();
     let wrong =
         cells.iter().take(MAX_DIFFERENCES).map(|&cell| difference(cell.to_string(), a.get(cell), Some(b.get(cell))));
     (!cells.is_empty()).then(|| (Symptom::Value, wrong.collect()))

@@ -4,7 +4,7 @@
 //! exact. Carries, overflow and clamping then all ask whether that result fits the destination's type.
 
 use super::{Kind, Op, Row};
-use crate::isa::Word;
+use crate::isa::{Word, low_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unit {
@@ -47,6 +47,12 @@ impl Ty {
 
     pub fn extend(self, value: Word) -> Word {
         if self.is_signed() { value.sign_extend(self.bits()) } else { value.zero_extend(self.bits()) }
+    }
+
+    /// The value of this type, narrower than 64 bits, that is nearest to `exact`.
+    pub fn saturate(self, exact: i64) -> i64 {
+        let max = low_bits(self.bits() - u32::from(self.is_signed())) as i64;
+        exact.min(max).max(if self.is_signed() { !max } else { 0 })
     }
 
     /// Whether an immediate source of this type needs no literal.
@@ -139,8 +145,9 @@ impl Alu {
         *self.sources.get(usize::from(index))?
     }
 
-    /// The type that `op` works at: that of its first argument.
+    /// The type that `op` works at: that of its first argument, unless that only counts bits.
     pub fn ty(&self) -> Ty {
-        self.sources[usize::from(self.reversed)].unwrap_or(Ty::U32)
+        let counts_bits = matches!(self.op, Op::FieldMask | Op::SetBit(_));
+        if counts_bits { self.dst } else { self.sources[usize::from(self.reversed)] }.unwrap_or(Ty::U32)
     }
 }

@@ -29,11 +29,16 @@ pub(crate) enum Control {
     TailCall,
     /// Writes the address of a symbol.
     SymbolAddress,
+    /// `S_GETPC_B64`, to which code adds the distance to a symbol.
+    ProgramCounter,
     ReadFirstLane,
     /// `Src(1)` is the lane.
     ReadLane,
     /// `Src(1)` is the lane.
     WriteLane,
+    /// [`Control::WriteLane`] into a register that LLVM keeps for all lanes.
+    SpillToLane,
+    RestoreFromLane,
     Swap,
     /// A copy of all lanes, active or not.
     WholeWaveCopy,
@@ -66,11 +71,13 @@ const ROWS: &[(&str, Control, &[Role])] = &[
     ("SI_CALL_ISEL", Control::Call, &[Src(0), Callee]),
     ("SI_TCRETURN", Control::TailCall, &[Src(0), Callee, Other]),
     ("SI_PC_ADD_REL_OFFSET", Control::SymbolAddress, &[Dst, Callee, Other]),
+    ("S_GETPC_B64", Control::ProgramCounter, &[Dst]),
+    ("S_GETPC_B64_pseudo", Control::ProgramCounter, &[Dst]),
     ("V_READFIRSTLANE_B32", Control::ReadFirstLane, &[Dst, Src(0)]),
     ("V_READLANE_B32", Control::ReadLane, &[Dst, Src(0), Src(1)]),
     ("V_WRITELANE_B32", Control::WriteLane, &[Dst, Src(0), Src(1), Old]),
-    ("SI_RESTORE_S32_FROM_VGPR", Control::ReadLane, &[Dst, Src(0), Src(1)]),
-    ("SI_SPILL_S32_TO_VGPR", Control::WriteLane, &[Dst, Src(0), Src(1), Old]),
+    ("SI_RESTORE_S32_FROM_VGPR", Control::RestoreFromLane, &[Dst, Src(0), Src(1)]),
+    ("SI_SPILL_S32_TO_VGPR", Control::SpillToLane, &[Dst, Src(0), Src(1), Old]),
     ("V_SWAP_B32", Control::Swap, &[Dst, Role::SecondDst, Src(0), Src(1)]),
     ("WWM_COPY", Control::WholeWaveCopy, &[Dst, Src(0)]),
     ("S_NOP", Control::Probe, &[Other]),
@@ -93,6 +100,8 @@ const WITHOUT_EFFECT: &[&str] = &[
     "S_INST_PREFETCH",
     "S_SETPRIO",
     "S_SLEEP",
+    "S_SETREG_B32",
+    "S_SET_INST_PREFETCH_DISTANCE",
     "S_SENDMSG",
     "V_NOP_e32",
     "V_NOP_e64",

@@ -1,5 +1,9 @@
 //! What each operation computes.
 
+use super::{Column, Ty};
+use crate::isa::{Word, low_bits};
+use crate::mir::MiFlags;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Relation {
     Never,
@@ -91,7 +95,7 @@ pub(crate) enum Op {
     ReverseBits,
     /// The number of such bits in `a`, plus `b`.
     Count(bool),
-    /// Counts the ones of `a` that stand for lanes below this one, plus `b`. Bit 0 of `a` is the lane given.
+    /// Counts the ones of `a` that stand for lanes below lane `c`, plus `b`. Bit 0 of `a` is the lane given.
     CountBelow(u8),
     /// The position of the lowest such bit, or -1.
     Lowest(bool),
@@ -100,4 +104,209 @@ pub(crate) enum Op {
     /// Truncates and saturates to 32 bits, signed or not.
     FromF64(bool),
     ToF64,
+}
+
+impl Op {
+    /// Computes `count` results from sources that are extended as their types say.
+    /// Bits of a result above the destination's width matter only for sums and products.
+    pub fn apply(self, ty: Ty, [a, b, c]: [&Column; 3], count: usize, out: &mut Column) {
+        // One loop for each operation, with the choice outside it.
+        macro_rules! each {
+            (|$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {
+                out.fill(count, |index| {
+                    let ($a, $b, $c) = (a.get(index), b.get(index), c.get(index));
+                    $result
+                })
+            };
+        }
+        let bits = ty.bits();
+        let amount = |word: Word| word & Word::known(u64::from(bits) - 1);
+        let shl = |value: Word, by: Word| moved(value, amount(by), |value, by| value << by);
+        match self {
+            Op::Move => each!(|a, _, _| a),
+            Op::Not => each!(|a, _, _| !a),
+            Op::And => each!(|a, b, _| a & b),
+            Op::Or => each!(|a, b, c| a | b | c),
+            Op::Xor => each!(|a, b, c| a ^ b ^ c),
+            Op::Nand => each!(|a, b, _| !(a & b)),
+            Op::Nor => each!(|a, b, _| !(a | b)),
+            Op::Xnor => each!(|a, b, _| !(a ^ b)),
+            Op::AndNot => each!(|a, b, _| a & !b),
+            Op::OrNot => each!(|a, b, _| a | !b),
+            Op::AndOr => each!(|a, b, c| (a & b) | c),
+            Op::Table(table) => each!(|a, b, c| look_up(table, a, b, c)),
+            Op::Add => each!(|a, b, c| add(add(a, b), c)),
+            Op::Sub => each!(|a, b, c| sub(sub(a, b), c)),
+            Op::Mul => each!(|a, b, c| add(mul(a, b), c)),
+            Op::MulHigh => each!(|a, b, _| mul(a, b).rearranged(|product| product >> 32)),
+            Op::MulCarry => each!(|a, b, c| of_all([a, b, c], |[a, b, c]| mul_carry(ty, a, b, c))),
+            Op::Shl => each!(|a, b, _| shl(a, b)),
+            Op::Shr => each!(|a, b, _| shr(ty, a, amount(b))),
+            Op::ShlAdd => each!(|a, b, c| add(shl(a, b), c)),
+            Op::ScaledAdd(by) => each!(|a, b, _| add(a.rearranged(|a| a << by), b)),
+            Op::AddShl => each!(|a, b, c| shl(add(a, b), c)),
+            Op::ShlOr => each!(|a, b, c| shl(a, b) | c),
+            Op::XorAdd => each!(|a, b, c| add(a ^ b, c)),
+            Op::Min => each!(|a, b, _| min(a, b)),
+            Op::Max => each!(|a, b, _| max(a, b)),
+            Op::Min3 => each!(|a, b, c| min(min(a, b), c)),
+            Op::Max3 => each!(|a, b, c| max(max(a, b), c)),
+            Op::Median => each!(|a, b, c| max(min(a, b), min(max(a, b), c))),
+            Op::MinMax => each!(|a, b, c| max(min(a, b), c)),
+            Op::MaxMin => each!(|a, b, c| min(max(a, b), c)),
+            Op::Distance => each!(|a, b, c| add(sub(max(a, b), min(a, b)), c)),
+            Op::WrappedDistance => each!(|a, b, _| of_all([sub(a, b)], |[d]| (d as i32).unsigned_abs().into())),
+            Op::Compare(relation) => each!(|a, b, _| of_all([a, b], |[a, b]| relation.holds(ty, a, b).into())),
+            Op::Select => each!(|a, b, c| c.sign_extend(1).select(b, a)),
+            Op::Extract => each!(|a, b, c| extract(ty, a, amount(b), amount(c))),
+            Op::ExtractPacked => each!(|a, b, _| extract(ty, a, amount(b), b.rearranged(|b| b >> 16 & 0x7f))),
+            Op::Insert => each!(|a, b, c| a.select(b, c)),
+            Op::FieldMask => each!(|a, b, _| shl(!shl(Word::known(u64::MAX), a), b)),
+            Op::Align(unit) => each!(|a, b, c| shr(ty, join(b, a), amount(c.rearranged(|c| c << unit.ilog2())))),
+            Op::Permute => each!(|a, b, c| moved(join(b, a), c, permute) | of_all([c], |[c]| constant_bytes(c))),
+            Op::SetBit(bit) => each!(|a, b, _| shl(Word::known(1), a).select(spread(bit), b)),
+            Op::TestBit(bit) => each!(|a, b, _| (shr(ty, a, amount(b)) ^ spread(!bit)).zero_extend(1)),
+            Op::Pack(high_a, high_b) => each!(|a, b, _| half(a, high_a) | half(b, high_b).rearranged(|b| b << 16)),
+            Op::Join => each!(|a, b, _| join(a, b)),
+            Op::ReverseBits => each!(|a, _, _| a.rearranged(|a| a.reverse_bits() >> (64 - bits))),
+            Op::Count(bit) => each!(|a, b, _| add(count_ones((a ^ spread(!bit)).zero_extend(bits)), b)),
+            Op::CountBelow(first) => {
+                each!(|a, b, c| add(count_ones(a.zero_extend((c.bits as u32).saturating_sub(first.into()))), b));
+            }
+            Op::Lowest(bit) => each!(|a, _, _| position((a ^ spread(!bit)).zero_extend(bits), u64::trailing_zeros)),
+            Op::Leading => each!(|a, _, _| {
+                let sign = if ty.is_signed() { shr(ty, a, Word::known(63)) } else { Word::known(0) };
+                position((a ^ sign).rearranged(|a| a << (64 - bits)), u64::leading_zeros)
+            }),
+            Op::FromF64(true) => each!(|a, _, _| of_all([a], |[a]| f64::from_bits(a) as i32 as u64)),
+            Op::FromF64(false) => each!(|a, _, _| of_all([a], |[a]| (f64::from_bits(a) as u32).into())),
+            Op::ToF64 => each!(|a, _, _| of_all([a], |[a]| (a as i64 as f64).to_bits())),
+        }
+    }
+
+    /// Whether `a` and `b`, of `bits` bits, break a promise among `flags`.
+    pub fn breaks(self, flags: MiFlags, bits: u32, a: u64, b: u64) -> bool {
+        let shift = b as u32 & (bits - 1);
+        let wraps = |ty: Ty| {
+            let (a, b) = (as_number(ty, a), as_number(ty, b));
+            let exact = match self {
+                Op::Add => a + b,
+                Op::Sub => a - b,
+                Op::Mul => a.saturating_mul(b),
+                Op::Shl => a << shift,
+                _ => 0,
+            };
+            exact != as_number(ty, exact as u64)
+        };
+        (flags.contains(MiFlags::NUW) && wraps(Ty::Unsigned(bits as u8)))
+            || (flags.contains(MiFlags::NSW) && wraps(Ty::Signed(bits as u8)))
+            || (flags.contains(MiFlags::EXACT) && self == Op::Shr && a & low_bits(shift) != 0)
+            || (flags.contains(MiFlags::DISJOINT) && self == Op::Or && a & b != 0)
+    }
+}
+
+impl Relation {
+    #[inline]
+    fn holds(self, ty: Ty, a: u64, b: u64) -> bool {
+        let bias = u64::from(ty.is_signed()) << 63;
+        let (a, b) = (a ^ bias, b ^ bias);
+        // A relation's number is the set of outcomes in which it holds: less, equal, greater.
+        self as u8 & (u8::from(a < b) | u8::from(a == b) << 1 | u8::from(a > b) << 2) != 0
+    }
+}
+
+fn as_number(ty: Ty, bits: u64) -> i128 {
+    let bits = ty.extend(Word::known(bits)).bits;
+    if ty.is_signed() { (bits as i64).into() } else { bits.into() }
+}
+
+/// A result that any undefined bit spoils.
+#[inline]
+fn of_all<const N: usize>(words: [Word; N], function: impl Fn([u64; N]) -> u64) -> Word {
+    let undef = words.iter().fold(0, |undef, word| undef | word.undef);
+    Word::known_unless(function(words.map(|word| word.bits)), undef != 0)
+}
+
+/// The bits of `value`, moved as `control` says.
+#[inline]
+fn moved(value: Word, control: Word, function: impl Fn(u64, u64) -> u64) -> Word {
+    let result = value.rearranged(|value| function(value, control.bits));
+    if control.is_defined() { result } else { Word::undefined(result.bits) }
+}
+
+fn spread(bit: bool) -> Word {
+    Word::known(u64::from(bit).wrapping_neg())
+}
+
+fn add(a: Word, b: Word) -> Word {
+    Word::carried(a.bits.wrapping_add(b.bits), a, b)
+}
+
+fn sub(a: Word, b: Word) -> Word {
+    Word::carried(a.bits.wrapping_sub(b.bits), a, b)
+}
+
+fn mul(a: Word, b: Word) -> Word {
+    Word::carried(a.bits.wrapping_mul(b.bits), a, b)
+}
+
+fn mul_carry(ty: Ty, a: u64, b: u64, c: u64) -> u64 {
+    let wide = if ty.is_signed() { Ty::I64 } else { Ty::U64 };
+    ((as_number(ty, a) * as_number(ty, b) + as_number(wide, c)) >> 64) as u64 & 1
+}
+
+/// No type that has a minimum is 64 bits wide, so extended values compare as signed.
+fn min(a: Word, b: Word) -> Word {
+    of_all([a, b], |[a, b]| (a as i64).min(b as i64) as u64)
+}
+
+fn max(a: Word, b: Word) -> Word {
+    !min(!a, !b)
+}
+
+fn shr(ty: Ty, value: Word, by: Word) -> Word {
+    moved(value, by, |value, by| if ty.is_signed() { (value as i64 >> by) as u64 } else { value >> by })
+}
+
+fn extract(ty: Ty, value: Word, offset: Word, width: Word) -> Word {
+    moved(shr(ty, value, offset), width, |field, width| match width.min(64) as u32 {
+        width @ 1.. if ty.is_signed() => Word::known(field).sign_extend(width).bits,
+        width => field & low_bits(width),
+    })
+}
+
+fn look_up(table: u8, a: Word, b: Word, c: Word) -> Word {
+    let by_c = |row: u8| c.select(spread(table >> (row + 1) & 1 != 0), spread(table >> row & 1 != 0));
+    a.select(b.select(by_c(6), by_c(4)), b.select(by_c(2), by_c(0)))
+}
+
+fn half(value: Word, high: bool) -> Word {
+    value.rearranged(|value| value >> (16 * u32::from(high)) & 0xffff)
+}
+
+fn join(low: Word, high: Word) -> Word {
+    low.zero_extend(32) | high.rearranged(|high| high << 32)
+}
+
+/// Selectors 0 to 7 pick a byte, and 8 to 11 the sign of a 16-bit word. The others give 0 here.
+fn permute(bytes: u64, selectors: u64) -> u64 {
+    let pick = |selector| match selector {
+        0..8 => (bytes >> (8 * selector)) as u8,
+        8..12 => ((bytes >> (16 * (selector - 8) + 15)) as u8 & 1).wrapping_neg(),
+        _ => 0,
+    };
+    u32::from_le_bytes((selectors as u32).to_le_bytes().map(pick)).into()
+}
+
+/// Selectors from 13 give a byte of ones.
+fn constant_bytes(selectors: u64) -> u64 {
+    u32::from_le_bytes((selectors as u32).to_le_bytes().map(|selector| if selector > 12 { 0xff } else { 0 })).into()
+}
+
+fn count_ones(value: Word) -> Word {
+    of_all([value], |[value]| value.count_ones().into())
+}
+
+fn position(value: Word, find: fn(u64) -> u32) -> Word {
+    of_all([value], |[value]| if value == 0 { u64::MAX } else { find(value).into() })
 }

@@ -5,6 +5,7 @@
 //! forms of a target, and answers questions about its registers and constants.
 
 mod alu;
+mod column;
 mod control;
 mod form;
 mod masks;
@@ -13,11 +14,14 @@ mod memory;
 mod registers;
 mod row;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod vector;
 
 use std::sync::LazyLock;
 
 pub(crate) use alu::{Alu, ExecWrite, Flag, Ty, Unit};
+pub(crate) use column::Column;
 pub(crate) use control::{Condition, Control};
 pub(crate) use form::{Encoding, Form, Role, Sel, Unused};
 pub(crate) use masks::LaneMasks;
@@ -38,6 +42,8 @@ pub(crate) struct Isa {
     /// The one generation that the processor belongs to, or is nearest to.
     pub chip: Chips,
     pub masks: LaneMasks,
+    /// How much the stack pointer moves for one byte of each lane's stack.
+    pub stack_scale: u32,
     /// The forms of one row are adjacent.
     forms: Vec<Form>,
     /// For each opcode, one more than its index in `forms`, or 0.
@@ -62,7 +68,10 @@ impl Isa {
         }
         let sdwa_sext = if target.llvm() >= 21 { 16 } else { 1 };
         let (masks, registers) = (LaneMasks::new(target), registers::Registers::new(target));
-        Isa { target, chip, masks, forms, by_opcode, registers, sdwa_sext }
+        let has_flat_stack =
+            ["architected-flat-scratch", "enable-flat-scratch"].iter().any(|name| target.has_feature(name));
+        let stack_scale = if has_flat_stack { 1 } else { masks.lanes };
+        Isa { target, chip, masks, stack_scale, forms, by_opcode, registers, sdwa_sext }
     }
 
     /// The form of a modelled opcode, whether or not this processor has it.

@@ -2,7 +2,7 @@
 
 use super::Isa;
 use crate::mir::{Function, Reg};
-use crate::target::{PhysReg, RegClass, SubRegIdx, Target};
+use crate::target::{NamedMask, PhysReg, RegClass, SubRegIdx, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Bank {
@@ -32,14 +32,35 @@ pub(crate) struct Place {
 }
 
 impl Place {
+    /// The stack and frame pointers of the calling convention.
+    pub const SP: u16 = 32;
+    pub const FP: u16 = 33;
     /// The registers after `$sgpr105`. The numbers are ours.
     pub const VCC: u16 = 106;
     pub const EXEC: u16 = 108;
     pub const SCC: u16 = 110;
     pub const NULL: u16 = 111;
+    /// The last that a call may clobber.
+    pub const M0: u16 = 113;
+    /// `$sp_reg` and `$fp_reg`, which stand in until instruction selection has finished.
+    pub const UNASSIGNED_SP: u16 = 117;
+    pub const UNASSIGNED_FP: u16 = 118;
     /// How many dwords the scalar bank has, and each of the other two.
     pub const SCALARS: u16 = Place::VCC + SPECIAL.len() as u16;
     pub const VECTORS: u16 = 256;
+    /// How many dwords all banks have.
+    pub const TOTAL: usize = (Place::SCALARS + 2 * Place::VECTORS) as usize;
+
+    /// The positions of its dwords among those of all banks.
+    pub fn dword_numbers(self) -> std::ops::Range<usize> {
+        let base = match self.bank {
+            Bank::Sgpr => 0,
+            Bank::Agpr => Place::SCALARS + Place::VECTORS,
+            _ => Place::SCALARS,
+        };
+        let first = usize::from(base + self.first);
+        first..first + usize::from(self.dwords)
+    }
 }
 
 const SPECIAL: [&str; 13] = [
@@ -62,7 +83,10 @@ pub(super) struct Registers {
     class_banks: Vec<Option<Bank>>,
     /// The registers of up to 32 bits, sorted.
     leaves: Vec<(PhysReg, Place)>,
+    /// By [`Place::dword_numbers`].
+    dwords: Vec<Option<PhysReg>>,
     sub0: Option<SubRegIdx>,
+    conventions: [Option<NamedMask>; 2],
 }
 
 impl Registers {
@@ -73,11 +97,12 @@ impl Registers {
             (Bank::Vgpr, numbered("vgpr", Place::VECTORS).collect()),
             (Bank::Agpr, numbered("agpr", Place::VECTORS).collect()),
         ];
-        let mut leaves = Vec::new();
+        let (mut leaves, mut dwords) = (Vec::new(), vec![None; Place::TOTAL]);
         for (bank, names) in banks {
             for (reg, first) in names.iter().zip(0..).filter_map(|(name, first)| Some((target.reg(name)?, first))) {
                 let whole = Place { bank, first, dwords: 1, half: None };
                 leaves.push((reg, whole));
+                dwords[whole.dword_numbers().start] = Some(reg);
                 leaves.extend(target.sub_regs(reg).map(|(index, part)| {
                     let half = if target.sub_bits(index).start == 0 { Half::Low } else { Half::High };
                     (part, Place { half: Some(half), ..whole })
@@ -86,7 +111,8 @@ impl Registers {
         }
         leaves.sort_unstable_by_key(|leaf| leaf.0);
         let class_banks = target.classes().map(|class| bank_named(target.class_name(class))).collect();
-        Registers { class_banks, leaves, sub0: target.sub_index("sub0") }
+        let conventions = ["csr_amdgpu", "csr_amdgpu_si_gfx"].map(|name| target.mask(name));
+        Registers { class_banks, leaves, dwords, sub0: target.sub_index("sub0"), conventions }
     }
 
     fn leaf(&self, reg: PhysReg) -> Option<Place> {
@@ -117,6 +143,16 @@ impl Isa {
             Reg::Phys(reg) => self.place(reg).map(|place| place.bank),
             Reg::Virt(reg) => self.class_bank(function[reg].class()?),
         }
+    }
+
+    /// The 32-bit register with one of [`Place::dword_numbers`].
+    pub fn dword(&self, number: usize) -> Option<PhysReg> {
+        self.registers.dwords[number]
+    }
+
+    /// Whether a function must preserve `reg`, whichever of the common calling conventions it has.
+    pub fn is_callee_saved(&self, reg: PhysReg) -> bool {
+        self.registers.conventions.iter().all(|mask| mask.is_some_and(|mask| self.target.mask_preserves(mask, reg)))
     }
 
     /// `None` for a register that is not modelled, such as a trap handler's.

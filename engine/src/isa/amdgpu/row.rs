@@ -34,6 +34,8 @@ impl Chips {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Alu(Alu),
+    /// VOPD: two operations that read before either writes. Both destinations come first, then the sources in turn.
+    Dual([Alu; 2]),
     Memory(Access),
     Control(Control),
 }

@@ -3,7 +3,7 @@
 use super::Flag::{Clobbered, NonZero, Of, Overflow};
 use super::Relation::{Always, Eq, Ge, Gt, Le, Lt, Ne, Never};
 use super::Role::{Dst, Src, TruthTable};
-use super::{Alu, Chips, ExecWrite, Op, Row, Ty, Unit};
+use super::{Alu, Chips, ExecWrite, Kind, Op, Row, Ty, Unit};
 
 const U16: Ty = Ty::U16;
 const I16: Ty = Ty::I16;
@@ -37,7 +37,7 @@ fn shift(op: Op, ty: Ty) -> Alu {
 }
 
 pub(super) fn rows() -> Vec<Row> {
-    let mut rows: Vec<_> = [moves, sums, bitwise, halves, packed].iter().flat_map(|rows| rows()).collect();
+    let mut rows: Vec<_> = [moves, sums, bitwise, halves, packed, duals].iter().flat_map(|rows| rows()).collect();
     rows.extend([U32, I32].into_iter().flat_map(signed_or_not));
     rows.extend([U16, I16, U32, I32, U64, I64].into_iter().flat_map(comparisons));
     rows
@@ -212,6 +212,20 @@ fn packed() -> Vec<Row> {
         families.push((format!("MAD_{}", ty.suffix()), ternary(Op::Mul, ty)));
     }
     families.into_iter().map(|(name, alu)| Alu { packed: true, ..alu }.named(format!("V_PK_{name}"))).collect()
+}
+
+fn duals() -> Vec<Row> {
+    let parts = [
+        ("MOV_B32", unary(Op::Move, U32)),
+        ("CNDMASK_B32", binary(Op::Select, U32).reading_flag()),
+        ("ADD_U32", binary(Op::Add, U32)),
+        ("LSHLREV_B32", shift(Op::Shl, U32)),
+        ("AND_B32", binary(Op::And, U32)),
+    ];
+    let pair = |(x, first), (y, second)| {
+        Row::new(format!("V_DUAL_{x}_e32_X_{y}_e32_gfx11"), Kind::Dual([first, second]), &[]).on(NOWHERE)
+    };
+    parts[..2].iter().flat_map(|&x| parts.map(|y| pair(x, y))).collect()
 }
 
 fn comparisons(ty: Ty) -> Vec<Row> {

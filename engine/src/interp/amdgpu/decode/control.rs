@@ -1,0 +1,227 @@
+//! Control flow, calls, and moves between lanes.
+
+use rustc_hash::FxHashSet;
+
+use super::generic::Phis;
+use super::operands::{name_hash, symbol, symbol_address};
+use super::{Decoded, Decoder};
+use crate::interp::amdgpu::program::{Action, Event, EventClass};
+use crate::interp::amdgpu::registers::{File, Loc, Src};
+use crate::isa::amdgpu::{Control, Kind, Place, Role};
+use crate::mir::{Block, Inst, Operand, Reg, RegOperand};
+
+/// What the start of a block has done for its instructions.
+#[derive(Default)]
+pub(super) struct Entered {
+    /// Each `SI_END_CF` that has turned its lanes on.
+    restored: smallvec::SmallVec<[Inst; 2]>,
+    /// The exec that the block came in with, kept for its `SI_ELSE`.
+    exec: Option<Loc>,
+}
+
+impl<'f> Decoder<'f> {
+    /// LLVM lowers `SI_END_CF` and the first half of `SI_ELSE` at the start of their block, wherever
+    /// they stand, unless the block computes the mask. Fails with an instruction that is not modelled.
+    pub(super) fn enter(&mut self, block: Block, phis: &Phis) -> Result<Entered, Inst> {
+        let is_scalar = |phi: &(Loc, Loc)| phi.0.file == File::Scalar;
+        phis.arriving(block).filter(is_scalar).for_each(|(dst, inbox)| self.copy(dst, Src::Reg(inbox)));
+        let mut entered = Entered::default();
+        let function = self.function;
+        for (position, inst) in function.insts(block).filter(|&inst| !function.is_phi(inst)).enumerate() {
+            let Some(decoded) = self.decoded(inst) else { continue };
+            let mask = match decoded.form.row.kind {
+                Kind::Control(Control::Else) => {
+                    let saved = self.allocate(File::Scalar, self.isa.masks.lanes);
+                    self.copy(saved, Src::Reg(self.exec()));
+                    entered.exec = Some(saved);
+                    Role::MaskSrc
+                }
+                Kind::Control(Control::EndCf) if !self.computes_mask(block, decoded) => {
+                    entered.restored.push(inst);
+                    Role::MaskSrc
+                }
+                // PHIs belong after a lowered restore too. Doing that twice changes nothing.
+                _ if position == 0 && self.is_lowered_restore(decoded) => Role::Src(1),
+                _ => continue,
+            };
+            let mask = self.scalar_src(decoded, mask).ok_or(inst)?;
+            self.emit(Action::Restore(mask));
+        }
+        phis.arriving(block).filter(|phi| !is_scalar(phi)).for_each(|(dst, inbox)| self.copy(dst, Src::Reg(inbox)));
+        Ok(entered)
+    }
+
+    fn computes_mask(&self, block: Block, end: Decoded) -> bool {
+        let function = self.function;
+        let mask = end.data.reg(0).map(|mask| mask.reg);
+        let before = function.insts(block).take_while(|&inst| inst != end.inst).filter(|&inst| !function.is_phi(inst));
+        before.flat_map(|inst| function[inst].defs()).any(|def| Some(def.reg) == mask)
+    }
+
+    fn is_lowered_restore(&self, decoded: Decoded) -> bool {
+        let is_exec = |index| decoded.data.reg(index).is_some_and(|operand| operand.reg == self.isa.masks.exec.into());
+        decoded.data.opcode == self.isa.masks.or && is_exec(0) && is_exec(1)
+    }
+
+    pub(super) fn control(&mut self, decoded: Decoded<'f>, control: Control, entered: &Entered) -> Option<()> {
+        match control {
+            Control::If | Control::Else | Control::IfBreak | Control::Loop | Control::EndCf => {
+                self.structured(decoded, control, entered)?;
+                self.clobber_scc();
+            }
+            Control::Branch(condition) => self.emit(Action::Branch(condition, self.target(decoded)?)),
+            Control::EndProgram => self.event(decoded, EventClass::EndProgram)?,
+            Control::Return => {
+                let has_epilogue = decoded.form.position(Role::Src(0)).is_some();
+                self.program.returns = true;
+                self.event(decoded, EventClass::Return { has_epilogue })?;
+            }
+            Control::Call | Control::TailCall => self.call(decoded, control == Control::TailCall)?,
+            Control::Probe => self.event(decoded, EventClass::Probe)?,
+            Control::SymbolAddress => {
+                let Operand::Opaque(text) = *decoded.operand(Role::Callee)? else { return None };
+                let dst = self.dst(decoded, Role::Dst, File::Scalar)?;
+                self.copy(dst, Src::Const(symbol_address(&self.function[text])?));
+                self.clobber_scc();
+            }
+            Control::ProgramCounter => {
+                let dst = self.dst(decoded, Role::Dst, File::Scalar)?;
+                self.copy(dst, Src::Const(0));
+            }
+            Control::ReadFirstLane | Control::ReadLane | Control::RestoreFromLane => {
+                self.read_lane(decoded, control)?
+            }
+            Control::WriteLane | Control::SpillToLane => self.write_lane(decoded, control)?,
+            Control::Swap => {
+                let (a, b) = (self.src(decoded, Role::Src(0))?, self.src(decoded, Role::Src(1))?);
+                let first = self.dst(decoded, Role::Dst, File::Vector)?;
+                let second = self.dst(decoded, Role::SecondDst, File::Vector)?;
+                let held = self.allocate(File::Vector, 32);
+                [(held, b), (first, a), (second, Src::Reg(held))]
+                    .into_iter()
+                    .for_each(|(dst, src)| self.copy(dst, src));
+            }
+            Control::WholeWaveCopy => {
+                let (dst, src) = (self.dst(decoded, Role::Dst, File::Vector)?, self.src(decoded, Role::Src(0))?);
+                self.copy_all_lanes(dst, src)?;
+            }
+            Control::CallFrame => self.clobber_scc(),
+            Control::Nothing => {}
+        }
+        Some(())
+    }
+
+    fn structured(&mut self, decoded: Decoded, control: Control, entered: &Entered) -> Option<()> {
+        let mask = self.scalar_src(decoded, Role::MaskSrc)?;
+        let action = match control {
+            Control::If => Action::Split { others: self.mask_dst(decoded)?, mask, skip: self.target(decoded)? },
+            Control::Else => {
+                Action::Flip { others: self.mask_dst(decoded)?, entered: entered.exec?, skip: self.target(decoded)? }
+            }
+            Control::IfBreak => {
+                let left = self.scalar_src(decoded, Role::Src(0))?;
+                Action::Break { dst: self.mask_dst(decoded)?, condition: mask, left }
+            }
+            Control::Loop => Action::Repeat { left: mask, header: self.target(decoded)? },
+            _ if entered.restored.contains(&decoded.inst) => return Some(()),
+            _ => Action::Restore(mask),
+        };
+        self.emit(action);
+        Some(())
+    }
+
+    fn call(&mut self, decoded: Decoded<'f>, is_tail: bool) -> Option<()> {
+        let name = match *decoded.operand(Role::Callee)? {
+            Operand::Opaque(text) => Some(name_hash(symbol(&self.function[text])?.0)),
+            _ => None,
+        };
+        let address = if name.is_none() { Some(self.scalar_src(decoded, Role::Src(0))?) } else { None };
+        let as_mask = |operand: &Operand| if let Operand::Mask(mask) = *operand { Some(mask) } else { None };
+        let mask = decoded.data.operands.iter().find_map(as_mask);
+        self.event(decoded, EventClass::Call { name: name.unwrap_or(0), address, mask })?;
+        if decoded.form.position(Role::Dst).is_some() {
+            let return_address = self.dst(decoded, Role::Dst, File::Scalar)?;
+            self.copy(return_address, Src::Garbage);
+        }
+        if is_tail {
+            let end = Event { kind: EventClass::EndProgram, reads: Vec::new(), reads_exec: false, results: Vec::new() };
+            self.emit(Action::Event(Box::new(end)));
+        }
+        Some(())
+    }
+
+    fn event(&mut self, decoded: Decoded<'f>, kind: EventClass) -> Option<()> {
+        let reads_exec = matches!(kind, EventClass::Call { .. } | EventClass::Return { .. });
+        let mut event = Event { kind, reads: Vec::new(), reads_exec, results: Vec::new() };
+        for operand in decoded.data.operands.iter().skip(decoded.form.roles().len()).filter_map(Operand::reg) {
+            let special = self.special(operand);
+            if special == Some(Place::EXEC) {
+                event.reads_exec |= operand.is_use();
+            } else if operand.is_def() {
+                event.results.push(self.loc(operand)?);
+            } else if special == Some(Place::VCC) {
+                // In wave32, llc narrows an implicit `$vcc` to `$vcc_lo` as it reads the file.
+                event.reads.push(Some(self.read(operand)?.part(0, self.isa.masks.lanes)));
+            } else {
+                let read = self.read(operand);
+                event.reads.push(if operand.reg.virt().is_some() { Some(read?) } else { read });
+            }
+        }
+        let is_padding = matches!(event.kind, EventClass::Probe) && event.reads.is_empty() && event.results.is_empty();
+        if !is_padding {
+            self.emit(Action::Event(Box::new(event)));
+        }
+        Some(())
+    }
+
+    /// The number of the first dword of a physical scalar register.
+    fn special(&mut self, operand: &RegOperand) -> Option<u16> {
+        operand.reg.phys()?;
+        self.loc(operand).filter(|loc| loc.file == File::Scalar).map(|loc| loc.slot() as u16)
+    }
+
+    fn read_lane(&mut self, decoded: Decoded, control: Control) -> Option<()> {
+        let (dst, src) = (self.dst(decoded, Role::Dst, File::Scalar)?, self.src(decoded, Role::Src(0))?);
+        let lane = if control == Control::ReadFirstLane { None } else { Some(self.scalar_src(decoded, Role::Src(1))?) };
+        let is_kept = control == Control::RestoreFromLane
+            || (control == Control::ReadLane && self.spill_lanes().contains(&lane_of(decoded, Role::Src(0))));
+        self.emit(Action::ReadLane { dst, src, lane, is_kept });
+        Some(())
+    }
+
+    /// The lanes of physical registers that hold spilled SGPRs, once the spill pseudos are expanded.
+    fn spill_lanes(&mut self) -> &FxHashSet<Lane> {
+        if self.spill_lanes.is_none() {
+            let decoded = self.function.all_insts().filter_map(|inst| self.decoded(inst));
+            let writes = decoded.filter(|decoded| decoded.form.row.kind == Kind::Control(Control::WriteLane));
+            self.spill_lanes = Some(writes.map(|write| lane_of(write, Role::Dst)).filter(Option::is_some).collect());
+        }
+        self.spill_lanes.get_or_insert_default()
+    }
+
+    fn write_lane(&mut self, decoded: Decoded, control: Control) -> Option<()> {
+        let (dst, old) = (self.dst(decoded, Role::Dst, File::Vector)?, self.src(decoded, Role::Old)?);
+        let (src, lane) = (self.scalar_src(decoded, Role::Src(0))?, self.scalar_src(decoded, Role::Src(1))?);
+        self.copy_all_lanes(dst, old)?;
+        let is_kept = control == Control::SpillToLane || decoded.data.reg(0)?.reg.phys().is_some();
+        self.emit(Action::WriteLane { dst, src, lane, is_kept });
+        Some(())
+    }
+
+    fn copy_all_lanes(&mut self, dst: Loc, src: Src) -> Option<()> {
+        match src.loc() {
+            Some(src) if src == dst => {}
+            Some(src) if src.file == File::Vector && src.bits == dst.bits => self.emit(Action::MoveAllLanes(dst, src)),
+            Some(_) => return None,
+            None => self.copy(dst, src),
+        }
+        Some(())
+    }
+}
+
+/// A physical register with a constant lane, if the instruction names such.
+pub(super) type Lane = Option<(Reg, i64)>;
+
+fn lane_of(decoded: Decoded, register: Role) -> Lane {
+    Some((decoded.operand(register)?.reg()?.reg.phys()?.into(), decoded.imm(Role::Src(1))?))
+}

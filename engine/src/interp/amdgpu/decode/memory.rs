@@ -1,0 +1,80 @@
+//! Loads, stores and spills.
+
+use super::{Decoded, Decoder};
+use crate::interp::amdgpu::program::{Action, Data, Reach, Transfer};
+use crate::interp::amdgpu::registers::{File, Src};
+use crate::interp::memory::Space;
+use crate::isa::amdgpu::{Access, Direction, Half, Role, Segment};
+use crate::mir::{MemFlags, Operand};
+
+const PRIVATE_ADDRESS_SPACE: u32 = 5;
+
+impl Decoder<'_> {
+    pub(super) fn memory(&mut self, decoded: Decoded, access: &Access) -> Option<()> {
+        let bits = 8 * u32::from(access.bytes);
+        let half = access.half.map(|half| if half == Half::High { 16 } else { 0 });
+        let pieces = if access.pair_stride.is_some() { 0..2 } else { 0..1 };
+        if access.direction == Direction::Store {
+            for piece in pieces {
+                let value = self.src(decoded, Role::Data(piece))?;
+                self.transfer(decoded, access, piece, Data::Store(value.part(half.unwrap_or(0), bits.max(16))))?;
+            }
+            return Some(());
+        }
+
+        let is_scalar = matches!(access.segment, Segment::Scalar | Segment::ScalarSpill);
+        let dst = self.dst(decoded, Role::Dst, if is_scalar { File::Scalar } else { File::Vector })?;
+        let keeps_half = decoded.form.position(Role::Old).is_some();
+        if !keeps_half && pieces.len() == 1 {
+            return self.transfer(decoded, access, 0, Data::Load { dst, signed: access.signed });
+        }
+        // The destination may be the address too, so it is written last.
+        let result = self.allocate(dst.file, if keeps_half { 32 } else { 2 * bits });
+        if keeps_half {
+            let old = self.src(decoded, Role::Old)?;
+            self.copy(result, old);
+        }
+        for piece in pieces {
+            let dst = half.map_or_else(|| result.part(u32::from(piece) * bits, bits), |from| result.part(from, 16));
+            self.transfer(decoded, access, piece, Data::Load { dst, signed: access.signed })?;
+        }
+        self.copy(dst, Src::Reg(result));
+        Some(())
+    }
+
+    fn transfer(&mut self, decoded: Decoded, access: &Access, piece: u8, data: Data) -> Option<()> {
+        let (space, reach) = match access.segment {
+            Segment::Scalar => (Space::Global, Reach::Wave),
+            Segment::Global | Segment::Flat => (Space::Global, Reach::ActiveLanes),
+            Segment::Lds => (decoded.imm(Role::Gds)? == 0).then_some((Space::Local, Reach::ActiveLanes))?,
+            Segment::Buffer => self.is_stack_buffer(decoded).then_some((Space::Frame, Reach::ActiveLanes))?,
+            Segment::Scratch | Segment::Spill => (Space::Frame, Reach::ActiveLanes),
+            Segment::WholeWaveSpill => (Space::Frame, Reach::AllLanes),
+            Segment::ScalarSpill => (Space::Frame, Reach::Wave),
+        };
+        // The address of a stack object already says where the frame is.
+        let names_object = decoded.data.operands.iter().any(|operand| matches!(operand, Operand::Frame(_)));
+        let mut term = |role| decoded.operand(role).map_or(Some(None), |operand| self.value(operand).map(Some));
+        let (terms, wave_offset) = match access.segment {
+            Segment::Scalar => ([term(Role::SAddr)?, term(Role::SOffset)?], None),
+            Segment::Buffer if !names_object => ([term(Role::VAddr)?, None], term(Role::SOffset)?),
+            _ => ([term(Role::VAddr)?.or(term(Role::Frame)?), term(Role::SAddr)?], None),
+        };
+        let offset = (decoded.imm(Role::Offset(piece))? as u64).wrapping_mul(access.pair_stride.unwrap_or(1).into());
+        let is_volatile = decoded.data.memory.iter().any(|operand| operand.flags.contains(MemFlags::VOLATILE));
+        let bytes = access.bytes.into();
+        self.emit(Action::Transfer(Transfer { space, reach, data, bytes, terms, offset, wave_offset, is_volatile }));
+        Some(())
+    }
+
+    fn is_stack_buffer(&self, decoded: Decoded) -> bool {
+        let is_declared = || {
+            let resource = decoded.operand(Role::Resource)?.reg()?.reg.phys()?;
+            let (_, declared) = self.function.header.raw("machineFunctionInfo")?.split_once("scratchRSrcReg:")?;
+            Some(declared.lines().next()?.trim_matches([' ', '\'', '"', '$']) == self.isa.target.reg_name(resource))
+        };
+        decoded.data.memory.iter().any(|operand| operand.address_space == Some(PRIVATE_ADDRESS_SPACE))
+            || matches!(decoded.operand(Role::VAddr), Some(Operand::Frame(_)))
+            || is_declared() == Some(true)
+    }
+}
