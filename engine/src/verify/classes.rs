@@ -26,7 +26,7 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
                     checker.report_operand(inst, "the register's class has no such subregister", index);
                     None
                 }
-                Constraint::Class(class) => wanted.filter(|&wanted| !fits(target, class, operand.sub, wanted)),
+                Constraint::Class(class) => wanted.filter(|&wanted| !fits_class(target, class, operand.sub, wanted)),
                 Constraint::Generic | Constraint::Bank(_) => {
                     generic::check_register(checker, inst, operand, reg);
                     wanted
@@ -41,7 +41,7 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
 }
 
 /// Whether part `sub` of every member of `class` is in `wanted`.
-pub(crate) fn fits(target: Target, class: RegClass, sub: Option<SubRegIdx>, wanted: RegClass) -> bool {
+pub(crate) fn fits_class(target: Target, class: RegClass, sub: Option<SubRegIdx>, wanted: RegClass) -> bool {
     let Some(sub) = sub else { return target.is_subclass(class, wanted) };
     // The class of the parts may hold more than the parts, so it can only say yes.
     target.sub_class(class, sub).is_some_and(|parts| target.is_subclass(parts, wanted))

@@ -25,6 +25,7 @@ mod ties;
 
 use cranelift_entity::SecondaryMap;
 
+pub(crate) use classes::fits_class;
 pub(crate) use connectivity::disconnected_registers;
 
 use crate::mir::{Block, Function, Inst, Property};
