@@ -62,7 +62,7 @@ impl Source {
         let bytes = generate::bytes(self.seed, index);
         let u = &mut Unstructured::new(&bytes);
         let position = u.below(seeds.len());
-        let function = seeds[position].function.clone();
+        let function = generate::mutate::mutate(&seeds[position].function, u, self.shape);
         (position, Case { settings: self.settings(index), ..seeds[position].with_function(function) })
     }
 }
