@@ -13,7 +13,7 @@ mod vtype;
 
 use std::sync::OnceLock;
 
-pub(crate) use op::{Cond, FixedOp, FloatOp, Fused, IntOp, Op, Rounding, UnaryOp};
+pub(crate) use op::{Cond, Context, FixedOp, FloatOp, Fused, IntOp, Op, Rounding, UnaryOp};
 pub(crate) use scalar::{Csr, ScalarInst, ScalarMeaning, ScalarRole};
 pub(crate) use vector::{
     Addressing, Form, Masking, Number, Positions, Variant, VectorFamily, VectorInst, VectorMeaning, VectorOperand,

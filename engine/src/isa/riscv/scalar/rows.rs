@@ -181,9 +181,9 @@ fn control(table: &mut Table) {
     for name in ["ADJCALLSTACKDOWN", "ADJCALLSTACKUP"] {
         table.row(name, CallFrame, None, &[ScalarRole::Constant; 2]);
     }
-    for name in ["PseudoLLA", "PseudoLGA", "PseudoLA"] {
-        table.row(name, AddressOf, Gpr, &[Symbol]);
-    }
+    table.row("PseudoLLA", AddressOf, Gpr, &[Symbol]);
+    table.row("AUIPC", AddressOf, Gpr, &[Symbol]);
+    table.row("PseudoMovAddr", AddressOf, Gpr, &[Symbol, Symbol]);
     table.row("Select_GPR_Using_CC_GPR", Select, Gpr, &[Gpr, Gpr, Condition, Gpr, Gpr]);
     table.row("UNIMP", Trap, None, &[]);
 }

@@ -29,6 +29,15 @@ pub(crate) struct VectorUnit {
 }
 
 impl VectorUnit {
+    /// What to assume where only the function's IR attributes name the extensions.
+    pub const FULL: VectorUnit = VectorUnit {
+        elen: Some(Sew::E64),
+        float: Some(Sew::E64),
+        half_arithmetic: true,
+        half_conversions: true,
+        high_products: true,
+    };
+
     pub(super) fn of(target: Target) -> VectorUnit {
         let widest = |wide, narrow| {
             [(wide, Sew::E64), (narrow, Sew::E32)].into_iter().find(|row| target.has_feature(row.0)).map(|row| row.1)
@@ -90,6 +99,20 @@ pub(crate) enum VectorOperand {
     Address,
     /// An integer register with a distance in bytes.
     Stride,
+}
+
+impl VectorOperand {
+    /// The bits of one element.
+    pub fn width(self) -> u32 {
+        match self {
+            VectorOperand::Group { vtype: VType { sew, .. }, .. }
+            | VectorOperand::First(sew)
+            | VectorOperand::Gpr(sew)
+            | VectorOperand::Fpr(sew) => sew.bits(),
+            VectorOperand::Mask => 1,
+            VectorOperand::Imm(_) | VectorOperand::Position | VectorOperand::Address | VectorOperand::Stride => 64,
+        }
+    }
 }
 
 /// The index of each of a pseudo's operands. The result, if there is one, is operand 0.

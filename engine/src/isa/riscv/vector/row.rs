@@ -29,9 +29,7 @@ pub(crate) enum Addressing {
     Unit,
     FaultOnlyFirst,
     Strided,
-    Indexed {
-        ordered: bool,
-    },
+    Indexed,
     /// The bytes that hold `vl` mask bits.
     Mask,
 }
@@ -40,10 +38,9 @@ pub(crate) enum Addressing {
 pub(crate) enum VectorMeaning {
     /// Element by element. A mask that is [`Masking::Input`] is the third argument.
     Map(Op),
-    /// Folds the first source into element 0 of the second.
+    /// Folds the first source into element 0 of the second, in element order.
     Reduce {
         op: Op,
-        ordered: bool,
     },
     /// `vmset` and `vmclr`.
     Fill(bool),
@@ -74,7 +71,7 @@ pub(crate) enum VectorMeaning {
 
 impl VectorMeaning {
     pub fn op(self) -> Option<Op> {
-        if let VectorMeaning::Map(op) | VectorMeaning::Reduce { op, .. } = self { Some(op) } else { None }
+        if let VectorMeaning::Map(op) | VectorMeaning::Reduce { op } = self { Some(op) } else { None }
     }
 
     pub fn addressing(self) -> Option<Addressing> {
@@ -165,7 +162,7 @@ impl VectorFamily {
     }
 
     pub fn is_indexed(&self) -> bool {
-        matches!(self.meaning.addressing(), Some(Addressing::Indexed { .. }))
+        matches!(self.meaning.addressing(), Some(Addressing::Indexed))
     }
 
     pub(super) fn ignores_lmul(&self) -> bool {

@@ -212,25 +212,25 @@ fn permutations(table: &mut Table) {
 
 fn reductions(table: &mut Table) {
     use IntOp::*;
-    let ordered = |op| VectorMeaning::Reduce { op, ordered: true };
+    let reduce = |op| VectorMeaning::Reduce { op };
     #[rustfmt::skip]
     let integer = [
         ("SUM", Add), ("AND", And), ("OR", Or), ("XOR", Xor), ("MIN", Min), ("MAX", Max), ("MINU", MinU), ("MAXU", MaxU),
     ];
     for (name, op) in integer {
-        table.row(format!("VRED{name}_VS"), V, ordered(Op::Int(op)), FIRST, &[GROUP, FIRST]);
+        table.row(format!("VRED{name}_VS"), V, reduce(Op::Int(op)), FIRST, &[GROUP, FIRST]);
     }
     for (sign, number) in SIGNS {
         let wide = FIRST.scaled(1);
-        table.row(format!("VWREDSUM{sign}_VS"), V, ordered(Op::Int(Add)), wide, &[GROUP.read_as(number), wide]);
+        table.row(format!("VWREDSUM{sign}_VS"), V, reduce(Op::Int(Add)), wide, &[GROUP.read_as(number), wide]);
     }
     let first = FIRST.read_as(Number::Float);
     for (name, op) in [("VFREDMIN_VS", FloatOp::Min), ("VFREDMAX_VS", FloatOp::Max)] {
-        table.row(name, V, ordered(Op::Float(op)), first, &[FLOATS, first]);
+        table.row(name, V, reduce(Op::Float(op)), first, &[FLOATS, first]);
     }
     for (prefix, sum) in [("VF", first), ("VFW", first.scaled(1))] {
-        for (name, ordered) in [("REDOSUM_VS", true), ("REDUSUM_VS", false)] {
-            let meaning = VectorMeaning::Reduce { op: Op::Float(FloatOp::Add), ordered };
+        for name in ["REDOSUM_VS", "REDUSUM_VS"] {
+            let meaning = reduce(Op::Float(FloatOp::Add));
             table.row(format!("{prefix}{name}"), V, meaning, sum, &[FLOATS, sum]).rounding(Rounding::Frm);
         }
     }
@@ -245,8 +245,8 @@ fn memory(table: &mut Table) {
         let modes: [(_, _, _, &[Role]); 4] = [
             (format!("{segment}E#"), Addressing::Unit, named_data, &[ADDRESS]),
             (format!("S{segment}E#"), Addressing::Strided, named_data, &[ADDRESS, Role::of(Kind::Stride)]),
-            (format!("UX{segment}EI#"), Addressing::Indexed { ordered: false }, data, &[ADDRESS, offsets]),
-            (format!("OX{segment}EI#"), Addressing::Indexed { ordered: true }, data, &[ADDRESS, offsets]),
+            (format!("UX{segment}EI#"), Addressing::Indexed, data, &[ADDRESS, offsets]),
+            (format!("OX{segment}EI#"), Addressing::Indexed, data, &[ADDRESS, offsets]),
         ];
         for (name, mode, data, place) in modes {
             table.row(format!("VL{name}_V"), V, Load(mode), data, place);

@@ -1,0 +1,186 @@
+//! Executes the instructions that do not depend on `vtype`.
+
+use super::Step;
+use super::frame::is_stack_address;
+use super::registers::{FRM, VL, VLENB, VXRM};
+use super::symbols::Symbol;
+use crate::interp::driver::Flow;
+use crate::interp::env::Stop;
+use crate::isa::Word;
+use crate::isa::riscv::{Cond, Context, Csr, IntOp, Op, ScalarInst, ScalarMeaning, ScalarRole, UnaryOp};
+use crate::mir::{MemType, Operand};
+
+/// The rounding operand that defers to `frm`.
+pub(super) const DYNAMIC: i64 = 7;
+
+pub(super) fn add(a: Word, b: Word) -> Word {
+    Op::Int(IntOp::Add).apply([a, b, b], Context::exact(64, 64))
+}
+
+impl Step<'_> {
+    /// The value of a scalar register, an immediate, a frame index or a symbol.
+    pub(super) fn value(&mut self, index: usize) -> Result<Word, Stop> {
+        let bits = match self.data.operands.get(index) {
+            Some(&Operand::Reg(reg)) => return self.regs.read(reg, self.env),
+            Some(&Operand::Imm(value)) => Some(value as u64),
+            Some(&Operand::Frame(frame)) => self.frame.address(frame),
+            Some(&Operand::Opaque(text)) => Symbol::parse(&self.function[text]).value(),
+            _ => None,
+        };
+        bits.map(Word::known).ok_or_else(|| self.unmodelled())
+    }
+
+    pub(super) fn set_result(&mut self, value: Word) -> Result<(), Stop> {
+        self.regs.write(self.reg(0u8)?, value)
+    }
+
+    /// The floating-point rounding mode that `operand` selects.
+    pub(super) fn float_mode(&self, operand: i64) -> Result<u8, Stop> {
+        let mode = if operand == DYNAMIC {
+            self.env.decide(self.regs.scalars[FRM], "frm is undefined")?
+        } else {
+            operand as u64
+        };
+        if mode <= 4 { Ok(mode as u8) } else { Err(Stop::Trap("the rounding mode is reserved")) }
+    }
+
+    pub(super) fn scalar(&mut self, row: &ScalarInst, words: &mut Vec<Word>) -> Result<Flow, Stop> {
+        let first = usize::from(row.result.is_some());
+        match row.meaning {
+            _ if row.predicated => self.predicated(row)?,
+            ScalarMeaning::Compute { .. } | ScalarMeaning::Load { .. } => {
+                let value = self.evaluate(row.meaning, &row.sources, first)?;
+                self.set_result(value)?;
+            }
+            ScalarMeaning::Store { bytes } => {
+                let (value, address) = (self.value(0)?, self.scalar_address(1, bytes)?);
+                self.store(address, bytes, value)?;
+            }
+            ScalarMeaning::LoadRegisters => self.load_registers(words)?,
+            ScalarMeaning::StoreRegisters => self.store_registers(words)?,
+            ScalarMeaning::MoveRegisters => self.copy(self.reg(0u8)?, self.reg(1u8)?, words)?,
+            ScalarMeaning::Select => {
+                let value = self.condition()?.sign_extend(1).select(self.value(4)?, self.value(5)?);
+                self.set_result(value)?;
+            }
+            ScalarMeaning::AddressOf if self.data.imm(1).is_some() => return Err(self.unmodelled()),
+            ScalarMeaning::AddressOf => {
+                let address =
+                    (1..=row.sources.len()).try_fold(Word::known(0), |sum, index| Ok(add(sum, self.value(index)?)))?;
+                self.set_result(address)?;
+            }
+            ScalarMeaning::Branch(cond) => {
+                let taken = self.compute(Op::Compare(cond), 0, 2, Context::exact(64, 64))?;
+                if self.env.decide(taken, "a branch condition is undefined")? != 0 {
+                    return self.jump(2);
+                }
+            }
+            ScalarMeaning::Jump => return self.jump(0),
+            ScalarMeaning::Call => self.call(words)?,
+            ScalarMeaning::TailCall => return self.tail_call(words).map(|()| Flow::Exit),
+            ScalarMeaning::Return => return self.exit(words).map(|()| Flow::Exit),
+            ScalarMeaning::CallFrame => {}
+            ScalarMeaning::Configure => self.configure()?,
+            ScalarMeaning::Swap(csr) => self.swap(csr, row)?,
+            ScalarMeaning::Trap => return Err(Stop::Trap("an illegal instruction")),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn jump(&self, index: usize) -> Result<Flow, Stop> {
+        self.data.operands.get(index).and_then(Operand::block).map(Flow::Jump).ok_or_else(|| self.unmodelled())
+    }
+
+    /// The result of a computation or a load whose `sources` begin at operand `first`.
+    fn evaluate(&mut self, meaning: ScalarMeaning, sources: &[ScalarRole], first: usize) -> Result<Word, Stop> {
+        match meaning {
+            // `%hi(symbol)` is already in place.
+            ScalarMeaning::Compute { op: Op::Unary(UnaryOp::Upper), .. } if self.data.imm(first).is_none() => {
+                self.value(first)
+            }
+            ScalarMeaning::Compute { op, width, result_width } => {
+                let rounds = sources.last() == Some(&ScalarRole::Rounding);
+                let count = sources.len() - usize::from(rounds);
+                let mode = if rounds { self.float_mode(self.imm(first + count)?)? } else { 0 };
+                let context = Context { width, result_width, mode, flags: self.data.flags };
+                Ok(self.compute(op, first, count, context)?.sign_extend(result_width))
+            }
+            ScalarMeaning::Load { bytes, signed } => {
+                let address = self.scalar_address(first, bytes)?;
+                let value = self.load(address, bytes)?;
+                Ok(if signed { value.sign_extend(8 * bytes) } else { value })
+            }
+            _ => Err(self.unmodelled()),
+        }
+    }
+
+    fn compute(&mut self, op: Op, first: usize, count: usize, context: Context) -> Result<Word, Stop> {
+        let mut arguments = [Word::default(); 3];
+        for (index, argument) in (first..first + count).zip(&mut arguments) {
+            *argument = self.value(index)?;
+        }
+        let result = op.apply(arguments, context);
+        let from_stack = arguments.iter().filter(|argument| is_stack_address(argument.bits)).count();
+        let is_distance = from_stack == 2 && matches!(op, Op::Compare(_) | Op::Int(IntOp::Sub));
+        let is_offset = context.result_width == 64 && is_stack_address(result.bits);
+        Ok(if from_stack == 0 || is_distance || is_offset { result } else { Word::undefined(result.bits) })
+    }
+
+    /// The address from the base at operand `base` and the offset after it.
+    fn scalar_address(&mut self, base: usize, bytes: u32) -> Result<u64, Stop> {
+        let covered =
+            |promise: &crate::mir::MemOperand| !matches!(promise.ty, MemType::Scalar(bits) if bits.div_ceil(8) < bytes);
+        self.env.assume(self.data.memory.iter().all(covered), "an access is larger than its memory operand says")?;
+        let address = add(self.value(base)?, self.value(base + 1)?);
+        self.aim(address, bytes.into())
+    }
+
+    /// The comparison in operands 1 to 3 of a select or a predicated instruction.
+    fn condition(&mut self) -> Result<Word, Stop> {
+        let cond = *Cond::CODES.get(self.imm(3u8)? as usize).ok_or_else(|| self.unmodelled())?;
+        self.compute(Op::Compare(cond), 1, 2, Context::exact(64, 64))
+    }
+
+    fn predicated(&mut self, row: &ScalarInst) -> Result<(), Stop> {
+        let (holds, otherwise) = (self.condition()?, self.value(ScalarInst::PREDICATE)?);
+        let is_load = matches!(row.meaning, ScalarMeaning::Load { .. });
+        if is_load && self.env.decide(holds, "a branch condition is undefined")? == 0 {
+            return self.set_result(otherwise);
+        }
+        let value = self.evaluate(row.meaning, &row.sources[ScalarInst::PREDICATE..], 1 + ScalarInst::PREDICATE)?;
+        self.set_result(holds.sign_extend(1).select(value, otherwise))
+    }
+
+    fn swap(&mut self, csr: Csr, row: &ScalarInst) -> Result<(), Stop> {
+        let (slot, width) = match csr {
+            Csr::Frm => (FRM, 3),
+            Csr::Vxrm => (VXRM, 2),
+            Csr::Vl => (VL, 64),
+            Csr::Vlenb => (VLENB, 64),
+        };
+        let old = self.regs.scalars[slot];
+        if !row.sources.is_empty() {
+            self.regs.scalars[slot] = self.value(usize::from(row.result.is_some()))?.zero_extend(width);
+        }
+        if row.result.is_some() { self.set_result(old) } else { Ok(()) }
+    }
+
+    fn load_registers(&mut self, words: &mut Vec<Word>) -> Result<(), Stop> {
+        let (def, base) = (self.reg(0u8)?, self.value(1)?);
+        let count = self.regs.words(self.regs.place(def)?).len() as u64;
+        let base = self.aim(base, 8 * count)?;
+        words.clear();
+        for index in 0..count {
+            words.push(self.load(base.wrapping_add(8 * index), 8)?);
+        }
+        self.regs.assign(def, words, self.env).map(drop)
+    }
+
+    fn store_registers(&mut self, words: &mut Vec<Word>) -> Result<(), Stop> {
+        words.clear();
+        self.regs.fetch(self.reg(0u8)?, words, self.env)?;
+        let base = self.value(1)?;
+        let base = self.aim(base, 8 * words.len() as u64)?;
+        (0..).zip(words.iter()).try_for_each(|(index, &word)| self.store(base.wrapping_add(8 * index), 8, word))
+    }
+}
