@@ -13,6 +13,8 @@ mod intervals;
 mod liveness;
 mod loops;
 mod reaching;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use cfg::Cfg;
 pub(crate) use def_use::{DefUse, Site};
