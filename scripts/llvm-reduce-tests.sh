@@ -38,7 +38,7 @@ for test in "$tests"/*.mir; do
   else
     failed=$((failed + 1))
     echo "FAILED: $name"
-    cat log result*
+    head -n 20 log
   fi
 done
 echo "$passed passed, $excepted listed exceptions, $failed failed"

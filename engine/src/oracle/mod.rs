@@ -20,7 +20,7 @@ pub(crate) use cause::Cause;
 pub(crate) use dialect::translate;
 pub(crate) use differential::{Agreement, compare_subjects};
 pub(crate) use judge::compare_functions;
-pub(crate) use same_failure::{Reduced, reduce_failure};
+pub(crate) use same_failure::{Reduced, SameFailure, reduce_failure};
 pub(crate) use subject::{Action, Subject};
 pub use verdict::Kind;
 pub(crate) use verdict::{Failure, Status, Verdict};

@@ -1,10 +1,24 @@
 //! Reduces a failing case while it keeps failing in the same way.
+//!
+//! A candidate is interesting if it fails with the same kind and cause, and is as good an input as
+//! the original: of the same shape, with no more undefined values, and without undefined behaviour
+//! or an endless loop where the original has none.
 
-use super::{Case, Cause, Subject, Verdict};
-use crate::generate::shape_of;
+use std::ops::ControlFlow;
+
+use super::{Case, Cause, Failure, Kind, Subject, Verdict};
+use crate::generate::remat::Script;
+use crate::generate::{Shape, shape_of};
+use crate::interp::{self, Settings, Stop};
 use crate::llvm::{Cancel, LlcError};
-use crate::mir::Module;
+use crate::mir::{Function, Module};
 use crate::reduce::{self, Options, Predicate};
+
+/// Starting llc costs about as much as making and checking this many candidates.
+const LLC_BATCH: usize = 32;
+
+/// How many candidates of a campaign's finding may run into llc's time limit.
+const MAX_HANGS: usize = 10;
 
 /// A failing case with what is known about it.
 #[derive(Clone, Debug)]
@@ -16,52 +30,153 @@ pub(crate) struct Reduced {
 
 /// The smallest case found that fails as `failing` does, and the error that ended the search early, if one did.
 pub(crate) fn reduce_failure(subject: &Subject, failing: Reduced, cancel: &Cancel) -> (Reduced, Option<LlcError>) {
-    let mut predicate = SameFailure { subject, cancel, original: &failing };
-    let (module, stop) = match reduce::reduce(&failing.case.module(), &mut predicate, &Options::default()) {
-        Ok(module) => (module, None),
-        Err(stopped) => (stopped.best, Some(stopped.reason)),
-    };
+    let mut predicate = SameFailure { hangs_left: MAX_HANGS, ..SameFailure::new(subject, &failing, cancel) };
+    let (module, stop) =
+        match predicate.start().map(|source| reduce::reduce(&source, &mut predicate, &SameFailure::options())) {
+            Ok(Ok(module)) => (module, None),
+            Ok(Err(stopped)) => (stopped.best, Some(stopped.reason)),
+            Err(error) => return (failing, Some(error)),
+        };
     let case = predicate.case(&module);
     match subject.check_one(&case).map(|verdict| (Cause::of(&case, &verdict), verdict)) {
-        Ok((Some(cause), verdict)) => (Reduced { case, verdict, cause }, stop),
-        Ok((None, _)) => (failing, stop),
+        Ok((Some(cause), verdict)) if cause.is_part_of(&failing.cause) => (Reduced { case, verdict, cause }, stop),
+        Ok(_) => (failing, stop),
         Err(error) => (failing, Some(error)),
     }
 }
 
-struct SameFailure<'a> {
-    subject: &'a Subject,
+pub(crate) struct SameFailure<'a> {
+    pub subject: &'a Subject,
     cancel: &'a Cancel,
     original: &'a Reduced,
+    shape: Shape,
+    undefined_reads: usize,
+    /// Whether candidates must be run to see that they behave. A miscompile shows that by itself.
+    must_behave: bool,
+    /// Whether the best module has IR. Then no two candidates can share an llc process.
+    has_ir: bool,
+    /// The rematerializer's operations, which shrink too.
+    script: Option<Script>,
+    /// Once none is left, no candidate is interesting.
+    hangs_left: usize,
 }
 
-impl SameFailure<'_> {
-    fn case(&self, module: &Module) -> Case {
-        Case {
-            ir: module.ir.as_deref().map(Into::into),
-            ..self.original.case.with_function(module.functions[0].clone())
+impl<'a> SameFailure<'a> {
+    pub fn new(subject: &'a Subject, original: &'a Reduced, cancel: &'a Cancel) -> SameFailure<'a> {
+        let Case { function, settings, ir, script } = &original.case;
+        SameFailure {
+            subject,
+            cancel,
+            original,
+            shape: shape_of(function),
+            undefined_reads: reduce::undefined_reads(function),
+            must_behave: original.cause.kind != Kind::Miscompile && behaves(function, settings),
+            has_ir: ir.is_some(),
+            script: script.clone(),
+            hangs_left: usize::MAX,
         }
     }
+
+    /// The passes that keep values defined.
+    pub fn options() -> Options {
+        let mut options = Options::default();
+        options.passes.retain(|pass| !pass.undefines());
+        options
+    }
+
+    /// The module to reduce. If possible its IR leaves the target to llc's flags, so that all of it can go.
+    pub fn start(&mut self) -> Result<Module, LlcError> {
+        let original = self.original.case.module();
+        match reduce::without_target(&original) {
+            Some(module) if self.test(&[&module])?[0] => Ok(module),
+            _ => Ok(original),
+        }
+    }
+
+    /// `module` with the rest of the case as it is now.
+    pub fn case(&self, module: &Module) -> Case {
+        let (ir, script) = (module.ir.as_deref().map(Into::into), self.script.clone());
+        Case { function: module.functions[0].clone(), ir, script, settings: self.original.case.settings }
+    }
+
+    fn is_same(&self, case: &Case, verdict: &Verdict) -> bool {
+        Cause::of(case, verdict).is_some_and(|cause| cause.is_part_of(&self.original.cause))
+    }
+
+    /// The first simpler script with which `best` fails in the same way.
+    fn smaller_script(&self, best: &Module) -> Result<Option<Script>, LlcError> {
+        for script in self.script.iter().flat_map(Script::smaller) {
+            let case = Case { script: Some(script), ..self.case(best) };
+            if self.is_same(&case, &self.subject.check_one(&case)?) {
+                return Ok(case.script);
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_eligible(&self, function: &Function) -> bool {
+        shape_of(function) <= self.shape
+            && reduce::undefined_reads(function) <= self.undefined_reads
+            && (!self.must_behave || behaves(function, &self.original.case.settings))
+    }
+
+    /// Whether the failure ends llc. Each interesting candidate then costs a process of its own.
+    fn ends_llc(&self) -> bool {
+        let is_fatal = |failure: &Failure| {
+            matches!(failure.kind, Kind::Crash | Kind::Hang) || failure.detail.contains("Bad machine code")
+        };
+        matches!(self.subject, Subject::Llc(..)) && self.original.verdict.failure().is_some_and(is_fatal)
+    }
+}
+
+/// Whether `function` returns from some start state, as far as the interpreter can tell.
+fn behaves(function: &Function, settings: &Settings) -> bool {
+    let outcome = interp::run(function, &Settings { states: 1, ..*settings }, false).outcome;
+    !matches!(outcome, Err(Stop::Undefined(_) | Stop::Trap(_) | Stop::Loops))
 }
 
 impl Predicate for SameFailure<'_> {
     type Stop = LlcError;
 
     fn batch_size(&self) -> usize {
-        if self.subject.llc().is_some() { 32 } else { 1 }
+        if self.subject.llc().is_some() && !self.has_ir { LLC_BATCH } else { 1 }
     }
 
     fn test(&mut self, candidates: &[&Module]) -> Result<Vec<bool>, LlcError> {
         if self.cancel.requested() {
             return Err(LlcError::Cancelled);
         }
-        let shape = shape_of(&self.original.case.function);
-        let eligible = |module: &Module| module.functions.len() == 1 && shape_of(&module.functions[0]) <= shape;
-        let cases: Vec<_> =
-            candidates.iter().filter(|module| eligible(module)).map(|module| self.case(module)).collect();
-        let verdicts = self.subject.check(&cases)?;
-        let mut causes = cases.iter().zip(&verdicts).map(|(case, verdict)| Cause::of(case, verdict));
-        let mut is_same = || causes.next().flatten().is_some_and(|cause| cause.is_part_of(&self.original.cause));
-        Ok(candidates.iter().map(|module| eligible(module) && is_same()).collect())
+        let (mut answers, mut hangs_left) = (vec![false; candidates.len()], self.hangs_left);
+        if hangs_left == 0 {
+            return Ok(answers);
+        }
+        let eligible = candidates.iter().enumerate().filter(|(_, module)| self.is_eligible(&module.functions[0]));
+        let (places, cases): (Vec<_>, Vec<_>) = eligible.map(|(place, module)| (place, self.case(module))).unzip();
+        self.subject.check_each(&cases, &mut |index, verdict| {
+            let place = places[index];
+            answers[place] = self.is_same(&cases[index], &verdict);
+            hangs_left -= usize::from(verdict.failure().is_some_and(|failure| failure.kind == Kind::Hang));
+            if (answers[place] && self.ends_llc()) || hangs_left == 0 {
+                // llc got past the earlier ones, so they do not fail in this way.
+                answers.truncate(place + 1);
+                return ControlFlow::Break(());
+            }
+            ControlFlow::Continue(())
+        })?;
+        self.hangs_left = hangs_left;
+        Ok(answers)
+    }
+
+    fn simplify_context(&mut self, best: &Module) -> Result<bool, LlcError> {
+        let mut changed = false;
+        while let Some(script) = self.smaller_script(best)? {
+            (self.script, changed) = (Some(script), true);
+        }
+        Ok(changed)
+    }
+
+    fn improved(&mut self, best: &Module, _: &'static str) -> Result<(), LlcError> {
+        self.has_ir = best.ir.is_some();
+        Ok(())
     }
 }

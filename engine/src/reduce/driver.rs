@@ -17,13 +17,14 @@ pub(crate) fn reduce<P: Predicate>(
     predicate: &mut P,
     options: &Options,
 ) -> Result<Module, Stopped<P::Stop>> {
-    let (search, at) = Search::new(source, options);
-    let mut driver = Driver { record: vec![Record::default(); search.step_count()], search, at };
+    let mut driver = Driver::new(source, options);
     loop {
-        match driver.round(predicate) {
-            Ok(Progress::More) => {}
-            Ok(Progress::Done) => return Ok(driver.at.best.module.clone()),
-            Err(reason) => return Err(Stopped { best: driver.at.best.module.clone(), reason }),
+        let outcome = driver.run(predicate);
+        let best = driver.at.best.module.clone();
+        match outcome.and_then(|()| predicate.simplify_context(&best)) {
+            Ok(true) => driver = Driver::new(&best, options),
+            Ok(false) => return Ok(best),
+            Err(reason) => return Err(Stopped { best, reason }),
         }
     }
 }
@@ -80,6 +81,16 @@ impl Trial {
 }
 
 impl Driver {
+    fn new(source: &Module, options: &Options) -> Driver {
+        let (search, at) = Search::new(source, options);
+        Driver { record: vec![Record::default(); search.step_count()], search, at }
+    }
+
+    fn run<P: Predicate>(&mut self, predicate: &mut P) -> Result<(), P::Stop> {
+        while let Progress::More = self.round(predicate)? {}
+        Ok(())
+    }
+
     fn round<P: Predicate>(&mut self, predicate: &mut P) -> Result<Progress, P::Stop> {
         let (tree, open) = self.look_ahead(predicate.batch_size().max(1));
         let batch: Vec<_> = open.iter().filter_map(|&node| tree[node].trial.as_ref()).map(Trial::candidate).collect();

@@ -43,6 +43,12 @@ pub(crate) trait Predicate {
         Ok(())
     }
 
+    /// Called when no pass can improve `best`. The predicate may simplify what it keeps outside the
+    /// module, and by saying that it did, start the search anew.
+    fn simplify_context(&mut self, _best: &Module) -> Result<bool, Self::Stop> {
+        Ok(false)
+    }
+
     /// Hears of a candidate that was skipped because it could not be repaired.
     fn invalid(&mut self, _candidate: &Invalid) -> Result<(), Self::Stop> {
         Ok(())

@@ -15,12 +15,15 @@ fn candidates(f: &Function) -> impl Iterator<Item = Inst> {
     removable(f).filter(|&inst| !f.is_terminator(inst) && !is_in_bundle(f, inst) && !sources::is_placeholder(f, inst))
 }
 
-/// Gives each of `defs` that is read a placeholder where `inst` is.
-fn hand_over(f: &mut Function, chains: &DefUse, inst: Inst, mut defs: Vec<RegOperand>) {
+/// Gives each virtual one of `defs` that is read a placeholder where `inst` is.
+fn hand_over(edit: &mut Edit, chains: &DefUse, inst: Inst, mut defs: Vec<RegOperand>) {
+    let is_read = |def: &RegOperand| def.reg.virt().is_some_and(|reg| !chains.uses(reg).is_empty());
+    defs.iter().filter(|def| !is_read(def)).for_each(|def| edit.orphan(def.reg));
+    let f = &mut *edit.f;
     let Some(block) = f.block_of(inst) else { return };
     let before = if f.is_phi(inst) { f.first_non_phi(block) } else { Some(inst) };
     defs.dedup_by_key(|def| (def.reg, def.sub));
-    for def in defs.into_iter().filter(|def| def.reg.virt().is_some_and(|reg| !chains.uses(reg).is_empty())) {
+    for def in defs.into_iter().filter(is_read) {
         let def = RegOperand::def(def.reg).with_sub(def.sub).with(def.flags & RegFlags::UNDEF);
         f.insert(block, before, sources::placeholder(f, def));
     }
@@ -35,8 +38,8 @@ fn replace_instructions(f: &mut Function, chunk: &mut Chunk) {
     let mut edit = Edit::new(f, Fill::Undefined, Cascade::No);
     for inst in insts {
         let defs = edit.f[inst].defs().copied().collect();
-        hand_over(edit.f, &chains, inst, defs);
-        edit.remove(inst);
+        hand_over(&mut edit, &chains, inst, defs);
+        edit.f.remove(inst);
     }
     edit.finish();
 }
@@ -52,8 +55,7 @@ fn replace_implicit(f: &mut Function, chunk: &mut Chunk) {
     let mut edit = Edit::new(f, Fill::Undefined, Cascade::No);
     for (inst, index, def) in defs.into_iter().rev() {
         edit.f[inst].operands.remove(index);
-        hand_over(edit.f, &chains, inst, vec![def]);
-        edit.orphan(def.reg);
+        hand_over(&mut edit, &chains, inst, vec![def]);
     }
     edit.finish();
 }
