@@ -165,7 +165,9 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
         let (target, class) = (self.machine.target, self.class(kind));
         match allowed {
             Some(allowed) if !target.is_subclass(class, allowed) => {
-                target.common_subclass(class, allowed).unwrap_or(allowed)
+                let mut candidates = target.subclasses(allowed).filter(|&class| target.is_allocatable(class));
+                let common = candidates.clone().find(|&candidate| target.is_subclass(candidate, class));
+                common.or(candidates.next()).unwrap_or(allowed)
             }
             _ => class,
         }

@@ -121,7 +121,9 @@ impl Family {
             Encoding::E32 => isa.encoded(form, Encoding::E64).is_none(),
             Encoding::Sdwa => false,
         };
-        let is_other_wave_size = alu.exec.is_some() && alu.dst.is_some_and(|ty| ty.bits() != isa.masks.lanes);
+        let condition = form.position(Role::MaskSrc).and_then(|index| isa.target.operand_class(form.opcode, index));
+        let is_other_wave_size = (alu.exec.is_some() && alu.dst.is_some_and(|ty| ty.bits() != isa.masks.lanes))
+            || condition.is_some_and(|class| !isa.target.is_subclass(isa.masks.condition_class, class));
         (is_plain && !is_other_wave_size && !desc.is(InstFlags::TERMINATOR)).then(|| Family {
             alu,
             plain: form,
@@ -153,6 +155,7 @@ impl Family {
     fn weight(&self) -> usize {
         let is_word = self.alu.ty().bits() == 32;
         match self.alu.op {
+            _ if self.is_early => 1,
             Op::Compare(Relation::Always | Relation::Never) => 1,
             Op::Select if is_word => 16,
             Op::Compare(_) if is_word => 4,

@@ -20,6 +20,22 @@ fn as_copy(function: &Function, inst: Inst) -> Option<(RegOperand, VReg, VReg)> 
     (function.is_copy(inst) && from.sub.is_none()).then_some((to, to.reg.virt()?, from.reg.virt()?))
 }
 
+/// Removes the copies and PHIs of an SSA function that lead nowhere. Their registers would fall into pieces.
+pub(super) fn remove_unread_copies(function: &mut Function) {
+    let sites = DefUse::new(function);
+    let (copies, mut needed): (Vec<_>, Vec<_>) =
+        function.all_insts().partition(|&inst| function.is_copy(inst) || function.is_phi(inst));
+    let is_virtual = |inst: Inst| function[inst].defs().all(|def| def.reg.virt().is_some());
+    needed.extend(copies.iter().filter(|&&copy| !is_virtual(copy)));
+    let mut is_needed = FixedBitSet::with_capacity(function.inst_capacity());
+    while let Some(inst) = needed.pop() {
+        if !is_needed.put(inst.index()) {
+            needed.extend(function[inst].uses().filter_map(|operand| sites.only_def(operand.reg.virt()?)));
+        }
+    }
+    copies.into_iter().filter(|copy| !is_needed[copy.index()]).for_each(|copy| function.remove(copy));
+}
+
 /// Where a value is computed only to be copied into a part of a tuple, computes it there.
 pub(super) fn define_parts_in_place(function: &mut Function, u: &mut Unstructured) {
     let (target, sites) = (function.target(), DefUse::new(function));

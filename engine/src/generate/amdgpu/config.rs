@@ -87,7 +87,9 @@ features! {
     /// `S_ENDPGM` without operands, after code that has no effect.
     BareExit = 15, 0;
     Return = 25, 0;
-    KillFlags = 50, 0;
+    KillFlags = 60, 0;
+    /// Also the flags that instruction selection does not set.
+    AllKillFlags = 60, 0;
     CustomMasks = 50, 0;
     /// About as many live registers as full occupancy allows.
     Pressure = 2, 0;
@@ -163,7 +165,8 @@ impl Config {
                 // Frame lowering trusts the calling convention, and the other forms may be carried that far.
                 CustomMasks => recipe.form == Form::Lowered,
                 // Only later passes introduce these.
-                Sdwa | ShortEncodings | Subregisters => !config.mixes_banks,
+                Sdwa | ShortEncodings => !config.mixes_banks,
+                Subregisters | AllKillFlags => recipe.form != Form::Selected,
                 Immediates => !config.mixes_banks || config.edge,
                 _ => true,
             };

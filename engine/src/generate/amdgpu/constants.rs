@@ -1,6 +1,7 @@
 //! Constants: which numbers, and how they get into registers.
 
 use super::builder::Builder;
+use super::config::Feature;
 use super::machine::Op;
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
@@ -60,7 +61,7 @@ impl Builder<'_, '_> {
                 let (other, half) = (self.number(1), self.u.below(2) as u8);
                 let (low, high) = if half == 0 { (number, other) } else { (other, number) };
                 let part = self.constant(kind.with_words(2), high << 32 | i64::from(low as u32)).part(half, 1);
-                if self.config.mixes_banks { self.whole(part) } else { part }
+                if self.config.has(Feature::Subregisters) { part } else { self.whole(part) }
             }
             SCALAR => self.define(kind, Op::ScalarMove, [number.into()]),
             Kind::Vector(words) if self.u.chance(25) => {

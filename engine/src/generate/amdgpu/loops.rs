@@ -83,7 +83,12 @@ impl Builder<'_, '_> {
 
     /// The values that go round to the free PHIs.
     fn carried(&mut self, open: &Open) -> SmallVec<[Value; 4]> {
-        open.phis[open.first_free_phi..].iter().map(|phi| self.phi_input(phi.1.kind)).collect()
+        let free = &open.phis[open.first_free_phi..];
+        let unread: SmallVec<[_; 4]> = free.iter().map(|phi| phi.1.reg).filter(|&reg| !self.used[reg]).collect();
+        let carried = free.iter().map(|phi| self.phi_input(phi.1.kind)).collect();
+        // Going round does not make a value observable.
+        unread.into_iter().for_each(|reg| self.used[reg] = false);
+        carried
     }
 
     fn add_back_edge(&mut self, open: &Open, values: impl IntoIterator<Item = Value>) {

@@ -6,12 +6,13 @@
 use arbitrary::Unstructured;
 
 use super::builder::{def, implicit};
-use super::coalesce::{coalesce, define_parts_in_place};
+use super::coalesce::{coalesce, define_parts_in_place, remove_unread_copies};
 use super::machine::{Machine, Op};
 use crate::generate::Choose;
 use crate::mir::{Block, Function, Inst, Operand, RegFlags, RegOperand, VReg};
 
 pub(super) fn lower(function: &mut Function, is_edge: bool, u: &mut Unstructured) {
+    remove_unread_copies(function);
     let mut lowering = Lowering { machine: Machine::of(function.target()), function, u, is_edge };
     for inst in lowering.function.all_insts().collect::<Vec<_>>() {
         lowering.lower(inst);

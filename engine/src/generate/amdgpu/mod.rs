@@ -13,6 +13,7 @@ mod coalesce;
 mod config;
 mod constants;
 mod exec;
+mod finish;
 mod idioms;
 mod join;
 mod lanes;
@@ -34,13 +35,10 @@ mod values;
 use arbitrary::Unstructured;
 
 use builder::Builder;
-use config::Feature;
-use machine::Machine;
 pub(super) use shape::shape_of;
 
 use super::{Form, Recipe};
-use crate::analysis::recompute_kill_and_dead_flags;
-use crate::mir::{Function, RegFlags};
+use crate::mir::Function;
 
 pub(super) fn function(recipe: &Recipe, u: &mut Unstructured) -> Function {
     let mut builder = Builder::new(recipe, u);
@@ -49,24 +47,9 @@ pub(super) fn function(recipe: &Recipe, u: &mut Unstructured) -> Function {
     if recipe.form == Form::Lowered {
         lower::lower(&mut function, config.edge, u);
     }
-    recompute_kill_and_dead_flags(&mut function);
-    finish_operands(&mut function, config.has(Feature::KillFlags));
+    finish::finish(&mut function, &config);
     function
 }
 
-/// Without `keeps_flags`, leaves only the dead flags of physical registers, which instruction selection always sets.
-fn finish_operands(function: &mut Function, keeps_flags: bool) {
-    let machine = Machine::of(function.target());
-    for inst in function.all_insts().collect::<Vec<_>>() {
-        for operand in function[inst].regs_mut() {
-            if !keeps_flags {
-                operand.flags.remove(RegFlags::KILL);
-                operand.flags.remove(operand.reg.virt().map_or(RegFlags::empty(), |_| RegFlags::DEAD));
-            }
-            // llc reads an opcode's implicit operands only as its tables spell them.
-            if operand.is_implicit() && operand.reg == machine.vcc.into() {
-                operand.reg = machine.whole_vcc.into();
-            }
-        }
-    }
-}
+#[cfg(test)]
+mod tests;

@@ -27,7 +27,7 @@ pub(super) struct Sources {
     /// How many more SGPRs and literals a vector instruction may read.
     bus: usize,
     may_have_literal: bool,
-    last: Option<Value>,
+    registers: SmallVec<[Value; 3]>,
 }
 
 /// One source operand of an opcode.
@@ -49,7 +49,8 @@ impl Builder<'_, '_> {
             (_, encoding) => (isa.constant_bus_limit(alu), encoding == Encoding::E64 && isa.has_vop3_literal()),
         };
         let bus = bus - usize::from(alu.flag_in);
-        let mut sources = Sources { operands: SmallVec::new(), are_uniform: true, bus, may_have_literal, last: None };
+        let mut sources =
+            Sources { operands: SmallVec::new(), are_uniform: true, bus, may_have_literal, registers: SmallVec::new() };
         let is_constant_move = form.row.name.ends_with("IMM_PSEUDO");
         for (ty, index) in alu.sources().zip(0..) {
             let (hint, position) =
@@ -80,10 +81,12 @@ impl Builder<'_, '_> {
         let may_be_scalar = !port.takes_vector || (port.takes_scalar && sources.bus > 0);
         let bank = |is_scalar| if is_scalar { Kind::Scalar(words) } else { Kind::Vector(words) };
         let hint = match (hint, self.u.below(20)) {
-            (Hint::Any, 15..=18) if sources.last.is_some() || sources.operands.is_empty() && port.takes_vector => {
+            (Hint::Any, 15..=18)
+                if !sources.registers.is_empty() || sources.operands.is_empty() && port.takes_vector =>
+            {
                 Hint::Number(self.number(words))
             }
-            (Hint::Any, 19) => sources.last.map_or(hint, Hint::Value),
+            (Hint::Any, 19) => sources.registers.last().copied().map_or(hint, Hint::Value),
             (Hint::Value(mask), _) if mask.kind == Kind::Mask => Hint::Value(self.ballot(mask)),
             _ => hint,
         };
@@ -108,9 +111,16 @@ impl Builder<'_, '_> {
                 self.pick(kind)
             }
         };
+        // Instruction selection reads an SGPR twice rather than beside its own copy.
+        let is_twin = |other: &&Value| {
+            let is_copy = other.copy_of == Some(value.reg) || value.copy_of == Some(other.reg);
+            is_copy && other.kind.words() == words && port.takes_scalar && port.takes_vector
+        };
+        let twin = sources.registers.iter().find(is_twin).filter(|_| self.config.has_booleans);
+        let value = twin.copied().unwrap_or(value);
         sources.bus = sources.bus.saturating_sub(usize::from(!value.kind.is_vector()));
         sources.are_uniform &= value.is_uniform;
-        sources.last = Some(value);
+        sources.registers.push(value);
         self.used[value.reg] = true;
         self.fit(value, Some(port.class))
     }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::builder::Builder;
+use super::config::Feature;
 use super::machine::{MAX_WORDS, Op};
 use super::values::{Kind, Value};
 use crate::generate::Choose;
@@ -15,6 +16,7 @@ impl Builder<'_, '_> {
     pub fn concatenate(&mut self, kind: Kind, parts: &[Value]) -> Value {
         let (mut operands, mut first) = (Operands::new(), 0);
         for &part in parts {
+            let part = if self.config.has(Feature::Subregisters) { part } else { self.whole(part) };
             operands.extend([self.read(part), Operand::SubIndex(self.machine.part(first, part.kind.words()))]);
             first += part.kind.words();
         }

@@ -60,11 +60,19 @@ pub(super) struct Value {
     pub is_uniform: bool,
     /// For a mask: whether the bits of inactive lanes mean something too.
     pub is_exact: bool,
+    pub copy_of: Option<VReg>,
 }
 
 impl Value {
     pub fn new(reg: VReg, kind: Kind) -> Value {
-        Value { reg, kind, first_word: None, is_uniform: matches!(kind, Kind::Scalar(_)), is_exact: false }
+        Value {
+            reg,
+            kind,
+            first_word: None,
+            is_uniform: matches!(kind, Kind::Scalar(_)),
+            is_exact: false,
+            copy_of: None,
+        }
     }
 
     pub fn part(self, first: u8, words: u8) -> Value {
@@ -163,7 +171,12 @@ impl Builder<'_, '_> {
 
     pub fn copy(&mut self, value: Value, kind: Kind) -> Value {
         let copy = self.define(kind, Op::Copy, [self.read(value)]);
-        Value { is_uniform: value.is_uniform, is_exact: value.is_exact && kind == Kind::Mask, ..copy }
+        Value {
+            is_uniform: value.is_uniform,
+            is_exact: value.is_exact && kind == Kind::Mask,
+            copy_of: Some(value.reg),
+            ..copy
+        }
     }
 
     /// `value` as a register of its own.

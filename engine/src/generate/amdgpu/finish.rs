@@ -1,0 +1,42 @@
+//! The last touches to a function: flags, spellings and numbers as llc would have them.
+
+use super::config::{Config, Feature};
+use super::machine::Machine;
+use crate::analysis::{DefUse, recompute_kill_and_dead_flags};
+use crate::mir::{Function, Inst, Reg, RegFlags};
+
+pub(super) fn finish(function: &mut Function, config: &Config) {
+    recompute_kill_and_dead_flags(function);
+    let machine = Machine::of(function.target());
+    let is_accurate = config.has(Feature::KillFlags) && config.has(Feature::AllKillFlags);
+    let sites = (config.has(Feature::KillFlags) && !is_accurate).then(|| DefUse::new(function));
+    for inst in function.all_insts().collect::<Vec<_>>() {
+        for index in 0..function[inst].operands.len() {
+            let Some(mut operand) = function[inst].reg(index).copied() else { continue };
+            if !is_accurate && !sites.as_ref().is_some_and(|sites| is_only_use(function, sites, inst, operand.reg)) {
+                operand.flags.remove(RegFlags::KILL);
+            }
+            // Instruction selection always marks a dead SCC, and many rewrites wait for that.
+            if !is_accurate && operand.reg.virt().is_some() {
+                operand.flags.remove(RegFlags::DEAD);
+            }
+            // llc reads an opcode's implicit operands only as its tables spell them.
+            if operand.is_implicit() && operand.reg == machine.vcc.into() {
+                operand.reg = machine.whole_vcc.into();
+            }
+            function[inst].operands[index] = operand.into();
+        }
+    }
+    for (block, number) in function.blocks().to_vec().into_iter().zip(0..) {
+        function[block].number = number;
+        function[block].live_ins.sort_unstable_by_key(|live_in| live_in.reg);
+    }
+}
+
+/// Whether instruction selection would mark the use: it is the only one of a value that its block computes.
+fn is_only_use(function: &Function, sites: &DefUse, inst: Inst, reg: Reg) -> bool {
+    reg.virt().is_some_and(|reg| {
+        let block = sites.only_def(reg).filter(|&def| !function.is_phi(def)).and_then(|def| function.block_of(def));
+        sites.uses(reg).len() == 1 && block == function.block_of(inst)
+    })
+}
