@@ -10,7 +10,12 @@ use crate::reduce::edit::ir::{self, Item, Name};
 pub(super) static PASS: DeltaPass = DeltaPass {
     name: "ir",
     summary: "removes the IR module, function bodies, and unused declarations, attributes and metadata",
-    steps: &[Step::on_module(remove_module), Step::on_module(remove_bodies), Step::on_module(remove_items)],
+    steps: &[
+        Step::on_module(remove_module),
+        Step::on_module(remove_bodies),
+        Step::on_module(remove_items),
+        Step::on_module(remove_attributes),
+    ],
 };
 
 /// Drops what `f` says about the inside of its IR function. Says whether that was all.
@@ -91,4 +96,23 @@ fn remove_items(module: &mut Module, chunk: &mut Chunk) {
         }
     }
     module.ir = Some(items.iter().zip(stays).filter(|item| item.1).map(|item| item.0.text).collect());
+}
+
+/// Thins out each `attributes #N = { ... }`.
+fn remove_attributes(module: &mut Module, chunk: &mut Chunk) {
+    let Some(text) = &mut module.ir else { return };
+    let mut thinned = |item: Item| {
+        let (head, list) = item.text.split_once('{').filter(|_| item.starts_with("attributes"))?;
+        let (mut quoted, mut depth) = (false, 0);
+        let is_separator = |c| {
+            quoted ^= c == '"';
+            depth += if quoted { 0 } else { i32::from(c == '(') - i32::from(c == ')') };
+            c == ' ' && !quoted && depth == 0
+        };
+        let attributes = list.rsplit_once('}')?.0.split(is_separator).filter(|attribute| !attribute.is_empty());
+        let kept: Vec<_> = attributes.filter(|attribute| ir::names_target(attribute) || !chunk.take()).collect();
+        // A group may not be empty.
+        Some(format!("{head}{{ {} }}\n", if kept.is_empty() { "nounwind".into() } else { kept.join(" ") }))
+    };
+    *text = ir::items(text).into_iter().map(|item| thinned(item).unwrap_or_else(|| item.text.to_owned())).collect();
 }
