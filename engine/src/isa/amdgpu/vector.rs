@@ -121,7 +121,7 @@ fn bitwise() -> Vec<Row> {
     ]
     .into_iter()
     .chain([("BIT", 1), ("BYTE", 8)].into_iter().flat_map(|(name, unit)| {
-        let spellings = [("", !Chips::GFX11), ("_opsel", !Chips::GFX11), ("_t16", NOWHERE), ("_fake16", NOWHERE)];
+        let spellings = [("", Chips::GFX9), ("_opsel", !Chips::GFX11), ("_t16", NOWHERE), ("_fake16", NOWHERE)];
         spellings.map(|(spelling, chips)| {
             let align = alu(Op::Align(unit), U32, &[U32, U32, U16]);
             align.named(format!("V_ALIGN{name}_B32{spelling}")).on(chips)
@@ -189,7 +189,7 @@ fn halves() -> Vec<Row> {
             (format!("V_MAX3_{t}"), ternary(Op::Max3, ty), before_gfx11),
             (format!("V_MED3_{t}"), ternary(Op::Median, ty), before_gfx11),
             (format!("V_MAD_{t}"), ternary(Op::Mul, ty), gfx9),
-            (format!("V_MAD_{t}_gfx9"), ternary(Op::Mul, ty), before_gfx11),
+            (format!("V_MAD_{t}_gfx9"), ternary(Op::Mul, ty), Chips::CDNA | Chips::GFX10),
         ]);
     }
     let spell = |(name, alu, chips): (String, Alu, Chips)| {
