@@ -2,7 +2,7 @@
 
 use super::checker::{Checker, Instruction, is_implicit};
 use crate::mir::Operand;
-use crate::target::{Generic, SubRegIdx};
+use crate::target::Generic;
 
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     match inst.generic {
@@ -21,15 +21,6 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     }
 }
 
-/// Old tests write an index as a number, which is accepted but not looked into.
-fn sub_index(operand: &Operand) -> Result<Option<SubRegIdx>, ()> {
-    match *operand {
-        Operand::SubIndex(index) => Ok(Some(index)),
-        Operand::Imm(1..=0xffff) => Ok(None),
-        _ => Err(()),
-    }
-}
-
 fn reg_sequence(checker: &mut Checker, inst: &Instruction) {
     if inst.operands.len() % 2 == 0 {
         return checker.report(inst, "a REG_SEQUENCE takes pairs of a register and an index");
@@ -39,10 +30,15 @@ fn reg_sequence(checker: &mut Checker, inst: &Instruction) {
     }
     let mut written = 0;
     for pair in inst.operands[1..].chunks_exact(2) {
-        let (Some(_), Ok(index)) = (pair[0].reg(), sub_index(&pair[1])) else {
-            return checker.report(inst, "a REG_SEQUENCE takes pairs of a register and an index");
+        let lanes = match *pair {
+            [Operand::Reg(_), Operand::SubIndex(index)] => checker.target.sub_lanes(index),
+            // The number means another part in each release.
+            [Operand::Reg(_), Operand::Imm(1..=0xffff)] if checker.strict => {
+                return checker.report(inst, "a subregister index is written as a number");
+            }
+            [Operand::Reg(_), Operand::Imm(1..=0xffff)] => 0,
+            _ => return checker.report(inst, "a REG_SEQUENCE takes pairs of a register and an index"),
         };
-        let lanes = index.map_or(0, |index| checker.target.sub_lanes(index));
         if checker.strict && written & lanes != 0 {
             checker.report_with(inst, "the parts of a REG_SEQUENCE overlap", checker.function.operand_text(&pair[1]));
         }

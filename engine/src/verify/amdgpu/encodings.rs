@@ -30,6 +30,7 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
             "V_DIV_SCALE_F32_e64" | "V_DIV_SCALE_F64_e64" => div_scale(inst),
             "V_MOVRELS_B32_e32" | "V_MOVRELS_B32_e64" => relative_move(checker, inst, 1),
             "V_MOVRELD_B32_e32" | "V_MOVRELD_B32_e64" => relative_move(checker, inst, 0),
+            "SI_ELSE" if checker.strict => si_else(checker, inst),
             "V_ACCVGPR_WRITE_B32_e64" => {
                 let scalar =
                     inst.operands[1].reg().is_some_and(|reg| facts.bank(checker.function, reg.reg) == Bank::Scalar);
@@ -117,4 +118,13 @@ fn relative_move(checker: &Checker, inst: &Instruction, element: usize) -> Verdi
     let tuple = added.take(2 - element).last().filter(|tuple| tuple.is_use());
     let holds = inst.operands[element].reg().zip(tuple).is_some_and(|(part, whole)| is_part(part, whole));
     require(holds, "a relative move does not name its tuple in an implicit use")
+}
+
+/// It reads its source at the start of its block, although it stands at the end.
+fn si_else(checker: &Checker, inst: &Instruction) -> Verdict {
+    let function = checker.function;
+    let source = inst.operands[1].vreg();
+    let earlier = std::iter::successors(function.previous_inst(inst.id), |&inst| function.previous_inst(inst));
+    let mut defs = earlier.take_while(|&inst| !function.is_phi(inst)).flat_map(|inst| function[inst].defs());
+    require(source.is_none() || defs.all(|def| def.reg.virt() != source), "SI_ELSE's own block defines its source")
 }
