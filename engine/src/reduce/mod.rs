@@ -9,7 +9,6 @@ mod chunk;
 mod deltas;
 mod driver;
 mod edit;
-#[cfg(any(test, feature = "fuzzing"))]
 pub(crate) mod invariants;
 mod search;
 mod size;

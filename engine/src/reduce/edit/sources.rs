@@ -71,7 +71,11 @@ pub(super) fn supply(f: &mut Function, orphans: &[VReg], fill: Fill) -> Vec<Phys
         {}
         let choices =
             f[reg].class().filter(|_| fill == Fill::Defined).map_or(&[][..], |c| argument_registers(target, c));
-        let free = choices.iter().find(|&&choice| target.units(choice).all(|unit| !taken.contains(&unit)));
+        // Live-ins that overlap would each look needed.
+        let is_clear =
+            |choice| f[entry].live_ins.iter().all(|live| live.reg == choice || !target.overlap(live.reg, choice));
+        let free =
+            choices.iter().find(|&&choice| target.units(choice).all(|unit| !taken.contains(&unit)) && is_clear(choice));
         let source = match free.or(choices.first()) {
             None => placeholder(f, RegOperand::def(reg)),
             Some(&argument) => {
