@@ -1,11 +1,11 @@
 //! Brings a function into line with its live intervals, as computing them does in LLVM.
 //!
 //! Intervals replace kill flags, so those go. A definition that nothing reads is marked `dead`, and
-//! a definition of a part that has no earlier value is marked `undef`. A register whose values are
-//! not connected is split into several.
+//! a register whose values are not connected is split into several. Registers that a bundle defines
+//! are left alone, because the intervals take its header and its members for separate instructions.
 
 use crate::analysis::{LiveIntervals, Slot, operands_naming};
-use crate::mir::{Function, InstData, Reg, RegFlags, RegOperand, VReg};
+use crate::mir::{Function, Inst, Reg, RegFlags, RegOperand, VReg};
 use crate::target::PhysReg;
 
 /// Settles every register, and says whether that changed anything.
@@ -20,7 +20,7 @@ pub(super) fn function(function: &mut Function, intervals: &mut LiveIntervals) -
 pub(super) fn clear_kills(function: &mut Function, physical: &[PhysReg]) -> bool {
     let target = function.target();
     let is_tracked = |operand: &&mut RegOperand| match operand.reg {
-        Reg::Phys(reg) => physical.iter().any(|&other| target.overlap(reg, other) && !target.is_reserved(other)),
+        Reg::Phys(reg) => physical.iter().any(|&other| target.overlap(reg, other)),
         _ => true,
     };
     let mut changed = false;
@@ -33,32 +33,18 @@ pub(super) fn clear_kills(function: &mut Function, physical: &[PhysReg]) -> bool
     changed
 }
 
-/// Marks the definitions of `regs` and splits them. The intervals must be current, and stay so.
-pub(super) fn registers(function: &mut Function, intervals: &mut LiveIntervals, regs: Vec<VReg>) -> bool {
-    let mut marks = Vec::new();
+/// Marks the dead definitions of `regs` and splits them. The intervals must be current, and stay so.
+pub(super) fn registers(function: &mut Function, intervals: &mut LiveIntervals, mut regs: Vec<VReg>) -> bool {
+    regs.retain(|&reg| !definitions(intervals, reg).any(|(inst, _)| function.is_in_bundle(inst)));
+    let mut has_marked = false;
     for &reg in &regs {
-        let range = &intervals.interval(reg).main;
-        for segment in range.segments() {
-            let Slot::Def(inst) = segment.start else { continue };
-            let mut defs = operands_naming(&function[inst], reg).filter(|operand| operand.is_def());
-            if segment.end == segment.start && defs.clone().any(|def| !def.has(RegFlags::DEAD)) {
-                marks.push((inst, reg, RegFlags::DEAD));
-            }
-            if defs.any(RegOperand::reads) && intervals.value_before(function, range, inst).is_none() {
-                marks.push((inst, reg, RegFlags::UNDEF));
+        for (inst, _) in definitions(intervals, reg).filter(|&(_, is_read)| !is_read) {
+            for def in function[inst].regs_mut().filter(|operand| operand.is_def() && operand.reg == reg.into()) {
+                has_marked |= !def.has(RegFlags::DEAD);
+                def.flags |= RegFlags::DEAD;
             }
         }
     }
-    let has_marks = !marks.is_empty();
-    for (inst, reg, flag) in marks {
-        let mark = |data: &mut InstData| {
-            let defs = data.regs_mut().filter(|operand| operand.is_def() && operand.reg == reg.into());
-            defs.filter(|def| flag == RegFlags::DEAD || def.sub.is_some()).for_each(|def| def.flags |= flag);
-        };
-        // A dead flag has no bearing on any interval.
-        if flag == RegFlags::DEAD { mark(&mut function[inst]) } else { intervals.edit(function, inst, mark) }
-    }
-    intervals.update(function);
 
     // One instruction may be renamed for several registers, so each split contributes only its own operands.
     let scattered: Vec<_> = regs.into_iter().filter(|&reg| !intervals.is_connected(function, reg)).collect();
@@ -72,5 +58,35 @@ pub(super) fn registers(function: &mut Function, intervals: &mut LiveIntervals, 
         }
     }
     intervals.update(function);
-    has_marks || !splits.is_empty()
+    has_marked || !splits.is_empty()
+}
+
+/// Marks `undef` each definition of a part whose register has lost its earlier value.
+pub(super) fn orphaned_parts(function: &mut Function, intervals: &mut LiveIntervals, regs: &[VReg]) {
+    let is_orphan = |&(inst, reg): &(Inst, VReg)| {
+        operands_naming(&function[inst], reg).any(|operand| operand.is_def() && operand.reads())
+            && intervals.value_before(function, &intervals.interval(reg).main, inst).is_none()
+    };
+    let defs = regs.iter().flat_map(|&reg| definitions(intervals, reg).map(move |(inst, _)| (inst, reg)));
+    for (inst, reg) in defs.filter(is_orphan).collect::<Vec<_>>() {
+        intervals.edit(function, inst, |data| {
+            let defs = data.regs_mut().filter(|operand| operand.is_def() && operand.reg == reg.into());
+            defs.for_each(|def| def.flags |= RegFlags::UNDEF);
+        });
+    }
+    intervals.update(function);
+}
+
+/// Each instruction that defines `reg`, and whether that value is read.
+fn definitions(intervals: &LiveIntervals, reg: VReg) -> impl Iterator<Item = (Inst, bool)> {
+    intervals.interval(reg).main.segments().iter().filter_map(|segment| match segment.start {
+        Slot::Def(inst) => Some((inst, segment.end != segment.start)),
+        _ => None,
+    })
+}
+
+impl Function {
+    pub(super) fn is_in_bundle(&self, inst: Inst) -> bool {
+        self[inst].bundled || self.next_inst(inst).is_some_and(|next| self[next].bundled)
+    }
 }

@@ -49,7 +49,7 @@ fn empty(editor: &mut Editor, block: Block, is_exit: bool) -> Option<()> {
         if has_effect(editor.function, inst) {
             return None;
         }
-        editor.guards.require(Guards::UNUSUAL_OPERANDS, !editor.is_bundled(inst))?;
+        editor.guards.require(Guards::UNUSUAL_OPERANDS, !editor.function.is_in_bundle(inst))?;
         editor.remove(inst);
     }
     Some(())

@@ -55,11 +55,7 @@ impl<'a> Editor<'a> {
     pub fn is_plain(&self, inst: Inst) -> bool {
         let desc = self.function.desc(inst);
         self.function[inst].defs().count() == usize::from(desc.defs) + desc.implicit_defs.len()
-            && !self.is_bundled(inst)
-    }
-
-    pub fn is_bundled(&self, inst: Inst) -> bool {
-        self.function[inst].bundled || self.function.next_inst(inst).is_some_and(|next| self.function[next].bundled)
+            && !self.function.is_in_bundle(inst)
     }
 
     pub fn remove(&mut self, inst: Inst) {
@@ -78,6 +74,7 @@ impl<'a> Editor<'a> {
     /// Makes the intervals and the flags of the edited registers current.
     pub fn settle(&mut self) {
         let (edited, known) = (self.intervals.update(self.function), self.function.vregs().len());
+        settle::orphaned_parts(self.function, self.intervals, &edited);
         settle::registers(self.function, self.intervals, edited);
         if self.function.vregs().len() > known {
             self.recount();

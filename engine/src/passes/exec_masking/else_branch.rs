@@ -33,7 +33,7 @@ pub(super) fn fold(editor: &mut Editor, block: Block) -> Option<()> {
     }
 
     let (saved, result) = (function[save].reg(0)?, function[and].reg(0)?);
-    let is_plain = editor.is_plain(and) && !editor.is_bundled(save) && saved.sub.is_none() && result.sub.is_none();
+    let is_plain = editor.is_plain(and) && !function.is_in_bundle(save) && saved.sub.is_none() && result.sub.is_none();
     let regs = saved.reg.virt().zip(then.reg.virt());
     editor.guards.require(Guards::UNUSUAL_OPERANDS, is_plain && regs.is_some())?;
     let (saved, then) = regs?;

@@ -51,7 +51,7 @@ pub(super) fn fold(editor: &mut Editor, block: Block) -> Option<VReg> {
     let is_plain = function[copy].defs().skip(1).all(|def| function.overlaps(def, exec))
         && editor.isa.bits(function, &RegOperand::read(saved)) == Some(editor.isa.masks.lanes)
         && function.tied_def(reader, index).is_none()
-        && !editor.is_bundled(copy);
+        && !function.is_in_bundle(copy);
     editor.guards.require(Guards::UNUSUAL_OPERANDS, is_plain && replacement.reg != Reg::None)?;
 
     editor.remove(copy);

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::mir::{InstData, Operand, RegOperand};
+use crate::mir::{InstData, Operand, Reg, RegOperand};
+use crate::passes::{Analyses, settle};
 
 /// What llc makes of each function, or its error output. A batch that fails is halved.
 fn llc_each(flags: &[&str], functions: &[Function]) -> Vec<Result<Function, String>> {
@@ -16,6 +17,16 @@ fn llc_each(flags: &[&str], functions: &[Function]) -> Vec<Result<Function, Stri
     }
 }
 
+/// `function` with the flags and registers that its live intervals call for.
+fn settled(function: &Function) -> Function {
+    let mut function = function.clone();
+    let mut intervals = Analyses::default().take_live_intervals(&function);
+    let regs: Vec<_> = function.vregs().collect();
+    settle::orphaned_parts(&mut function, &mut intervals, &regs);
+    settle::registers(&mut function, &mut intervals, regs);
+    function
+}
+
 /// How many functions fell into each class.
 #[derive(Default)]
 struct Tally(BTreeMap<String, usize>);
@@ -25,7 +36,7 @@ impl Tally {
         let ours = run(pass, input);
         let fault = match &theirs {
             Ok(theirs) if theirs.same_code(&ours.output) => return *self.0.entry("same".into()).or_default() += 1,
-            Ok(theirs) if pass == EXEC_MASKING && run("liveintervals", theirs).output.same_code(&ours.output) => {
+            Ok(theirs) if pass == EXEC_MASKING && settled(theirs).same_code(&ours.output) => {
                 Some("llc leaves flags or components out of date")
             }
             Ok(theirs) => judge(pass, input, theirs).err().map(|_| "llc's output fails an oracle"),
@@ -80,7 +91,7 @@ fn fold_masks_matches_on_every_masked_opcode() {
             None => Operand::Imm(3),
             Some(class) if index < desc.defs.into() => RegOperand::def(function.new_vreg(class)).into(),
             Some(class) if target.class_name(class) == "vmv0" => target.reg("v0").unwrap().into(),
-            Some(_) if desc.operands[index].tied_to.is_some() => RegOperand::read(crate::mir::Reg::None).into(),
+            Some(_) if desc.operands[index].tied_to.is_some() => RegOperand::read(Reg::None).into(),
             Some(class) => {
                 let (reg, undefined) = (function.new_vreg(class), target.opcode("IMPLICIT_DEF").unwrap());
                 function.append(block, InstData::new(undefined, [RegOperand::def(reg).into()]));

@@ -72,9 +72,7 @@ fn llvm_tests_are_rewritten_rightly() {
                     result => {
                         let fault =
                             result.map_err(|error| error.to_string()).and(judge(pass.name, input, &output)).err();
-                        if let Some(fault) = fault {
-                            println!("FAULT {} on {} in {}: {fault}", pass.name, input.name(), test.path.display());
-                        }
+                        assert_eq!(fault, None, "{} on {} in {}", pass.name, input.name(), test.path.display());
                         (functions, changed) = (functions + 1, changed + 1);
                     }
                 }
