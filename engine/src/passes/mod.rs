@@ -92,8 +92,9 @@ bitflags::bitflags! {
         const ELSE_RESULT_NEEDED = 1 << 6;
         const COPY_NOT_SOLE_DEFINITION = 1 << 7;
         const COPY_ACROSS_EXEC_WRITE = 1 << 8;
-        const TOO_FAR = 1 << 9;
-        const UNUSUAL_OPERANDS = 1 << 10;
+        const LIVE_IN_LOST = 1 << 9;
+        const TOO_FAR = 1 << 10;
+        const UNUSUAL_OPERANDS = 1 << 11;
     }
 }
 
@@ -111,7 +112,7 @@ impl Guards {
 #[derive(Default)]
 struct Context {
     analyses: Analyses,
-    /// The guards that stopped a rewrite, which is what explains a difference from llc.
+    /// The guards that stopped or altered a rewrite, which is what explains a difference from llc.
     guards: Guards,
 }
 

@@ -1,14 +1,17 @@
 //! Removes the instructions without effect that only an `S_ENDPGM` follows.
 //!
 //! Such an end reads no register, so from the last effect on nothing can be observed. Once a block is
-//! empty, the same holds for the end of each predecessor that can go nowhere else.
+//! empty, the same holds for the end of each predecessor that can go nowhere else. A physical
+//! register that loses its definition also leaves the live-ins of the empty blocks after it.
+
+use rustc_hash::FxHashMap;
 
 use super::editor::Editor;
 use crate::faults;
 use crate::isa::amdgpu::Control;
-use crate::mir::{Block, Function, Inst, MemFlags, MemOperand};
+use crate::mir::{Block, Function, Inst, LiveIn, MemFlags, MemOperand};
 use crate::passes::Guards;
-use crate::target::{Generic, InstFlags};
+use crate::target::{Generic, InstFlags, PhysReg};
 
 /// The bits of an `INLINEASM`'s second operand for side effects, loads and stores.
 const ASM_SIDE_EFFECTS: i64 = 1;
@@ -23,16 +26,35 @@ pub(super) fn remove(editor: &mut Editor, exit: Block) {
             && (function[inst].operands.len() == 1 || faults::planted("exec-dead-end-ignores-uses"))
     };
     let mut stack = Vec::from_iter(function.last_inst(exit).filter(is_bare_end).map(|_| exit));
+    let mut visited = Vec::new();
     while let Some(block) = stack.pop() {
-        if empty(editor, block, block == exit).is_some() {
+        let mut lost = Vec::new();
+        if empty(editor, block, block == exit, &mut lost).is_some() {
             let predecessors = editor.intervals.cfg().predecessors(block).iter();
             stack.extend(predecessors.filter(|&&from| editor.function.successors(from).len() == 1));
+        }
+        visited.push((block, lost));
+    }
+    drop_live_ins(editor, visited);
+}
+
+/// `visited` lists each block before its predecessors, with the registers that it no longer defines.
+fn drop_live_ins(editor: &mut Editor, visited: Vec<(Block, Vec<PhysReg>)>) {
+    let target = editor.function.target();
+    let mut dropped = FxHashMap::<Block, Vec<PhysReg>>::default();
+    for (block, mut lost) in visited.into_iter().rev() {
+        lost.extend(dropped.remove(&block).unwrap_or_default());
+        let Some(next) = editor.function.successors(block).next() else { continue };
+        let is_lost = |live_in: &mut LiveIn| lost.iter().any(|&reg| target.overlap(reg, live_in.reg));
+        for live_in in editor.function[next].live_ins.extract_if(.., is_lost) {
+            dropped.entry(next).or_default().push(live_in.reg);
+            editor.guards.insert(Guards::LIVE_IN_LOST);
         }
     }
 }
 
 /// Removes instructions from the end of `block`, apart from a last jump. `None` if any other is left.
-fn empty(editor: &mut Editor, block: Block, is_exit: bool) -> Option<()> {
+fn empty(editor: &mut Editor, block: Block, is_exit: bool, lost: &mut Vec<PhysReg>) -> Option<()> {
     let function = &*editor.function;
     let Some(last) = function.last_inst(block) else { return Some(()) };
     let flags = function.desc(last).flags & (InstFlags::BRANCH | InstFlags::BARRIER | InstFlags::INDIRECT_BRANCH);
@@ -50,6 +72,7 @@ fn empty(editor: &mut Editor, block: Block, is_exit: bool) -> Option<()> {
             return None;
         }
         editor.guards.require(Guards::UNUSUAL_OPERANDS, !editor.function.is_in_bundle(inst))?;
+        lost.extend(editor.function[inst].defs().filter_map(|def| def.reg.phys()));
         editor.remove(inst);
     }
     Some(())
