@@ -27,6 +27,8 @@ fn settled(function: &Function) -> Function {
     function
 }
 
+const NO_FAULT: &str = "no fault shown";
+
 /// How many functions fell into each class.
 #[derive(Default)]
 struct Tally(BTreeMap<String, usize>);
@@ -46,7 +48,7 @@ impl Tally {
         if let (Ok(theirs), None, []) = (theirs, fault, &guards[..]) {
             panic!("{:?}\n{input}\nfrom ours to llc's:\n{}", input.target(), diff(&ours.output, &theirs));
         }
-        *self.0.entry(format!("{} {guards:?}", fault.unwrap_or("no fault shown"))).or_default() += 1;
+        *self.0.entry(format!("{} {guards:?}", fault.unwrap_or(NO_FAULT))).or_default() += 1;
     }
 
     fn compare(&mut self, pass: &str, inputs: &[Function]) {
@@ -141,6 +143,7 @@ fn our_cases_match() {
             tally.compare(&pass, module.functions());
         }
     }
+    assert!(!tally.0.keys().any(|class| class.starts_with(NO_FAULT)), "each guard's case must show llc's fault");
     tally.report(40);
 }
 

@@ -5,7 +5,6 @@ use super::*;
 fn check(pass: &str, recipes: Vec<Recipe<'static>>) {
     let (mut functions, mut changed, mut compared) = (0, 0, 0);
     for input in batches(recipes, testing::count(600)).flatten() {
-        assert_eq!(verify(&input, Rules::Strict), [], "{input}");
         let (run, was_compared) = run_and_judge(pass, &input);
         functions += 1;
         changed += usize::from(run.changed);

@@ -94,12 +94,15 @@ fn amdgpu_recipes(pass: &'static str) -> Vec<Recipe<'static>> {
     recipes(pass, PROCESSORS.map(|cpu| testing::amdgpu(cpu, DEFAULT_LLVM)))
 }
 
-/// `count` functions in all, in batches of one recipe.
+/// `count` functions in all, in batches of one recipe. That they verify is for the generators' tests to show.
 fn batches(recipes: Vec<Recipe<'static>>, count: usize) -> impl Iterator<Item = Vec<Function>> {
     const BATCH: u64 = 500;
     let each = count.div_ceil(recipes.len()) as u64;
     recipes.into_iter().zip(1..).flat_map(move |(recipe, seed)| {
-        let batch = move |first| (first..each.min(first + BATCH)).map(|index| recipe.nth(seed, index)).collect();
+        let batch = move |first| {
+            let functions = (first..each.min(first + BATCH)).map(|index| recipe.nth(seed, index));
+            functions.filter(|function| verify(function, Rules::Llvm).is_empty()).collect()
+        };
         (0..each).step_by(BATCH as usize).map(batch)
     })
 }
