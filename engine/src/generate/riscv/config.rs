@@ -1,9 +1,10 @@
-//! The features of one function, drawn at random, and how each pass weights them.
+//! The features of one function, drawn at random.
 
 use std::ops::Index;
 
 use arbitrary::Unstructured;
 
+use super::aim::{self, Emphasis};
 use crate::generate::{Choose, Recipe, Shape};
 
 macro_rules! features {
@@ -42,15 +43,15 @@ features! {
     VectorFloats = 20 in 25,
 
     // Other sources of a value, and other statements. A plain operation, or a store, weighs 100.
-    MergeIdioms = 16 in 40,
-    ElementIdioms = 8 in 30,
+    MergeIdioms = 40 in 35,
+    ElementIdioms = 12 in 30,
     ExtensionIdioms = 20 in 35,
     ChainIdioms = 16 in 35,
     Copies = 8 in 40,
     /// A vector read as another type that has the same registers.
-    Casts = 5 in 25,
+    Casts = 10 in 25,
     /// A part of a register group or tuple, or one that is put together from parts.
-    Parts = 8 in 25,
+    Parts = 12 in 25,
     /// An earlier instruction once more.
     Repeats = 10 in 35,
     Undefined = 3 in 15,
@@ -78,10 +79,10 @@ features! {
     Sharing = 60 in 90,
     OtherLengths = 25 in 70,
     /// Operands computed in another order than the usual.
-    Disorder = 25 in 50,
+    Disorder = 30 in 50,
     /// A statement between a producer and its consumer.
-    Interleaving = 6 in 40,
-    EarlyMasks = 30 in 25,
+    Interleaving = 5 in 40,
+    EarlyMasks = 55 in 25,
     ComputedAddresses = 25 in 35,
     Volatile = 15 in 15,
     Invariant = 40 in 20,
@@ -119,76 +120,6 @@ impl Feature {
     }
 }
 
-/// The features that some passes get more of, and less of.
-struct Aim {
-    passes: &'static [&'static str],
-    more: &'static [Feature],
-    less: &'static [Feature],
-}
-
-const AIMS: &[Aim] = &[
-    Aim { passes: &["finalize-isel"], more: &[Unexpanded], less: &[] },
-    Aim {
-        passes: &["riscv-vector-peephole"],
-        more: &[Vectors, MergeIdioms, Merges, Moves, AllOnesMasks, Casts, Parts],
-        less: &[Pressure, StackObjects],
-    },
-    Aim { passes: &["riscv-fold-masks"], more: &[Vectors, Masks, Merges, AllOnesMasks], less: &[Pressure] },
-    Aim {
-        passes: &["riscv-vl-optimizer"],
-        more: &[Vectors, OtherLengths, ElementIdioms, Resizing, Permutations, Reductions],
-        less: &[Pressure, StackObjects],
-    },
-    Aim {
-        passes: &["riscv-insert-vsetvli"],
-        more: &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Reductions, Branches, Loops],
-        less: &[Pressure],
-    },
-    Aim { passes: &["riscv-vmv0-elimination"], more: &[Vectors, Masks, EarlyMasks], less: &[] },
-    Aim { passes: &["riscv-insert-read-write-csr"], more: &[Vectors, VectorFloats, Calls], less: &[] },
-    Aim { passes: &["riscv-insert-write-vxrm"], more: &[Vectors, Elementwise, Branches, Loops, Calls], less: &[] },
-    Aim { passes: &["riscv-opt-w-instrs"], more: &[ExtensionIdioms, ScalarAccesses, Selects], less: &[Vectors] },
-    Aim { passes: &["riscv-fold-mem-offset"], more: &[ComputedAddresses, ScalarAccesses], less: &[Vectors] },
-    Aim { passes: &["machine-combiner"], more: &[ChainIdioms, SameOperation, Promises], less: &[Pressure] },
-    Aim { passes: &["machine-cse"], more: &[Repeats, Copies, Branches], less: &[] },
-    Aim {
-        passes: &["machine-latecleanup", "riscv-post-ra-expand-pseudo"],
-        more: &[Constants, Branches],
-        less: &[Vectors],
-    },
-    Aim { passes: &["riscv-copyelim", "riscv-late-branch-opt"], more: &[KnownTests, Branches], less: &[Vectors] },
-    Aim { passes: &["early-machinelicm", "opt-phis"], more: &[Loops, Invariant, Copies], less: &[] },
-    Aim { passes: &["machinelicm"], more: &[Loops, Constants, Pressure, StackObjects, LargeFrame], less: &[] },
-    Aim { passes: &["machine-sink"], more: &[Spares, Branches, EarlyExits, Copies], less: &[] },
-    Aim { passes: &["postra-machine-sink", "shrink-wrap"], more: &[Guard, Calls, StackObjects], less: &[] },
-    Aim { passes: &["dead-mi-elimination"], more: &[Spares], less: &[] },
-    Aim { passes: &["riscv-dead-defs"], more: &[Spares, Volatile, ScalarAccesses, OtherAccesses], less: &[] },
-    Aim { passes: &["peephole-opt"], more: &[Copies, Parts, Selects, KnownTests, Branches, Loops], less: &[] },
-    Aim {
-        passes: &["detect-dead-lanes", "rename-independent-subregs", "init-undef", "processimpdefs"],
-        more: &[Vectors, Parts, Undefined],
-        less: &[],
-    },
-    Aim {
-        passes: &["register-coalescer", "twoaddressinstruction", "phi-node-elimination"],
-        more: &[Copies, Parts, Passthrus, Branches, Loops],
-        less: &[],
-    },
-    Aim { passes: &["machine-cp"], more: &[Copies, Parts, Calls, Branches, Loops], less: &[] },
-    Aim {
-        passes: &["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"],
-        more: &[Pressure, Calls, Parts],
-        less: &[],
-    },
-    Aim { passes: &["prologepilog", "localstackalloc"], more: &[StackObjects, LargeFrame, Calls, Guard], less: &[] },
-    Aim {
-        passes: &["branch-folder", "tailduplication", "early-tailduplication", "block-placement"],
-        more: &[Branches, CommonTails, EarlyExits, Probabilities, ShuffledBlocks],
-        less: &[Vectors],
-    },
-    Aim { passes: &["machine-scheduler", "postmisched"], more: &[Overwrites, ScalarAccesses, Volatile], less: &[] },
-];
-
 pub(super) struct Config {
     rates: [u32; FEATURES.len()],
     /// After this many instructions, the function is wound up.
@@ -197,15 +128,16 @@ pub(super) struct Config {
 
 impl Config {
     pub fn draw(recipe: &Recipe, u: &mut Unstructured) -> Config {
-        let aim = AIMS.iter().find(|aim| aim.passes.contains(&recipe.pass));
-        let (more, less) = aim.map_or((&[][..], &[][..]), |aim| (aim.more, aim.less));
+        let mut emphases = [None; FEATURES.len()];
+        aim::of(recipe.pass).for_each(|(feature, emphasis)| emphases[feature as usize] = Some(emphasis));
         let mut config = Config { rates: [0; FEATURES.len()], size: 6 + u.below(28) };
         for &(feature, rate, share) in FEATURES {
-            let (rate, share) = match feature {
+            let (rate, share) = match emphases[feature as usize] {
                 _ if feature.is_edge() && recipe.shape != Shape::Edge => continue,
-                _ if more.contains(&feature) => (2 * rate, 75 + share / 4),
-                _ if less.contains(&feature) => (rate, share / 4),
-                _ => (rate, share),
+                Some(Emphasis::Often) => (rate, share.max(55)),
+                Some(Emphasis::More) => (2 * rate, 75 + share / 4),
+                Some(Emphasis::Less) => (rate, share / 4),
+                None => (rate, share),
             };
             let level = u.below(100) as u32;
             if level + share >= 100 {

@@ -28,16 +28,16 @@ impl Generator<'_, '_> {
         if want.ty == Ty::Int && want.seed.is_none() && self.has(Constants) {
             return Value::defined(self.favourite_constant(), Ty::Int);
         }
-        let grows = want.depth > 0 && (want.seed.is_some() || (self.has_room() && self.u.chance(85)));
-        let reuses = if grows { want.seed.is_none() && self.has(Reuse) } else { !self.u.chance(25) };
-        if reuses && let Some(value) = self.reuse(want) {
-            return value;
-        }
         if matches!(want.ty, Ty::Mask(_))
             && self.has(AllOnesMasks)
             && let Some(value) = self.named(self.catalogue.all_ones, MaskOperations, want)
         {
             return self.offer(value, 80);
+        }
+        let grows = want.depth > 0 && (want.seed.is_some() || (self.has_room() && self.u.chance(85)));
+        let reuses = if grows { want.seed.is_none() && self.has(Reuse) } else { !self.u.chance(25) };
+        if reuses && let Some(value) = self.reuse(want) {
+            return value;
         }
         match grows.then(|| self.produce(want)).flatten() {
             Some(value) => self.offer(value, 45),

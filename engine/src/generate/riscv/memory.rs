@@ -44,7 +44,7 @@ pub(super) struct Frame {
     /// The size of each object, and whether it is in units of VLEN / 64.
     objects: Vec<(u32, bool)>,
     /// How much of the output is taken.
-    output_end: i64,
+    pub output_end: i64,
 }
 
 impl Generator<'_, '_> {

@@ -9,6 +9,7 @@
 //! Recursion is bounded by constants: each level spends [`Want::depth`](value::Want::depth), a node
 //! of an idiom, or one of the few levels to which regions nest.
 
+mod aim;
 mod branches;
 mod builder;
 mod catalogue;
@@ -129,13 +130,10 @@ impl<'u, 'data> Generator<'u, 'data> {
             self.vtype = self.any_vtype();
             self.avl = self.new_length(self.vtype);
         }
-        loop {
+        while self.has_room() {
             self.statement(DEPTH);
-            if !self.has_room() {
-                break;
-            }
         }
-        self.observe_spares();
+        self.observe_rest();
         self.leave();
     }
 

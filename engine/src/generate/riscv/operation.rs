@@ -190,7 +190,9 @@ impl Generator<'_, '_> {
         if !value.is_defined_for(avl) {
             pending.defined = None;
         }
-        if pending.want.depth > 0 && !self.is_overfull() && self.has(Feature::Interleaving) {
+        // It matters most between the parts of an idiom.
+        let interrupts = (0..if is_planned { 5 } else { 1 }).any(|_| self.has(Feature::Interleaving));
+        if interrupts && pending.want.depth > 0 && !self.is_overfull() {
             self.interruption(pending.want.depth - 1);
         }
         value

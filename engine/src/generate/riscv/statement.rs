@@ -70,9 +70,13 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// Stores `value`, sometimes with more elements than usual, to show its tail.
+    /// Stores `value`, sometimes with more elements than usual, to show its tail, or with fewer.
     fn observe(&mut self, value: Value) {
-        let avl = if self.u.chance(30) { Avl::Max } else { self.avl };
+        let avl = match self.u.below(10) {
+            0..=6 => self.avl,
+            7 if !value.ty.is_scalar() && self.config[OtherLengths] > 0 => self.new_length(self.vtype),
+            _ => Avl::Max,
+        };
         self.store(Want { seed: Some(value), ..Want::new(value.ty, avl, 0) }, Region::Output);
     }
 
@@ -87,7 +91,11 @@ impl Generator<'_, '_> {
         self.values.extend(value);
     }
 
-    pub(super) fn observe_spares(&mut self) {
+    /// Stores most of the values that have no use, and something in any case.
+    pub(super) fn observe_rest(&mut self) {
+        if self.frame.output_end == 0 {
+            self.statement_of(None, 1);
+        }
         for index in 0..self.values.len() {
             let value = self.values[index];
             if !self.builder.is_used(value.reg) && self.u.chance(65) {

@@ -4,9 +4,11 @@ use arbitrary::Unstructured;
 
 use super::shape_of;
 use crate::generate::{Form, Recipe, Shape};
-use crate::interp::{self, Equivalence, Settings};
+use crate::interp::Settings;
 use crate::isa::riscv::{Isa, ScalarMeaning, VectorFamily};
-use crate::mir::{Function, Module};
+use crate::llvm::{Cancel, Llc, LlcLimits, LlcPasses};
+use crate::mir::Function;
+use crate::oracle::{Case, Subject, Verdict};
 use crate::target::{InstFlags, Target};
 use crate::testing;
 use crate::verify::{Rules, verify};
@@ -130,46 +132,28 @@ fn llc_verifies_every_function() {
     }
 }
 
-/// What `pass` of the target's llc makes of each function; `None` where llc fails on it.
-fn after_pass(pass: &str, functions: &[Function]) -> Vec<Option<Function>> {
-    let target = functions[0].target();
-    let run = |batch: &[Function]| testing::llc(target, &[&format!("-run-pass={pass}")], &text(batch));
-    let parsed = |output: String| Module::parse(&output, target).unwrap().functions.into_iter().map(Some);
-    let mut outputs = Vec::new();
-    let mut batches: Vec<_> = functions.chunks(1000).rev().collect();
-    while let Some(batch) = batches.pop() {
-        match run(batch) {
-            Ok(output) => outputs.extend(parsed(output)),
-            Err(_) if batch.len() == 1 => outputs.push(None),
-            Err(_) => batches.extend(batch.chunks(batch.len().div_ceil(4)).rev()),
-        }
-    }
-    outputs
-}
-
 /// Percentages of the functions aimed at a pass.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Rates {
     changed: f64,
     compared: f64,
-    miscompiled: f64,
-    llc_failed: f64,
+    failed: f64,
 }
 
 fn rates(pass: &str, llvm: u32) -> Rates {
-    let inputs = sample(recipe(testing::riscv(llvm), pass), testing::count(400));
-    let (mut rates, one) = (Rates::default(), 100.0 / inputs.len() as f64);
-    for (before, after) in inputs.iter().zip(after_pass(pass, &inputs)) {
-        let Some(after) = after else {
-            rates.llc_failed += one;
-            continue;
-        };
-        rates.changed += if before.same_code(&after) { 0.0 } else { one };
-        let verdict = interp::refines(before, &after, &Settings::default());
-        rates.compared += if matches!(verdict, Equivalence::Inconclusive(_)) { 0.0 } else { one };
-        rates.miscompiled += if matches!(verdict, Equivalence::Differs(_)) { one } else { 0.0 };
-    }
-    println!("llc-{llvm} {pass}, {} functions: {rates:.1?}", inputs.len());
+    let llc = Llc::open(format!("llc-{llvm}").as_ref(), LlcLimits::default(), &Cancel::default()).unwrap();
+    let subject = Subject::Llc(llc.into(), LlcPasses::RunPass(pass.into()));
+    let functions = sample(recipe(testing::riscv(llvm), pass), testing::count(400));
+    let cases: Vec<_> = functions.into_iter().map(|function| Case::new(function, Settings::default())).collect();
+    let verdicts: Vec<_> = cases.chunks(1000).flat_map(|batch| subject.check(batch).unwrap()).collect();
+    let percent =
+        |test: fn(&&Verdict) -> bool| 100.0 * verdicts.iter().filter(test).count() as f64 / cases.len() as f64;
+    let rates = Rates {
+        changed: percent(|verdict| verdict.rewritten.is_some()),
+        compared: percent(|verdict| verdict.is_compared()),
+        failed: percent(|verdict| verdict.failure().is_some()),
+    };
+    println!("llc-{llvm} {pass}, {} functions: {rates:.1?}", cases.len());
     rates
 }
 
@@ -179,7 +163,7 @@ fn the_vector_peepholes_change_half_of_their_functions() {
     for (pass, llvm) in [("riscv-vector-peephole", 22), ("riscv-fold-masks", 18)] {
         let rates = rates(pass, llvm);
         assert!(rates.changed >= 50.0 && rates.compared >= 95.0);
-        assert!(rates.llc_failed + rates.miscompiled <= 5.0, "one frequent bug would hide the others");
+        assert!(rates.failed <= 5.0, "one frequent bug would hide the others");
     }
 }
 
@@ -188,5 +172,5 @@ fn the_vector_peepholes_change_half_of_their_functions() {
 fn dead_code_elimination_gives_no_finding() {
     let rates = rates("dead-mi-elimination", 22);
     assert!(rates.changed >= 20.0 && rates.compared >= 95.0);
-    assert_eq!(rates.llc_failed + rates.miscompiled, 0.0);
+    assert_eq!(rates.failed, 0.0);
 }

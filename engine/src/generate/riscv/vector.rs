@@ -41,9 +41,10 @@ impl Generator<'_, '_> {
         // `None` is a length that is computed after the operands.
         let early = match at.avl {
             None => Some(Avl::Imm(1)),
-            Some(_) if pending.want.must_be_defined || !self.has(Feature::OtherLengths) => Some(pending.want.avl),
-            Some(_) if self.has(Feature::Disorder) => None,
-            Some(_) => Some(self.other_length(vtype)),
+            Some(_) if pending.want.must_be_defined || pending.want.depth == 0 => Some(pending.want.avl),
+            Some(_) if self.has(Feature::Disorder) && self.u.chance(35) => None,
+            Some(_) if self.has(Feature::OtherLengths) => Some(self.other_length(vtype)),
+            Some(_) => Some(pending.want.avl),
         };
         let usage = Use { inst, vtype, avl: early.unwrap_or(Avl::Max) };
         let mut has_passthru = at.passthru == Some(at.sources);
