@@ -18,14 +18,14 @@ entity_impl!(Text, "text");
 /// One machine function. `Display` prints it as a MIR document.
 #[derive(Clone)]
 pub struct Function {
-    target: Target,
+    pub(super) target: Target,
     pub(crate) name: String,
     pub(crate) header: Header,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
     pub(super) insts: PrimaryMap<Inst, InstData>,
     pub(super) layout: Layout,
     vregs: PrimaryMap<VReg, VRegData>,
-    masks: PrimaryMap<CustomMask, Vec<PhysReg>>,
+    pub(super) masks: PrimaryMap<CustomMask, Vec<PhysReg>>,
     /// Where each text is in `text_pool`.
     texts: PrimaryMap<Text, (u32, u32)>,
     text_pool: String,

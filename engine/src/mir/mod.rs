@@ -12,6 +12,7 @@ mod inst;
 mod layout;
 mod memory;
 mod operand;
+mod retarget;
 pub(crate) mod text;
 mod vreg;
 

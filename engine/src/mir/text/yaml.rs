@@ -45,7 +45,9 @@ impl Yaml {
     pub(super) fn read_field(field: &str) -> Result<Yaml, Fault> {
         let at = |chars: usize| field.char_indices().nth(chars).map_or(field, |(offset, _)| &field[offset..]);
         let mut open: Vec<Vec<Yaml>> = vec![Vec::new()];
-        for event in Parser::new_from_str(field) {
+        // LLVM's YAML reader lets a tab indent.
+        let spaced = field.replace('\t', " ");
+        for event in Parser::new_from_str(&spaced) {
             let (event, span) =
                 event.map_err(|e| Fault::new(at(e.marker().index()), format!("bad YAML: {}", e.info())))?;
             let refuse = |why: &str| Err(Fault::new(at(span.start.index()), why));
