@@ -6,7 +6,11 @@ mod campaign;
 #[doc(hidden)]
 pub mod cli;
 mod faults;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod generate;
+mod harness;
 mod interp;
 mod isa;
 mod llvm;
@@ -20,5 +24,7 @@ mod target;
 mod testing;
 mod verify;
 
+pub use harness::{Checker, Finding, Outcome, generate};
+pub use oracle::Kind;
 pub use mir::{Block, Function, Inst, Module, ParseError, VReg};
 pub use target::{Target, TargetError};

@@ -25,6 +25,31 @@ pub(crate) struct CaseFile {
     pub flags: LlcFlags,
     pub target: Target,
     pub module: Module,
+    /// The start states that the file names.
+    states: States,
+}
+
+/// Which start states to use. What is left out comes from the file, else from the defaults.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct States {
+    pub seed: Option<u64>,
+    pub count: Option<u32>,
+    pub vlen: Option<u32>,
+}
+
+impl States {
+    /// Enough for rare masks and carries. A campaign uses fewer, and tries more functions instead.
+    pub const DEFAULT_COUNT: u32 = 64;
+
+    pub fn is_vlen(bits: &u32) -> bool {
+        bits.is_power_of_two() && (128..=4096).contains(bits)
+    }
+}
+
+impl From<Settings> for States {
+    fn from(settings: Settings) -> States {
+        States { seed: Some(settings.seed), count: Some(settings.states), vlen: Some(settings.vlen) }
+    }
 }
 
 impl CaseFile {
@@ -84,7 +109,8 @@ impl CaseFile {
         if module.functions.is_empty() {
             return Err(failed("the file holds no machine function".into()));
         }
-        Ok(CaseFile { name, text, flags, target, module })
+        let states = States { seed: hints.seed, count: None, vlen: hints.vlen.filter(States::is_vlen) };
+        Ok(CaseFile { name, text, flags, target, module, states })
     }
 
     /// The passes that the flags name: in `llc` if there is one, else built in.
@@ -92,15 +118,24 @@ impl CaseFile {
         let passes = passes(&self.flags)
             .ok_or_else(|| PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)))?;
         match (llc, passes) {
-            (Some(llc), passes) if passes.name() != Subject::Remat.name() => Ok(Subject::Llc(llc.clone(), passes)),
+            (Some(llc), passes) if !matches!(Subject::built_in(passes.name()), Ok(Subject::Remat | Subject::Tool(_))) => Ok(Subject::Llc(llc.clone(), passes)),
             (_, LlcPasses::RunPass(passes) | LlcPasses::Passes(passes)) => plan::built_in(&passes),
             _ => Err(PlanError::Passes(format!("{}: a part of llc's pipeline needs --llc", self.name))),
         }
     }
 
+    pub fn settings(&self, states: States) -> Settings {
+        let usual = Settings::default();
+        Settings {
+            seed: states.seed.or(self.states.seed).unwrap_or(usual.seed),
+            states: states.count.unwrap_or(States::DEFAULT_COUNT),
+            vlen: states.vlen.or(self.states.vlen).unwrap_or(usual.vlen),
+        }
+    }
+
     /// A case for each function, with the rematerializer's operations that stand above it.
-    pub fn cases(&self, settings: Settings) -> Result<Vec<Case>, FileError> {
-        let mut cases = Case::all_of(self.module.clone(), settings);
+    pub fn cases(&self, states: impl Into<States>) -> Result<Vec<Case>, FileError> {
+        let mut cases = Case::all_of(self.module.clone(), self.settings(states.into()));
         let parse = |text: &str| Script::parse(text).map_err(|error| FileError(format!("{}:{error}", self.name)));
         match &mut cases[..] {
             [only] => only.script = parse(&self.text)?,

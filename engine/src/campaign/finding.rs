@@ -118,14 +118,16 @@ pub(super) fn shell_words<'a>(words: impl IntoIterator<Item = &'a String>) -> St
     words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
-/// The comments that make a file run on its own: its RUN line, its dialect and its operations.
+/// The comments that make a file run on its own: its RUN line, dialect, start states and operations.
 pub(crate) fn header(subject: &Subject, case: &Case) -> String {
     let target = case.function.target();
     let flags = shell_words(target.llc_flags().iter().chain(&subject.pass_flags()));
     let command = match subject {
-        Subject::Remat => format!("mirsmith check {flags} %s"),
+        Subject::Remat | Subject::Tool(_) => format!("mirsmith check {flags} %s"),
         _ => format!("llc {flags} -verify-machineinstrs %s -o -"),
     };
     let script = case.script.as_ref().map_or(String::new(), ToString::to_string);
-    format!("# RUN: {command}\n# llc: {}\n{script}", target.llvm())
+    let Settings { seed, vlen, .. } = case.settings;
+    let states = if (seed, vlen) == (0, Settings::default().vlen) { String::new() } else { format!("# states: --seed {seed} --vlen {vlen}\n") };
+    format!("# RUN: {command}\n# llc: {}\n{states}{script}", target.llvm())
 }

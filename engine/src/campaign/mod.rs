@@ -10,6 +10,7 @@ mod engine;
 mod finding;
 mod folder;
 mod fuzz;
+mod fuzz_target;
 mod inputs;
 mod investigate;
 mod junit;
@@ -23,11 +24,13 @@ mod triage;
 
 use std::path::PathBuf;
 
-pub(crate) use case_file::{CaseFile, FileError, passes};
+pub(crate) use case_file::{CaseFile, States, passes};
 pub(crate) use engine::{Observer, Progress, Setup};
 pub(crate) use finding::{Finding, Recurrence, header};
 pub(crate) use folder::{Folder, mir_files, stored_findings};
 pub(crate) use fuzz::Campaign;
+#[cfg(feature = "fuzzing")]
+pub use fuzz_target::FuzzTarget;
 pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;
 pub(crate) use junit::junit;

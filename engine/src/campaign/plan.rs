@@ -217,17 +217,9 @@ fn aim(passes: &str) -> &str {
     passes.split([',', '(', ')']).find(|name| !is_helper(name)).unwrap_or(passes)
 }
 
-fn form(pass: &str) -> Form {
-    match pass {
-        "si-fix-sgpr-copies" | "si-i1-copies" | WHOLE_PIPELINE => Form::Selected,
-        "si-optimize-exec-masking-pre-ra" => Form::Lowered,
-        _ => Form::Ssa,
-    }
-}
-
 fn direct_job(subject: &Subject, targets: &[Target]) -> Job {
     let aim = aim(subject.name());
-    let variant = |&target| Variant { subject: subject.clone(), target, form: form(aim), carry: None, bisect: None };
+    let variant = |&target| Variant { subject: subject.clone(), target, form: Form::for_pass(aim), carry: None, bisect: None };
     Job { name: subject.name().to_owned(), aim: aim.to_owned(), variants: targets.iter().map(variant).collect() }
 }
 
@@ -260,13 +252,14 @@ impl Stages<'_> {
         match (job.name.as_str(), self.pipeline.position(&job.aim), last_rewriter) {
             (WHOLE_PIPELINE, ..) => job.variants.iter_mut().for_each(|variant| {
                 variant.subject = through(&stages[0], &stages[stages.len() - 1]);
+                variant.form = Form::Selected;
                 variant.bisect = Some(stages[..].into());
             }),
             (ALLOCATOR, Some(first), Some(last)) => job.variants.iter_mut().for_each(|variant| {
                 variant.subject = through(&stages[first], &stages[last]);
                 variant.carry = self.carry_to(&stages[first]);
             }),
-            (_, Some(first), _) if form(&job.aim) == Form::Ssa => {
+            (_, Some(first), _) if Form::for_pass(&job.aim) == Form::Ssa => {
                 let is_early = self.pipeline.position(END_OF_SSA_OPTIMISATION).is_some_and(|end| first < end);
                 let places =
                     stages.iter().enumerate().filter(|&(at, stage)| stage.pass == job.aim && self.stands_alone(at));

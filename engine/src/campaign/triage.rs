@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::buckets::{Hit, Rationing};
-use super::case_file::CaseFile;
+use super::case_file::{CaseFile, States};
+use super::fuzz_target::{FuzzTarget, is_artifact};
 use super::engine::{self, Examined, Observer, Setup};
 use super::summary::{Category, PassCounts, SetAside, Summary};
 use super::{CampaignError, Recurrence, folder};
-use crate::interp::Settings;
 use crate::llvm::{Llc, LlcError};
 use crate::mir::text::LlcFlags;
 use crate::oracle::{Case, Cause, Status, Subject};
@@ -19,7 +19,7 @@ pub(crate) struct Triage {
     pub flags: LlcFlags,
     pub llvm: Option<u32>,
     pub llc: Option<Arc<Llc>>,
-    pub settings: Settings,
+    pub states: States,
 }
 
 enum Item {
@@ -29,7 +29,7 @@ enum Item {
 
 impl Triage {
     pub fn run(&self, setup: &Setup, observer: &mut dyn Observer) -> Result<Summary, CampaignError> {
-        let mut summary = Summary::new(self.settings.seed);
+        let mut summary = Summary::new(self.states.seed.unwrap_or(0));
         let items = self.gather(setup.folder.path(), &mut summary)?;
         let examine = |item| match item {
             Item::File(path) => self.examine_file(&path),
@@ -61,7 +61,7 @@ impl Triage {
                     Ok(entries) => pending.extend(entries.into_iter().rev().map(|entry| (entry, false))),
                     Err(error) => summary.set_aside.push(aside(&path, Category::Unreadable, error)),
                 }
-            } else if is_named || path.extension().is_some_and(|extension| extension == "mir") {
+            } else if is_named || is_artifact(&path) || path.extension().is_some_and(|extension| extension == "mir") {
                 items.push(Item::File(path));
             }
         }
@@ -84,9 +84,16 @@ impl Triage {
     }
 
     fn load(&self, path: &Path) -> Result<(Subject, Vec<Case>), String> {
+        if is_artifact(path) {
+            let target = FuzzTarget::of_artifact(path).ok_or("a libFuzzer artifact must be in a folder with its fuzz target's name")?;
+            let mut checks = target.checks(&std::fs::read(path).map_err(|error| error.to_string())?);
+            let fails = |(subject, case): &(Subject, Case)| subject.check_one(case).is_ok_and(|verdict| verdict.failure().is_some());
+            checks.drain(..checks.iter().position(fails).unwrap_or(0));
+            return checks.into_iter().next().map(|(subject, case)| (subject, vec![case])).ok_or("it is not MIR, and the reader says so without a panic".into());
+        }
         let file = CaseFile::read(path, &self.flags, self.llvm).map_err(|error| error.to_string())?;
         let subject = file.subject(self.llc.as_ref()).map_err(|error| error.to_string())?;
-        Ok((subject, file.cases(self.settings).map_err(|error| error.to_string())?))
+        Ok((subject, file.cases(self.states).map_err(|error| error.to_string())?))
     }
 
     fn examine_file(&self, path: &Path) -> Result<Examined, LlcError> {

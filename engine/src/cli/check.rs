@@ -94,7 +94,7 @@ fn check_file(args: &Args, path: &Path, llc: Option<&Arc<Llc>>, others: &[Other]
     let file = args.target.read(path, &args.passes, llc)?;
     let subject = file.subject(llc)?;
     subject.accepts(file.target)?;
-    let cases = file.cases(args.states.settings())?;
+    let cases = file.cases(args.states.states())?;
     let place = |case: &Case| format!("{}: {}", file.name, case.function.name());
     let report = |place: String, subject: &Subject, case: &Case, mut verdict: Verdict| -> Result<()> {
         subject.complete(case, &mut verdict)?;

@@ -26,11 +26,12 @@ pub(super) fn run(args: Args) -> Result {
     let is_pair = before.module.functions.len() == 1 && after.module.functions.len() == 1;
     let by_name: rustc_hash::FxHashMap<_, _> =
         after.module.functions.iter().map(|function| (function.name(), function)).collect();
+    let settings = before.settings(args.states.states());
     let mut counts = Counts::default();
     for function in before.module.functions {
         let other = if is_pair { after.module.functions.first() } else { by_name.get(function.name()).copied() };
         let other = other.ok_or_else(|| format!("{}: no function is named `{}`", after.name, function.name()))?;
-        let case = Case::new(function, args.states.settings());
+        let case = Case::new(function, settings);
         let verdict = compare_functions(&case, other.clone());
         counts.add(&verdict);
         show::verdict(case.function.name(), &case, &verdict);

@@ -5,9 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::{Result, output};
-use crate::campaign::{self, CaseFile, Selection, TargetChoice};
+use crate::campaign::{self, CaseFile, Selection, States, TargetChoice};
 use crate::generate::Shape;
-use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcLimits};
 use crate::mir::text::LlcFlags;
 use crate::target::{DEFAULT_LLVM, Target};
@@ -137,7 +136,7 @@ pub(super) fn duration(text: &str) -> std::result::Result<Duration, String> {
 }
 
 pub(super) fn vlen(text: &str) -> std::result::Result<u32, String> {
-    let bits = text.parse::<u32>().ok().filter(|bits| bits.is_power_of_two() && (128..=4096).contains(bits));
+    let bits = text.parse::<u32>().ok().filter(States::is_vlen);
     bits.ok_or_else(|| "expected a power of two from 128 to 4096".into())
 }
 
@@ -151,19 +150,19 @@ pub(super) fn shape(text: &str) -> std::result::Result<Shape, String> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Start states")]
 pub(super) struct StateFlags {
-    /// Chooses the start states
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    /// Chooses the start states [default: from the file, else 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// How many start states to compare on
-    #[arg(long, value_name = "N", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = States::DEFAULT_COUNT, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     states: u32,
-    /// RISC-V's vector length in bits
-    #[arg(long, value_name = "BITS", default_value_t = 128, value_parser = vlen)]
-    vlen: u32,
+    /// RISC-V's vector length in bits [default: from the file, else 128]
+    #[arg(long, value_name = "BITS", value_parser = vlen)]
+    vlen: Option<u32>,
 }
 
 impl StateFlags {
-    pub fn settings(&self) -> Settings {
-        Settings { seed: self.seed, states: self.states, vlen: self.vlen }
+    pub fn states(&self) -> States {
+        States { seed: self.seed, count: Some(self.states), vlen: self.vlen }
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn run(args: Args) -> Result {
         flags: args.target.with(&args.passes),
         llvm: args.target.llvm(llcs.first()),
         llc: llcs.first().cloned(),
-        settings: args.states.settings(),
+        states: args.states.states(),
     };
     args.results.report(&setup, |observer| triage.run(&setup, observer))
 }

@@ -5,6 +5,7 @@
 
 mod block;
 mod compare;
+mod edit;
 mod frame;
 mod function;
 mod header;

@@ -13,6 +13,7 @@ pub(crate) mod remat;
 mod rewrite;
 mod same_failure;
 mod subject;
+mod tools;
 mod verdict;
 
 pub(crate) use case::Case;
@@ -22,5 +23,6 @@ pub(crate) use differential::{Agreement, compare_subjects};
 pub(crate) use judge::compare_functions;
 pub(crate) use same_failure::{Reduced, SameFailure, reduce_failure};
 pub(crate) use subject::{Action, Subject};
+pub(crate) use tools::Tool;
 pub use verdict::Kind;
 pub(crate) use verdict::{Failure, Status, Verdict};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::judge::{self, Authority};
 use super::panics::guarded;
-use super::{Case, Failure, Kind, Status, Verdict, remat, rewrite};
+use super::{Case, Failure, Kind, Status, Tool, Verdict, remat, rewrite};
 use crate::llvm::{Llc, LlcError, LlcPasses, Outcome, Request};
 use crate::mir::Function;
 use crate::passes::{PassError, Pipeline, PipelineError};
@@ -31,6 +31,9 @@ pub(crate) enum Action {
 pub(crate) enum Subject {
     BuiltIn(String, Pipeline),
     Remat,
+    Tool(Tool),
+    /// A pass of a library user's.
+    Custom(Arc<dyn Fn(&mut Function) + Send + Sync>),
     Llc(Arc<Llc>, LlcPasses),
     Managers(Arc<Llc>, String),
 }
@@ -38,6 +41,9 @@ pub(crate) enum Subject {
 impl Subject {
     /// From the value of `-run-pass` or `-passes`.
     pub fn built_in(passes: &str) -> Result<Subject, PipelineError> {
+        if let Some(&tool) = Tool::ALL.iter().find(|tool| tool.name() == passes) {
+            return Ok(Subject::Tool(tool));
+        }
         Ok(if passes == REMAT { Subject::Remat } else { Subject::BuiltIn(passes.to_owned(), Pipeline::parse(passes)?) })
     }
 
@@ -45,22 +51,24 @@ impl Subject {
         match self {
             Subject::BuiltIn(name, _) | Subject::Managers(_, name) => name,
             Subject::Remat => REMAT,
+            Subject::Tool(tool) => tool.name(),
+            Subject::Custom(_) => "custom",
             Subject::Llc(_, passes) => passes.name(),
         }
     }
 
     pub fn action(&self) -> Action {
         match self {
-            Subject::BuiltIn(..) | Subject::Remat => Action::BuiltIn(self.name().to_owned()),
             Subject::Llc(_, passes) => Action::Llc(passes.clone()),
             Subject::Managers(_, pass) => Action::Managers(pass.clone()),
+            _ => Action::BuiltIn(self.name().to_owned()),
         }
     }
 
     pub fn llc(&self) -> Option<&Arc<Llc>> {
         match self {
             Subject::Llc(llc, _) | Subject::Managers(llc, _) => Some(llc),
-            Subject::BuiltIn(..) | Subject::Remat => None,
+            _ => None,
         }
     }
 
@@ -86,7 +94,7 @@ impl Subject {
         match self {
             Subject::Llc(llc, passes) => llc.accepts(target, passes),
             Subject::Managers(llc, pass) => llc.accepts(target, &LlcPasses::Passes(pass.clone())),
-            Subject::BuiltIn(..) | Subject::Remat => Ok(()),
+            _ => Ok(()),
         }
     }
 
@@ -104,6 +112,14 @@ impl Subject {
         match self {
             Subject::BuiltIn(_, pipeline) => in_process(&|case| check_pipeline(pipeline, case)),
             Subject::Remat => in_process(&check_remat),
+            Subject::Tool(tool) => in_process(&|case| guarded(|| tool.check(case)).unwrap_or_else(Verdict::without_output)),
+            Subject::Custom(pass) => in_process(&|case| {
+                check_in_process(case, || {
+                    let mut after = Box::new(case.function.clone());
+                    pass(&mut after);
+                    judge::judge(case, after, Authority::Ours)
+                })
+            }),
             Subject::Managers(llc, pass) => super::differential::compare_managers(llc, pass, cases, visit),
             Subject::Llc(llc, passes) => {
                 let inputs: Vec<_> = cases.iter().map(Case::input).collect();
@@ -167,7 +183,7 @@ fn check_outcome(case: &Case, outcome: Outcome) -> Verdict {
 }
 
 /// Runs a subject that lives in this process, on an input that verifies.
-pub(super) fn check_in_process(case: &Case, check: impl FnOnce() -> Verdict) -> Verdict {
+fn check_in_process(case: &Case, check: impl FnOnce() -> Verdict) -> Verdict {
     match verify::verify(&case.function, Rules::Llvm).first() {
         Some(violation) => Verdict::without_output(Status::Rejected(violation.rule.to_owned())),
         None => guarded(check).unwrap_or_else(Verdict::without_output),

@@ -84,6 +84,9 @@ pub(crate) struct FileHints {
     pub flags: LlcFlags,
     /// The release whose dialect the file is in, from a `# llc: 19` line. Of several, the last.
     pub llvm: Option<u32>,
+    /// From a `# states: --seed N --vlen N` line.
+    pub seed: Option<u64>,
+    pub vlen: Option<u32>,
     /// The backend that the registers in the text belong to.
     pub arch: Option<Arch>,
 }
@@ -102,7 +105,7 @@ impl FileHints {
         let mut run_lines = commands.iter().map(|command| LlcFlags::from_words(command.split_whitespace()));
         let flags = run_lines.find(|flags| *flags != LlcFlags::default()).unwrap_or_default();
 
-        let releases = comments().take(16).find_map(|line| line.strip_prefix("llc:"));
+        let releases = comments().take(32).find_map(|line| line.strip_prefix("llc:"));
         let llvm = releases.and_then(|list| list.split_whitespace().last()?.split('.').next()?.parse().ok());
         let marks = [
             (Arch::Amdgpu, ["$exec", "$vgpr", "$sgpr", "S_ENDPGM", ":vgpr_", ":sreg_"]),
@@ -111,7 +114,11 @@ impl FileHints {
         let flags = flags.or(ir_flags(text));
         let by_marks = || marks.iter().find(|row| row.1.iter().any(|mark| text.contains(mark))).map(|row| row.0);
         let arch = flags.triple.as_deref().map_or_else(by_marks, Arch::of_triple);
-        FileHints { flags, llvm, arch }
+        let states = comments().take(32).find_map(|line| line.strip_prefix("states:"));
+        let state = |flag| states?.split_once(flag)?.1.split_whitespace().next();
+        let seed = state("--seed ").and_then(|seed| seed.parse().ok());
+        let vlen = state("--vlen ").and_then(|vlen| vlen.parse().ok());
+        FileHints { flags, llvm, seed, vlen, arch }
     }
 }
 

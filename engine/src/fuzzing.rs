@@ -1,0 +1,130 @@
+//! Entry points for `fuzz/` and `proptests/`. Unstable: they may change in any release.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use arbitrary::{Arbitrary, Unstructured};
+
+pub use crate::campaign::FuzzTarget;
+use crate::campaign::header;
+use crate::llvm::Cancel;
+use crate::oracle::{Case, Cause, Kind, Reduced, Subject, Tool, reduce_failure};
+
+/// A property of the engine. Every failure breaks exactly one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Invariant {
+    /// A pass finishes, and its output verifies.
+    Verifier,
+    Behaviour,
+    Roundtrip,
+    /// What a pass or the rematerializer says about analyses is true.
+    Analyses,
+    /// Dependencies come before their users, and the rematerializer's records match its function.
+    RematOrder,
+    Rollback,
+    MaskMonotonic,
+    ReducerValid,
+}
+
+/// A failed check. It prints as a `.mir` file that shows the failure under `mirsmith check`.
+pub struct Failure {
+    subject: Subject,
+    failing: Reduced,
+}
+
+impl Failure {
+    pub fn invariant(&self) -> Invariant {
+        let Cause { kind, rule, .. } = &self.failing.cause;
+        match (&self.subject, kind) {
+            (Subject::Tool(Tool::Roundtrip), _) => Invariant::Roundtrip,
+            (Subject::Tool(_), _) if rule.contains("mask") => Invariant::MaskMonotonic,
+            (Subject::Tool(_), _) => Invariant::ReducerValid,
+            (_, Kind::Miscompile) => Invariant::Behaviour,
+            (Subject::Remat, Kind::Invariant) if rule.contains("rollback") => Invariant::Rollback,
+            (Subject::Remat, Kind::Invariant) if rule.contains("verifies") => Invariant::Verifier,
+            (Subject::Remat, Kind::Invariant) if !rule.contains("interval") => Invariant::RematOrder,
+            (_, Kind::Invariant) => Invariant::Analyses,
+            _ => Invariant::Verifier,
+        }
+    }
+
+    /// The same failure on the smallest function that the reducer finds. A fault of the reducer's own is left as it is.
+    pub fn reduced(self) -> Failure {
+        if matches!(self.subject, Subject::Tool(Tool::Reducer | Tool::MaskReducer)) {
+            return self;
+        }
+        Failure { failing: reduce_failure(&self.subject, self.failing, &Cancel::default()).0, ..self }
+    }
+}
+
+fn runnable(subject: &Subject, case: &Case) -> String {
+    format!("{}{}", header(subject, case), case.module())
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Reduced { case, verdict, cause } = &self.failing;
+        writeln!(f, "# {} in {}: {cause}", cause.kind, self.subject.name())?;
+        for failure in verdict.failure().into_iter() {
+            let differences = failure.witness.iter().flat_map(|witness| witness.differences.first());
+            differences.into_iter().try_for_each(|wrong| writeln!(f, "# {} is {} instead of {}", wrong.place, wrong.after, wrong.before))?;
+            failure.detail.lines().take(8).try_for_each(|line| writeln!(f, "#   {line}"))?;
+        }
+        f.write_str(&runnable(&self.subject, case))
+    }
+}
+
+/// The first failure among the checks that `bytes` stand for.
+pub fn check(target: FuzzTarget, bytes: &[u8]) -> Option<Failure> {
+    target.checks(bytes).into_iter().find_map(|(subject, case)| {
+        let verdict = subject.check_one(&case).expect("no llc is involved");
+        Some(Failure { failing: Reduced { cause: Cause::of(&case, &verdict)?, case, verdict }, subject })
+    })
+}
+
+/// Names a [`FuzzTarget`] in a type, so that `cargo fuzz fmt` knows how to read the bytes.
+pub trait Which {
+    const TARGET: FuzzTarget;
+}
+
+/// The input of a fuzz target. Its `Debug` is runnable MIR.
+pub struct Input<T>(Vec<u8>, PhantomData<T>);
+
+impl<T: Which> Input<T> {
+    /// Panics with the reduced case if a check fails.
+    pub fn check(&self) {
+        if let Some(failure) = check(T::TARGET, &self.0) {
+            panic!("\n{}", failure.reduced());
+        }
+    }
+}
+
+impl<'a, T> Arbitrary<'a> for Input<T> {
+    fn arbitrary(u: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Input(u.bytes(u.len())?.to_vec(), PhantomData))
+    }
+}
+
+impl<T: Which> fmt::Debug for Input<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if T::TARGET == FuzzTarget::Parse {
+            return f.write_str(&String::from_utf8_lossy(&self.0));
+        }
+        match check(T::TARGET, &self.0) {
+            Some(failure) => write!(f, "{failure}"),
+            None => T::TARGET.checks(&self.0).iter().take(1).try_for_each(|(subject, case)| f.write_str(&runnable(subject, case))),
+        }
+    }
+}
+
+macro_rules! targets {
+    ($($name:ident),*) => {$(
+        pub enum $name {}
+
+        impl Which for $name {
+            const TARGET: FuzzTarget = FuzzTarget::$name;
+        }
+    )*};
+}
+
+targets!(Parse, Roundtrip, FoldMasks, I1Copies, ExecMasking, Remat, Reduce, Pipeline);

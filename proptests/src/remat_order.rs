@@ -1,0 +1,6 @@
+//! After each operation of the rematerializer, dependencies come before their users and its records match the function.
+
+crate::suite! {
+    RematOrder;
+    remat: Remat, 200;
+}

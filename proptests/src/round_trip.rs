@@ -1,0 +1,6 @@
+//! A function, printed and read again, is the same.
+
+crate::suite! {
+    Roundtrip;
+    generated: Roundtrip, 400;
+}
