@@ -67,7 +67,9 @@ impl fmt::Display for Failure {
         writeln!(f, "# {} in {}: {cause}", cause.kind, self.subject.name())?;
         for failure in verdict.failure().into_iter() {
             let differences = failure.witness.iter().flat_map(|witness| witness.differences.first());
-            differences.into_iter().try_for_each(|wrong| writeln!(f, "# {} is {} instead of {}", wrong.place, wrong.after, wrong.before))?;
+            differences.into_iter().try_for_each(|wrong| {
+                writeln!(f, "# {} is {} instead of {}", wrong.place, wrong.after, wrong.before)
+            })?;
             failure.detail.lines().take(8).try_for_each(|line| writeln!(f, "#   {line}"))?;
         }
         f.write_str(&runnable(&self.subject, case))
@@ -112,7 +114,11 @@ impl<T: Which> fmt::Debug for Input<T> {
         }
         match check(T::TARGET, &self.0) {
             Some(failure) => write!(f, "{failure}"),
-            None => T::TARGET.checks(&self.0).iter().take(1).try_for_each(|(subject, case)| f.write_str(&runnable(subject, case))),
+            None => T::TARGET
+                .checks(&self.0)
+                .iter()
+                .take(1)
+                .try_for_each(|(subject, case)| f.write_str(&runnable(subject, case))),
         }
     }
 }

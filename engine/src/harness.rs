@@ -97,7 +97,11 @@ impl std::fmt::Display for Finding {
         let Some(failure) = self.0.verdict.failure() else { return Ok(()) };
         if let Some(witness) = &failure.witness {
             witness.start.iter().try_for_each(|(register, value)| writeln!(f, "with {register} = {value}"))?;
-            witness.differences.iter().take(1).try_for_each(|wrong| write!(f, "{} is {} instead of {}", wrong.place, wrong.after, wrong.before))?;
+            witness
+                .differences
+                .iter()
+                .take(1)
+                .try_for_each(|wrong| write!(f, "{} is {} instead of {}", wrong.place, wrong.after, wrong.before))?;
         }
         f.write_str(&failure.detail)
     }

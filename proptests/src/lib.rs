@@ -33,7 +33,8 @@ fn holds(invariant: Invariant, target: FuzzTarget, default_cases: u32) {
         ..from_environment
     };
     let broken = |bytes: &[u8]| check(target, bytes).filter(|failure| failure.invariant() == invariant);
-    let result = TestRunner::new(config).run(&vec(any::<u8>(), 0..1024), |bytes| broken(&bytes).map_or(Ok(()), |_| Err(TestCaseError::fail("broken"))));
+    let result = TestRunner::new(config)
+        .run(&vec(any::<u8>(), 0..1024), |bytes| broken(&bytes).map_or(Ok(()), |_| Err(TestCaseError::fail("broken"))));
     match result {
         Ok(()) => {}
         Err(TestError::Fail(reason, bytes)) => match broken(&bytes) {

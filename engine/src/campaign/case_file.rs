@@ -118,7 +118,11 @@ impl CaseFile {
         let passes = passes(&self.flags)
             .ok_or_else(|| PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)))?;
         match (llc, passes) {
-            (Some(llc), passes) if !matches!(Subject::built_in(passes.name()), Ok(Subject::Remat | Subject::Tool(_))) => Ok(Subject::Llc(llc.clone(), passes)),
+            (Some(llc), passes)
+                if !matches!(Subject::built_in(passes.name()), Ok(Subject::Remat | Subject::Tool(_))) =>
+            {
+                Ok(Subject::Llc(llc.clone(), passes))
+            }
             (_, LlcPasses::RunPass(passes) | LlcPasses::Passes(passes)) => plan::built_in(&passes),
             _ => Err(PlanError::Passes(format!("{}: a part of llc's pipeline needs --llc", self.name))),
         }

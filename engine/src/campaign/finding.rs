@@ -128,6 +128,10 @@ pub(crate) fn header(subject: &Subject, case: &Case) -> String {
     };
     let script = case.script.as_ref().map_or(String::new(), ToString::to_string);
     let Settings { seed, vlen, .. } = case.settings;
-    let states = if (seed, vlen) == (0, Settings::default().vlen) { String::new() } else { format!("# states: --seed {seed} --vlen {vlen}\n") };
+    let states = if (seed, vlen) == (0, Settings::default().vlen) {
+        String::new()
+    } else {
+        format!("# states: --seed {seed} --vlen {vlen}\n")
+    };
     format!("# RUN: {command}\n# llc: {}\n{states}{script}", target.llvm())
 }

@@ -41,7 +41,8 @@ const NAMES: [(FuzzTarget, &str); 8] = [
 /// Whether libFuzzer wrote the file, going by its name.
 pub(super) fn is_artifact(path: &Path) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    path.extension().is_none() && ["crash-", "timeout-", "oom-", "leak-", "minimized-from-"].iter().any(|prefix| name.starts_with(prefix))
+    path.extension().is_none()
+        && ["crash-", "timeout-", "oom-", "leak-", "minimized-from-"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 impl FuzzTarget {
@@ -55,7 +56,12 @@ impl FuzzTarget {
     /// The checks that `bytes` stand for, in order.
     pub(crate) fn checks(self, bytes: &[u8]) -> Vec<(Subject, Case)> {
         if self == FuzzTarget::Parse {
-            let file = CaseFile::parse("input".into(), String::from_utf8_lossy(bytes).into_owned(), &LlcFlags::default(), None);
+            let file = CaseFile::parse(
+                "input".into(),
+                String::from_utf8_lossy(bytes).into_owned(),
+                &LlcFlags::default(),
+                None,
+            );
             let cases = file.and_then(|file| file.cases(Settings::default())).unwrap_or_default();
             return cases.into_iter().map(|case| (Subject::Tool(Tool::Roundtrip), case)).collect();
         }
@@ -88,14 +94,23 @@ fn extended(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn target(arch: Arch, u: &mut Unstructured) -> Target {
-    let llvm = u.pick(if arch == Arch::Riscv { &[DEFAULT_LLVM, DEFAULT_LLVM, 19, 18] } else { &[DEFAULT_LLVM, DEFAULT_LLVM, 19] });
+    let llvm = u.pick(if arch == Arch::Riscv {
+        &[DEFAULT_LLVM, DEFAULT_LLVM, 19, 18]
+    } else {
+        &[DEFAULT_LLVM, DEFAULT_LLVM, 19]
+    });
     let targets = TargetChoice { triple: None, cpu: None, attrs: None, llvm }.targets(arch);
     u.pick(&targets.expect("the default targets exist"))
 }
 
 fn pass_case(pass: &str, settings: Settings, u: &mut Unstructured) -> (Subject, Case) {
     let info = BUILT_IN.iter().find(|info| info.name == pass).expect("the pass is built in");
-    let recipe = Recipe { target: target(info.arch, u), pass, form: Form::for_pass(pass), shape: u.pick(&[Shape::Pipeline, Shape::Edge]) };
+    let recipe = Recipe {
+        target: target(info.arch, u),
+        pass,
+        form: Form::for_pass(pass),
+        shape: u.pick(&[Shape::Pipeline, Shape::Edge]),
+    };
     (plan::built_in(pass).expect("the pass is built in"), Case::new(recipe.function(u), settings))
 }
 

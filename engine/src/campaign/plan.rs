@@ -219,7 +219,8 @@ fn aim(passes: &str) -> &str {
 
 fn direct_job(subject: &Subject, targets: &[Target]) -> Job {
     let aim = aim(subject.name());
-    let variant = |&target| Variant { subject: subject.clone(), target, form: Form::for_pass(aim), carry: None, bisect: None };
+    let variant =
+        |&target| Variant { subject: subject.clone(), target, form: Form::for_pass(aim), carry: None, bisect: None };
     Job { name: subject.name().to_owned(), aim: aim.to_owned(), variants: targets.iter().map(variant).collect() }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::buckets::{Hit, Rationing};
 use super::case_file::{CaseFile, States};
-use super::fuzz_target::{FuzzTarget, is_artifact};
 use super::engine::{self, Examined, Observer, Setup};
+use super::fuzz_target::{FuzzTarget, is_artifact};
 use super::summary::{Category, PassCounts, SetAside, Summary};
 use super::{CampaignError, Recurrence, folder};
 use crate::llvm::{Llc, LlcError};
@@ -85,11 +85,18 @@ impl Triage {
 
     fn load(&self, path: &Path) -> Result<(Subject, Vec<Case>), String> {
         if is_artifact(path) {
-            let target = FuzzTarget::of_artifact(path).ok_or("a libFuzzer artifact must be in a folder with its fuzz target's name")?;
+            let target = FuzzTarget::of_artifact(path)
+                .ok_or("a libFuzzer artifact must be in a folder with its fuzz target's name")?;
             let mut checks = target.checks(&std::fs::read(path).map_err(|error| error.to_string())?);
-            let fails = |(subject, case): &(Subject, Case)| subject.check_one(case).is_ok_and(|verdict| verdict.failure().is_some());
+            let fails = |(subject, case): &(Subject, Case)| {
+                subject.check_one(case).is_ok_and(|verdict| verdict.failure().is_some())
+            };
             checks.drain(..checks.iter().position(fails).unwrap_or(0));
-            return checks.into_iter().next().map(|(subject, case)| (subject, vec![case])).ok_or("it is not MIR, and the reader says so without a panic".into());
+            return checks
+                .into_iter()
+                .next()
+                .map(|(subject, case)| (subject, vec![case]))
+                .ok_or("it is not MIR, and the reader says so without a panic".into());
         }
         let file = CaseFile::read(path, &self.flags, self.llvm).map_err(|error| error.to_string())?;
         let subject = file.subject(self.llc.as_ref()).map_err(|error| error.to_string())?;

@@ -5,7 +5,11 @@ use crate::target::{Opcode, PhysReg, Target};
 
 impl Function {
     /// The same text for `target`, or the name that `target` lacks. `opcode` may choose another opcode.
-    pub(crate) fn retargeted(&self, target: Target, opcode: impl Fn(&InstData) -> Option<Opcode>) -> Result<Function, String> {
+    pub(crate) fn retargeted(
+        &self,
+        target: Target,
+        opcode: impl Fn(&InstData) -> Option<Opcode>,
+    ) -> Result<Function, String> {
         let names = Names { from: self.target(), to: target };
         let mut moved = self.clone();
         moved.target = target;
@@ -24,7 +28,8 @@ impl Function {
             moved[block].live_ins.iter_mut().try_for_each(|live_in| names.phys(&mut live_in.reg))?;
         }
         for inst in self.all_insts() {
-            moved[inst].opcode = opcode(&self[inst]).map_or_else(|| names.find(self.opcode_name(inst), Target::opcode), Ok)?;
+            moved[inst].opcode =
+                opcode(&self[inst]).map_or_else(|| names.find(self.opcode_name(inst), Target::opcode), Ok)?;
             moved[inst].operands.iter_mut().try_for_each(|operand| names.operand(operand))?;
         }
         Ok(moved)

@@ -22,7 +22,9 @@ pub(crate) fn translate(function: &Function, target: Target) -> Result<Function,
     let mut moved = function.retargeted(target, |inst| Some(vector_pair(from, target, inst)?.1.opcode))?;
     for inst in function.all_insts() {
         if let Some((old, new)) = vector_pair(from, target, &function[inst]) {
-            rearrange(&mut moved[inst], old.at, new.at).ok_or_else(|| format!("`{}` has other operands in LLVM {}", function.opcode_name(inst), target.llvm()))?;
+            rearrange(&mut moved[inst], old.at, new.at).ok_or_else(|| {
+                format!("`{}` has other operands in LLVM {}", function.opcode_name(inst), target.llvm())
+            })?;
         }
         if target.arch() == Arch::Amdgpu {
             renumber_modifiers(from, &function[inst], target, &mut moved[inst]);
@@ -38,11 +40,15 @@ pub(crate) fn translate(function: &Function, target: Target) -> Result<Function,
     }
     constrain_classes(&mut moved);
     if target.llvm() < FIRST_WITH_STATED_PROPERTIES {
-        [Property::IsSsa, Property::NoPhis, Property::NoVRegs].into_iter().for_each(|property| moved.header.set_property(property, None));
+        [Property::IsSsa, Property::NoPhis, Property::NoVRegs]
+            .into_iter()
+            .for_each(|property| moved.header.set_property(property, None));
         moved.header.remove("hasFakeUses");
     }
     match verify(&moved, Rules::Llvm).first() {
-        Some(violation) if verify(function, Rules::Llvm).is_empty() => Err(format!("in LLVM {}: {}", target.llvm(), violation.rule)),
+        Some(violation) if verify(function, Rules::Llvm).is_empty() => {
+            Err(format!("in LLVM {}: {}", target.llvm(), violation.rule))
+        }
         _ => Ok(moved),
     }
 }
@@ -55,7 +61,10 @@ fn vector_pair(from: Target, to: Target, inst: &InstData) -> Option<(&'static Ve
     let by_name = to.opcode(from.opcode_name(inst.opcode)).and_then(|opcode| isa.vector(opcode)).filter(is_same);
     let by_meaning = || {
         let vtype = old.vtype(inst.imm(old.at.sew.into())?)?;
-        isa.select(old.family, Variant { tied: old.tied, fields: old.fields, ..Variant::new(old.form, vtype, old.masked) })
+        isa.select(
+            old.family,
+            Variant { tied: old.tied, fields: old.fields, ..Variant::new(old.form, vtype, old.masked) },
+        )
     };
     Some((old, by_name.or_else(by_meaning)?))
 }
@@ -84,11 +93,15 @@ fn renumber_modifiers(from: Target, old: &InstData, to: Target, new: &mut InstDa
 fn exchange_implicit_operands(from: Target, old: &InstData, to: Target, new: &mut InstData) {
     let implicit = |target: Target, opcode| {
         let desc = target.desc(opcode);
-        let named = |regs: &[_], is_def| regs.iter().filter_map(|&reg| Some((Reg::Phys(to.reg(target.reg_name(reg))?), is_def))).collect::<Vec<_>>();
+        let named = |regs: &[_], is_def| {
+            regs.iter().filter_map(|&reg| Some((Reg::Phys(to.reg(target.reg_name(reg))?), is_def))).collect::<Vec<_>>()
+        };
         [named(&desc.implicit_defs, true), named(&desc.implicit_uses, false)].concat()
     };
     let (had, needs) = (implicit(from, old.opcode), implicit(to, new.opcode));
-    let is_obsolete = |reg: &RegOperand| reg.is_implicit() && had.contains(&(reg.reg, reg.is_def())) && !needs.contains(&(reg.reg, reg.is_def()));
+    let is_obsolete = |reg: &RegOperand| {
+        reg.is_implicit() && had.contains(&(reg.reg, reg.is_def())) && !needs.contains(&(reg.reg, reg.is_def()))
+    };
     new.operands.retain(|operand| !operand.reg().is_some_and(is_obsolete));
     for &(reg, is_def) in needs.iter().filter(|operand| !had.contains(operand)) {
         let flags = if is_def { RegFlags::DEF | RegFlags::DEAD } else { RegFlags::empty() };
@@ -98,7 +111,8 @@ fn exchange_implicit_operands(from: Target, old: &InstData, to: Target, new: &mu
 
 fn mask_position(function: &Function, inst: Inst) -> Option<usize> {
     let (target, opcode) = (function.target(), function[inst].opcode);
-    let is_mask = |&at: &usize| target.operand_class(opcode, at).is_some_and(|class| target.class_name(class) == "vmv0");
+    let is_mask =
+        |&at: &usize| target.operand_class(opcode, at).is_some_and(|class| target.class_name(class) == "vmv0");
     (0..function[inst].operands.len()).find(is_mask)
 }
 
@@ -141,7 +155,9 @@ fn constrain_classes(function: &mut Function) {
     let target = function.target();
     for inst in function.all_insts().collect::<Vec<_>>() {
         for at in 0..function[inst].explicit().len() {
-            let Operand::Reg(RegOperand { reg: Reg::Virt(reg), sub: None, .. }) = function[inst].operands[at] else { continue };
+            let Operand::Reg(RegOperand { reg: Reg::Virt(reg), sub: None, .. }) = function[inst].operands[at] else {
+                continue;
+            };
             let classes = function[reg].class().zip(target.operand_class(function[inst].opcode, at));
             if let Some(class) = classes.and_then(|(has, needs)| target.common_subclass(has, needs)) {
                 function[reg].constraint = Constraint::Class(class);
@@ -170,7 +186,8 @@ mod tests {
                     let observed = interp::run(function, &Settings::default(), false).outcome.ok()?;
                     Some(observed.into_iter().filter(|line| line.starts_with("memory")).collect::<Vec<_>>())
                 };
-                let agree = |(a, b): (&String, &String)| a.chars().zip(b.chars()).all(|(a, b)| a == b || a == '?' || b == '?');
+                let agree =
+                    |(a, b): (&String, &String)| a.chars().zip(b.chars()).all(|(a, b)| a == b || a == '?' || b == '?');
                 if let Some((before, after)) = stored(&function).zip(stored(&moved)) {
                     assert!(before.len() == after.len() && before.iter().zip(&after).all(agree), "{function}{moved}");
                 }

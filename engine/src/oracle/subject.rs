@@ -112,7 +112,9 @@ impl Subject {
         match self {
             Subject::BuiltIn(_, pipeline) => in_process(&|case| check_pipeline(pipeline, case)),
             Subject::Remat => in_process(&check_remat),
-            Subject::Tool(tool) => in_process(&|case| guarded(|| tool.check(case)).unwrap_or_else(Verdict::without_output)),
+            Subject::Tool(tool) => {
+                in_process(&|case| guarded(|| tool.check(case)).unwrap_or_else(Verdict::without_output))
+            }
             Subject::Custom(pass) => in_process(&|case| {
                 check_in_process(case, || {
                     let mut after = Box::new(case.function.clone());

@@ -47,7 +47,8 @@ impl Tool {
 fn round_trip(module: &Module) -> Result<(), Failure> {
     let (function, text) = (&module.functions[0], module.to_string());
     let broken = |invariant, detail| Failure::new(Kind::Invariant, invariant, detail);
-    let read = Module::parse(&text, function.target()).map_err(|error| broken("what is printed can be read", error.render("printed")))?;
+    let read = Module::parse(&text, function.target())
+        .map_err(|error| broken("what is printed can be read", error.render("printed")))?;
     let again = read.to_string();
     if again != text || !matches!(&read.functions[..], [same] if same.same_code(function)) {
         return Err(broken("what is printed reads back the same", again));
