@@ -108,3 +108,37 @@ impl Word {
         "0x".chars().chain((0..width.div_ceil(4)).rev().map(digit)).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every value of two bits, with every shadow.
+    fn words() -> impl Iterator<Item = Word> {
+        (0..16).map(|number| Word { bits: number % 4, undef: number / 4 })
+    }
+
+    /// The bits of the result that some choice of the undefined bits changes.
+    fn varying(words: [Word; 3], operation: impl Fn([Word; 3]) -> Word) -> u64 {
+        let with = |garbage: u64| std::array::from_fn(|at| Word::known(words[at].bits ^ (garbage >> (2 * at) & words[at].undef)));
+        (0..64).fold(0, |varying, garbage| varying | (operation(with(garbage)).bits ^ operation(words).bits))
+    }
+
+    #[test]
+    fn shadows_are_exact_for_logic_and_cover_carries() {
+        let exact: [fn([Word; 3]) -> Word; 4] =
+            [|[a, b, c]| (a & b) ^ c, |[a, b, _]| a | !b, |[a, b, c]| a.select(b, c), |[a, ..]| a.is_nonzero()];
+        let product = |[a, b, _]: [Word; 3]| Word::carried(a.bits * b.bits, a, b);
+        for triple in words().flat_map(|a| words().flat_map(move |b| words().map(move |c| [a, b, c]))) {
+            for operation in exact {
+                assert_eq!(operation(triple).undef, varying(triple, operation), "{triple:?}");
+            }
+            assert_eq!(varying(triple, product) & !product(triple).undef, 0, "{triple:?}");
+        }
+    }
+
+    #[test]
+    fn an_undefined_sign_spreads() {
+        assert_eq!(Word { bits: 0x12, undef: 0x80 }.sign_extend(8).hex(16), "0x???2");
+    }
+}

@@ -222,7 +222,7 @@ fn scalar() -> Vec<Row> {
 
 fn spills() -> Vec<Row> {
     let mut rows = Vec::new();
-    for dwords in (1..=12).chain([16, 32]) {
+    for bytes in (4..=48).step_by(4).chain([2, 64, 128]) {
         for bank in ["S", "V", "A", "AV", "WWM_V", "WWM_AV"] {
             let (segment, save, restore): (_, &[_], &[_]) = match bank {
                 "S" => (Segment::ScalarSpill, &[Data(0), Frame], &[Dst, Frame]),
@@ -230,8 +230,8 @@ fn spills() -> Vec<Row> {
             };
             let segment = if bank.starts_with("WWM") { Segment::WholeWaveSpill } else { segment };
             for (verb, direction, roles) in [("SAVE", Direction::Store, save), ("RESTORE", Direction::Load, restore)] {
-                let name = format!("SI_SPILL_{bank}{}_{verb}", 32 * u32::from(dwords));
-                rows.push(row(name, plain(segment, direction, 4 * dwords), roles).on(Chips::empty()));
+                let name = format!("SI_SPILL_{bank}{}_{verb}", 8 * u32::from(bytes));
+                rows.push(row(name, plain(segment, direction, bytes), roles).on(Chips::empty()));
             }
         }
     }

@@ -152,7 +152,13 @@ impl Isa {
 
     /// Whether a function must preserve `reg`, whichever of the common calling conventions it has.
     pub fn is_callee_saved(&self, reg: PhysReg) -> bool {
-        self.registers.conventions.iter().all(|mask| mask.is_some_and(|mask| self.target.mask_preserves(mask, reg)))
+        // The masks also list the constant registers.
+        !self.target.is_constant(reg)
+            && self
+                .registers
+                .conventions
+                .iter()
+                .all(|mask| mask.is_some_and(|mask| self.target.mask_preserves(mask, reg)))
     }
 
     /// `None` for a register that is not modelled, such as a trap handler's.

@@ -1,14 +1,12 @@
 //! Control flow, calls, and moves between lanes.
 
-use rustc_hash::FxHashSet;
-
 use super::generic::Phis;
 use super::operands::{name_hash, symbol, symbol_address};
 use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::{Action, Event, EventClass};
 use crate::interp::amdgpu::registers::{File, Loc, Src};
 use crate::isa::amdgpu::{Control, Kind, Place, Role};
-use crate::mir::{Block, Inst, Operand, Reg, RegOperand};
+use crate::mir::{Block, Inst, Operand, RegOperand};
 
 /// What the start of a block has done for its instructions.
 #[derive(Default)]
@@ -183,20 +181,21 @@ impl<'f> Decoder<'f> {
     fn read_lane(&mut self, decoded: Decoded, control: Control) -> Option<()> {
         let (dst, src) = (self.dst(decoded, Role::Dst, File::Scalar)?, self.src(decoded, Role::Src(0))?);
         let lane = if control == Control::ReadFirstLane { None } else { Some(self.scalar_src(decoded, Role::Src(1))?) };
-        let is_kept = control == Control::RestoreFromLane
-            || (control == Control::ReadLane && self.spill_lanes().contains(&lane_of(decoded, Role::Src(0))));
+        let is_kept =
+            control == Control::RestoreFromLane || self.spill_lanes() & physical_lane(decoded, Role::Src(0)) != 0;
         self.emit(Action::ReadLane { dst, src, lane, is_kept });
         Some(())
     }
 
-    /// The lanes of physical registers that hold spilled SGPRs, once the spill pseudos are expanded.
-    fn spill_lanes(&mut self) -> &FxHashSet<Lane> {
-        if self.spill_lanes.is_none() {
+    /// The lanes that hold spilled SGPRs, once the spill pseudos are expanded. A VGPR with such
+    /// lanes may itself be spilled, and come back in another register.
+    fn spill_lanes(&mut self) -> u64 {
+        let lanes = self.spill_lanes.unwrap_or_else(|| {
             let decoded = self.function.all_insts().filter_map(|inst| self.decoded(inst));
             let writes = decoded.filter(|decoded| decoded.form.row.kind == Kind::Control(Control::WriteLane));
-            self.spill_lanes = Some(writes.map(|write| lane_of(write, Role::Dst)).filter(Option::is_some).collect());
-        }
-        self.spill_lanes.get_or_insert_default()
+            writes.fold(0, |lanes, write| lanes | physical_lane(write, Role::Dst))
+        });
+        *self.spill_lanes.insert(lanes)
     }
 
     fn write_lane(&mut self, decoded: Decoded, control: Control) -> Option<()> {
@@ -219,9 +218,10 @@ impl<'f> Decoder<'f> {
     }
 }
 
-/// A physical register with a constant lane, if the instruction names such.
-pub(super) type Lane = Option<(Reg, i64)>;
-
-fn lane_of(decoded: Decoded, register: Role) -> Lane {
-    Some((decoded.operand(register)?.reg()?.reg.phys()?.into(), decoded.imm(Role::Src(1))?))
+/// The bit of the lane that the instruction names, if that is constant and `register` is physical.
+fn physical_lane(decoded: Decoded, register: Role) -> u64 {
+    let is_physical =
+        decoded.operand(register).and_then(Operand::reg).is_some_and(|operand| operand.reg.phys().is_some());
+    let lane = decoded.operand(Role::Src(1)).and_then(Operand::imm).filter(|_| is_physical);
+    lane.map_or(0, |lane| 1 << (lane & 63))
 }

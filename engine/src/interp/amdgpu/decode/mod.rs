@@ -22,7 +22,7 @@ struct Decoder<'f> {
     isa: &'static Isa,
     program: Program,
     frame: Frame,
-    spill_lanes: Option<rustc_hash::FxHashSet<control::Lane>>,
+    spill_lanes: Option<u64>,
 }
 
 /// An instruction with the form of its opcode.

@@ -16,6 +16,8 @@ use crate::testing;
 
 const LANES: usize = 64;
 const ARGUMENTS: usize = 4;
+/// Leaves local arrays on the stack, where they test scratch accesses.
+const KEEP_ARRAYS: &str = "-disable-promote-alloca-to-vector";
 const EXECS: [u64; 2] = [u64::MAX, 0x9b3c_0e71_5a86_d2e4];
 
 /// The arguments of a lane, and then its memory.
@@ -108,9 +110,9 @@ fn compare_with_host(count: usize, cpus: &[&str], stops: &[&str], flags: &[&str]
         let (target, mcpu) = (testing::amdgpu(cpu, 22), format!("-mcpu={cpu}"));
         let to_ir =
             ["--target=amdgcn-amd-amdhsa", &mcpu, "-nogpulib", "-w", "-O1", "-fno-strict-aliasing", "-S", "-emit-llvm"];
-        run(folder, "clang-22", &[&to_ir[..], &["kernels.c"]].concat());
+        run(folder, "clang-22", &[&to_ir[..], &["-mllvm", KEEP_ARRAYS, "kernels.c"]].concat());
         for stop in stops {
-            let text = run(folder, "llc-22", &[&[&mcpu, *stop, "kernels.ll", "-o", "-"], flags].concat());
+            let text = run(folder, "llc-22", &[&[&mcpu, *stop, KEEP_ARRAYS, "kernels.ll", "-o", "-"], flags].concat());
             let module = Module::parse(&text, target).unwrap_or_else(|error| panic!("{}", error.render("llc")));
             assert_eq!(module.functions.len(), count);
             let mut agreeing = 0;

@@ -1,6 +1,9 @@
+mod edges;
 mod host;
 mod kernels;
 mod known;
+mod pipeline;
+mod rules;
 
 use super::Wave;
 use super::decode::locate;
