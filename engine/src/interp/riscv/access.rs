@@ -66,6 +66,8 @@ impl Accesses {
     pub fn reset(&mut self, inputs: &Inputs, role: Role) {
         self.pieces.clear();
         self.first_faults = 0;
+        #[cfg(test)]
+        self.touched.clear();
         if role == Role::Reference {
             inputs.first_faults.borrow_mut().clear();
         }

@@ -1,7 +1,7 @@
 //! Calls and returns.
 
 use super::frame::layout_independent;
-use super::registers::{Architecture, F0, FIRST_TEMPORARY, Place, RA, SP, Slot, VL, VTYPE, VXRM};
+use super::registers::{Architecture, F0, FIRST_TEMPORARY, FRM, Place, RA, SP, Slot, VL, VTYPE, VXRM};
 use super::symbols::Symbol;
 use super::{Step, inputs};
 use crate::interp::behaviour::{self, EventKind, What};
@@ -30,7 +30,9 @@ impl Step<'_> {
                 self.env.behaviour.observe(slot, layout_independent(word));
             }
         }
-        //FRM
+        if self.inputs.uses_floats {
+            self.env.behaviour.observe(What::RoundingMode, self.regs.scalars[FRM]);
+        }
         Ok(())
     }
 

@@ -5,24 +5,18 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashMap;
-
 use super::access::{FirstFault, Volatility};
+use super::pointers::{Origins, PointerTrace};
 use super::registers::{Architecture, F0, FIRST_TEMPORARY, FRM, Place, Registers, SP, Slot, VL};
 use crate::interp::env::{Start, mix};
-use crate::isa::riscv::{
-    Context, Decoded, FloatOp, IntOp, Isa, Op, ScalarInst, ScalarMeaning, ScalarRole, VectorMeaning,
-};
+use crate::isa::riscv::{Context, Decoded, FloatOp, Isa, Op, ScalarRole};
 use crate::isa::{Word, low_bits};
-use crate::mir::{Function, InstData, MemOperand, Operand, Property, Reg};
+use crate::mir::{Function, MemOperand, Property};
 use crate::target::PhysReg;
 
 /// Addresses are above 2^32, so that cutting one to a word shows.
 const FIRST_REGION: u64 = 0x1_0000_0000;
 const REGION_BYTES: u64 = 1 << 24;
-
-/// Bit N stands for the value that `$xN` starts with.
-type Origins = u32;
 
 /// What both runs must know about the reference.
 #[derive(Default)]
@@ -117,18 +111,41 @@ pub(super) fn fill(regs: &mut Registers, place: Place, start: Start, key: u64) {
     match place {
         Place::Scalar { slot, bits } => {
             let key = mix(key, slot as u64);
-            let value = if (F0..VL).contains(&slot) { float(start, key, bits) } else { start.value(key, bits) };
+            let value = if (F0..VL).contains(&slot) { float(start, key, bits) } else { integer(start, key) };
             regs.scalars[slot] = Word::known(value | !low_bits(bits));
         }
         Place::Vector { first, count } => {
             for first in first..first + count {
                 let key = mix(!key, first as u64);
                 for (index, word) in (0..).zip(regs.words_mut(Place::Vector { first, count: 1 })) {
-                    let key = mix(key, index);
-                    *word = Word::known(if start.index % 2 == 0 { start.random(key) } else { start.value(key, 64) });
+                    *word = Word::known(elements(start, mix(key, index)));
                 }
             }
         }
+    }
+}
+
+/// In every fourth state most integers are a word with something unrelated above it, which is what
+/// tells a `W` instruction from the others.
+fn integer(start: Start, key: u64) -> u64 {
+    let upper = start.random(mix(key, 32));
+    if start.index % 4 == 2 && !upper.is_multiple_of(4) {
+        start.value(key, 32) | upper & !low_bits(32)
+    } else {
+        start.value(key, 64)
+    }
+}
+
+/// A word of a vector: any bits, or integers or floats of one width.
+fn elements(start: Start, key: u64) -> u64 {
+    let width = 64 >> (start.seed % 3);
+    let packed = |element: fn(Start, u64, u32) -> u64| {
+        (0..64).step_by(width as usize).fold(0, |word, at| word | element(start, mix(key, at), width) << at)
+    };
+    match start.index % 4 {
+        1 => packed(|start, key, width| start.value(key, width)),
+        3 => packed(float),
+        _ => start.random(key),
     }
 }
 
@@ -164,89 +181,4 @@ fn may_promise_no_alias(function: &Function, promise: &MemOperand) -> bool {
         || promise
             .pointer
             .is_some_and(|text| function[text].starts_with(['@', '`']) || function[text].starts_with("%ir."))
-}
-
-/// Follows the inputs through copies, sums and spills, once in layout order. A miss only costs start states.
-struct PointerTrace {
-    architecture: &'static Architecture,
-    physical: [Origins; F0],
-    virtuals: Vec<Origins>,
-    /// By the base and the offset of the spill.
-    spilled: FxHashMap<(Operand, Option<i64>), Origins>,
-    pointers: Origins,
-}
-
-impl PointerTrace {
-    fn new(function: &Function, architecture: &'static Architecture) -> PointerTrace {
-        let physical = std::array::from_fn(|slot| if slot == 0 || slot == SP { 0 } else { 1 << slot });
-        PointerTrace {
-            architecture,
-            physical,
-            virtuals: vec![0; function.vregs().len()],
-            spilled: FxHashMap::default(),
-            pointers: 0,
-        }
-    }
-
-    fn entry(&mut self, reg: Reg) -> Option<&mut Origins> {
-        match reg {
-            Reg::Virt(reg) => self.virtuals.get_mut(reg.as_u32() as usize),
-            _ => self.physical.get_mut(self.architecture.slot(reg).filter(|&slot| slot != 0)?),
-        }
-    }
-
-    fn origins(&mut self, inst: &InstData, index: usize) -> Origins {
-        inst.reg(index).and_then(|operand| self.entry(operand.reg).copied()).unwrap_or(0)
-    }
-
-    fn visit(&mut self, inst: &InstData, decoded: Option<Decoded>, is_copy: bool) {
-        let result = match decoded {
-            Some(Decoded::Scalar(row)) => self.scalar(inst, row),
-            Some(Decoded::Vector(row)) if row.family.meaning.addressing().is_some() => {
-                let is_store = matches!(row.family.meaning, VectorMeaning::Store(_));
-                self.pointers |= self.origins(inst, usize::from(row.at.sources) + usize::from(is_store));
-                0
-            }
-            None if is_copy => (1..inst.operands.len()).fold(0, |all, index| all | self.origins(inst, index)),
-            _ => 0,
-        };
-        for def in inst.defs() {
-            if let Some(entry) = self.entry(def.reg) {
-                *entry = result;
-            }
-        }
-    }
-
-    fn scalar(&mut self, inst: &InstData, row: &ScalarInst) -> Origins {
-        let first = usize::from(row.result.is_some()) + if row.predicated { ScalarInst::PREDICATE } else { 0 };
-        let otherwise = if row.predicated { self.origins(inst, first - 1) } else { 0 };
-        let (a, b) = (self.origins(inst, first), self.origins(inst, first + 1));
-        let spill = |index: usize| {
-            let base = match *inst.operands.get(index)? {
-                Operand::Reg(base) => (self.architecture.slot(base.reg)? == SP).then_some(Operand::Imm(0))?,
-                other => other,
-            };
-            Some((base, inst.imm(index + 1)))
-        };
-        let result = match row.meaning {
-            ScalarMeaning::Load { .. } | ScalarMeaning::LoadRegisters => {
-                self.pointers |= a;
-                spill(first).and_then(|key| self.spilled.get(&key).copied()).unwrap_or(0)
-            }
-            ScalarMeaning::Store { .. } | ScalarMeaning::StoreRegisters => {
-                self.spilled.extend(spill(first + 1).map(|key| (key, a)));
-                self.pointers |= b;
-                0
-            }
-            ScalarMeaning::Select => self.origins(inst, first + 3) | self.origins(inst, first + 4),
-            ScalarMeaning::Compute { op, width: 64, .. } => match op {
-                Op::Int(IntOp::Add) if a == 0 || (a & self.pointers == 0 && b & self.pointers != 0) => b,
-                Op::Move | Op::Int(IntOp::Add | IntOp::Sub) => a,
-                Op::Int(IntOp::ShiftAdd(_) | IntOp::ShiftAddWord(_)) => b,
-                _ => 0,
-            },
-            _ => 0,
-        };
-        result | otherwise
-    }
 }

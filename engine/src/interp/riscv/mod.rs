@@ -8,6 +8,7 @@ mod frame;
 mod generic;
 mod inputs;
 mod liveness;
+mod pointers;
 #[cfg(test)]
 mod qemu;
 mod registers;

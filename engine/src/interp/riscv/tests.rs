@@ -20,7 +20,7 @@ fn every_known_miscompile_differs() {
             let output =
                 testing::llc(target, &[&format!("-run-pass={}", flags.run_pass.as_ref().unwrap())], &text).unwrap();
             let [before, after] = [&text, &output].map(|text| Module::parse(text, target).unwrap().functions.remove(0));
-            let verdict = interp::refines(&before, &after, &Settings::default());
+            let verdict = interp::refines(&before, &after, &Settings { states: 16, ..Settings::default() });
             assert!(matches!(verdict, Equivalence::Differs(_)), "{} on LLVM {release}: {verdict:?}", path.display());
             assert!(matches!(interp::refines(&before, &before, &Settings::default()), Equivalence::Refines));
             checked += 1;
