@@ -9,7 +9,7 @@ use crate::interp::memory::{Cell, Memory, Space};
 use crate::interp::riscv::registers::{FRM, PHYSICAL_VECTORS, Place, VL};
 use crate::interp::riscv::{Hart, calls};
 use crate::isa::Word;
-use crate::mir::Function;
+use crate::mir::{Function, Inst};
 use crate::target::{InstFlags, Opcode};
 
 /// The addresses that are free in the emulated process.
@@ -69,7 +69,7 @@ impl Recording {
         let (mut hart, mut env) = (Hart::new(reference).ok()?, Env::new(Role::Reference, start));
         hart.reset(&inputs, &mut env);
         let (mut frames, mut executed) = (vec![snapshot(&hart)], Vec::new());
-        let after_step = |hart: &Hart, inst| {
+        let after_step = |hart: &Hart, inst: Inst| {
             executed.push(reference[inst].opcode);
             frames.extend(reference.desc(inst).is(InstFlags::CALL).then(|| snapshot(hart)));
         };
