@@ -23,9 +23,7 @@ pub(super) fn function(target: Target, u: &mut Unstructured) -> Function {
         Writer { u, target, vocabulary, text: String::new(), scope: vec![input], regs: 2, blocks: 0, stores: 0 };
     writer.start_block();
     writer.emit(vocabulary.entry, &Holes::default());
-    if vocabulary.vectors.is_some() {
-        writer.define_from(Kind::Vector, vocabulary.values(Kind::Vector).makers[0].1);
-    }
+    writer.widen_a_scalar();
     let statements = 2 + writer.u.below(MAX_STATEMENTS);
     writer.body(statements, 0);
     writer.start_block();
@@ -80,7 +78,7 @@ const STATEMENTS: [(u32, Statement); 9] = [
     (16, Statement::Observe),
     (8, Statement::FallThrough),
     (4, Statement::Jump),
-    (9, Statement::Construct),
+    (12, Statement::Construct),
 ];
 
 struct Writer<'a, 'u> {
@@ -103,7 +101,10 @@ impl Writer<'_, '_> {
                 Statement::Chain => (0..2 + self.u.below(MAX_CHAIN)).for_each(|_| self.define(kind)),
                 Statement::DefinePart => self.define_parts(kind, 1),
                 Statement::DefinePair => self.define_parts(kind, 2),
-                Statement::Redefine => self.redefine(kind),
+                Statement::Redefine => {
+                    let value = self.choose(kind);
+                    self.redefine(value);
+                }
                 Statement::Observe => {
                     let value = self.choose(kind);
                     self.observe(value);
@@ -114,8 +115,9 @@ impl Writer<'_, '_> {
                     self.start_block();
                 }
                 Statement::Construct if nesting < MAX_NESTING => {
-                    let constructs = self.vocabulary.constructs;
-                    let construct = &constructs[self.u.below(constructs.len())];
+                    let constructs: Vec<_> =
+                        self.vocabulary.constructs.iter().map(|&each| (each.weight, each)).collect();
+                    let construct = self.u.weighted(&constructs).expect("the weights are not zero");
                     self.construct(construct, nesting);
                 }
                 Statement::Define | Statement::Construct => self.define(kind),
@@ -123,7 +125,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn construct(&mut self, construct: &Construct, nesting: usize) {
+    fn construct(&mut self, construct: Construct, nesting: usize) {
         // A branch forwards is written before its target has a number.
         let placeholder = format!("<after{nesting}>");
         let mut holes = Holes { first_reg: self.take_regs(4), block: placeholder.clone(), ..Holes::default() };
@@ -132,12 +134,19 @@ impl Writer<'_, '_> {
         self.start_block();
         self.emit(construct.head, &holes);
         let outer = self.scope.len();
+        // A value that the body reads first and defines last goes round the loop.
+        let carried = (construct.is_loop && self.u.chance(30)).then(|| self.u.below(outer));
+        carried.into_iter().for_each(|value| self.observe(value));
         if construct.is_loop {
             let operand = format!("%{}", holes.first_reg);
             self.scope.push(Value { operand, kind: Kind::Scalar, is_read: true, may_change: false });
+            if self.u.chance(60) {
+                self.widen_a_scalar();
+            }
         }
         let statements = 1 + self.u.below(MAX_STATEMENTS / 3);
         self.body(statements, nesting + 1);
+        carried.into_iter().for_each(|value| self.redefine(value));
         if !construct.is_loop {
             self.observe_unread(outer);
             self.scope.truncate(outer);
@@ -155,6 +164,12 @@ impl Writer<'_, '_> {
     fn define(&mut self, kind: Kind) {
         let maker = self.maker(kind);
         self.define_from(kind, maker);
+    }
+
+    fn widen_a_scalar(&mut self) {
+        if let Some(vectors) = &self.vocabulary.vectors {
+            self.define_from(Kind::Vector, vectors.makers[0].1);
+        }
     }
 
     fn define_from(&mut self, kind: Kind, maker: &str) {
@@ -177,10 +192,9 @@ impl Writer<'_, '_> {
         }
     }
 
-    fn redefine(&mut self, kind: Kind) {
-        let value = self.choose(kind);
+    fn redefine(&mut self, value: usize) {
         if self.scope[value].may_change {
-            let maker = self.maker(kind);
+            let maker = self.maker(self.scope[value].kind);
             self.emit(&format!("{} = {maker}", self.scope[value].operand), &Holes::default());
             self.scope[value].is_read = false;
         }

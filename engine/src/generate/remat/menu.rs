@@ -3,7 +3,7 @@
 use arbitrary::Unstructured;
 
 use super::{Instance, Mention, Operation, Place};
-use crate::analysis::DefUse;
+use crate::analysis::{Cfg, DefUse, Dominators, Loops};
 use crate::generate::Choose;
 use crate::mir::{Function, Inst, VReg, VRegName};
 use crate::target::InstFlags;
@@ -25,6 +25,8 @@ pub(crate) struct Menu {
 #[derive(Clone, Debug, Default)]
 struct Root {
     reg: u32,
+    /// Higher if a user is in another block or loop, where there is something to get wrong.
+    weight: u32,
     dependencies: Vec<u32>,
     /// Where its users are, and their users, as those may be copied away.
     blocks: Vec<u32>,
@@ -45,12 +47,19 @@ enum Verb {
 
 impl Menu {
     pub fn new(function: &Function) -> Menu {
-        let def_use = DefUse::new(function);
+        let (def_use, cfg) = (DefUse::new(function), Cfg::new(function));
+        let loops = Loops::new(function, &cfg, &Dominators::new(function, &cfg));
         let number = |reg: VReg| if let VRegName::Number(number) = function[reg].name { Some(number) } else { None };
         let named = |inst: Inst| function[inst].regs().filter_map(|operand| operand.reg.virt());
         let root = |reg: VReg| {
-            def_use.only_def(reg).filter(|&def| function.desc(def).is(InstFlags::REMATERIALIZABLE))?;
-            let mut root = Root { reg: number(reg)?, ..Root::default() };
+            let def = def_use.only_def(reg).filter(|&def| function.desc(def).is(InstFlags::REMATERIALIZABLE))?;
+            let distance = |user: Inst| match (function.block_of(def)?, function.block_of(user)?) {
+                (from, to) if from == to => Some(1),
+                (from, to) if loops.innermost(from) == loops.innermost(to) => Some(3),
+                _ => Some(8),
+            };
+            let weight = def_use.uses(reg).iter().filter_map(|site| distance(site.inst)).max()?;
+            let mut root = Root { reg: number(reg)?, weight, ..Root::default() };
             let (mut above, mut below) = (vec![reg], vec![reg]);
             for _ in 0..DEPENDENCY_DEPTH {
                 above =
@@ -60,7 +69,7 @@ impl Menu {
                 root.blocks.extend(users.iter().filter_map(|&user| Some(function[function.block_of(user)?].number)));
                 below = users.iter().filter_map(|&user| function[user].defs().next()?.reg.virt()).collect();
             }
-            Some(root).filter(|root| !root.blocks.is_empty())
+            Some(root)
         };
         let with_defs =
             |least| function.vregs().filter(|&reg| def_use.defs(reg).len() >= least).filter_map(number).collect();
@@ -74,13 +83,11 @@ impl Menu {
 
     /// It often goes on with the register of the `previous` operation.
     pub fn operation(&self, previous: Option<&Operation>, u: &mut Unstructured) -> Operation {
-        if self.roots.is_empty() {
-            return Operation::Update;
-        }
         let has_idle_copy = matches!(previous, Some(Operation::CopyAt { .. }));
         let recent = previous.and_then(Operation::root).filter(|_| u.chance(if has_idle_copy { 85 } else { 50 }));
         let recent = self.roots.iter().find(|root| Some(root.reg) == recent);
-        let root = recent.unwrap_or_else(|| &self.roots[u.below(self.roots.len())]);
+        let weighted: Vec<_> = self.roots.iter().map(|root| (root.weight, root)).collect();
+        let Some(root) = recent.or_else(|| u.weighted(&weighted)) else { return Operation::Update };
         let transfers = match (recent, has_idle_copy) {
             (None, _) => 1,
             (Some(_), false) => 10,
@@ -100,7 +107,10 @@ impl Menu {
         let instance = Instance { reg: root.reg, nth: small(u) };
         match u.weighted(&verbs).unwrap_or(Verb::CopyInto) {
             Verb::CopyInto => Operation::CopyInto { root: instance, block: self.block(root, u), kept: kept(root, u) },
-            Verb::CopyAt => Operation::CopyAt { root: instance, place: self.place(root.reg, u), kept: kept(root, u) },
+            Verb::CopyAt => {
+                let place = if u.chance(40) { Place::StartOf(self.block(root, u)) } else { self.place(root.reg, u) };
+                Operation::CopyAt { root: instance, place, kept: kept(root, u) }
+            }
             Verb::TransferUser => Operation::TransferUser { from: instance, to: small(u), user: small(u) },
             Verb::TransferRegion => {
                 Operation::TransferRegion { from: instance, to: small(u), block: self.block(root, u) }

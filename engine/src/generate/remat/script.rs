@@ -30,6 +30,7 @@ pub(crate) struct Mention {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Before(Mention),
+    StartOf(u32),
     EndOf(u32),
 }
 
@@ -161,6 +162,7 @@ impl Operation {
         let block = |word: &str| word.strip_prefix("bb.")?.parse().ok();
         let place = |preposition, word| match preposition {
             "before" => mention(word).map(Place::Before),
+            "starting" => block(word).map(Place::StartOf),
             "ending" => block(word).map(Place::EndOf),
             _ => None,
         };
@@ -237,6 +239,7 @@ impl Display for Place {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Place::Before(mention) => write!(f, "before {mention}"),
+            Place::StartOf(block) => write!(f, "starting bb.{block}"),
             Place::EndOf(block) => write!(f, "ending bb.{block}"),
         }
     }

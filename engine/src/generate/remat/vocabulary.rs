@@ -22,14 +22,16 @@ pub(super) struct Values {
     pub class: &'static str,
     /// A class of two such values, and its subregister indices.
     pub pair: Option<(&'static str, [&'static str; 2])>,
-    /// What may follow `%n =`, each with its weight.
+    /// What may follow `%n =`, each with its weight. The first for vectors reads only scalars.
     pub makers: &'static [(u32, &'static str)],
     /// `<x>` is the value.
     pub observer: &'static str,
 }
 
 /// Control flow around a body.
+#[derive(Clone, Copy)]
 pub(super) struct Construct {
+    pub weight: u32,
     /// A loop branches to the body's first block, and a condition to the block after the body.
     pub is_loop: bool,
     pub before: &'static str,
@@ -63,7 +65,7 @@ impl Vocabulary {
     }
 }
 
-const CONDITION: Construct = Construct { is_loop: false, before: "", head: "", tail: "", after: "" };
+const CONDITION: Construct = Construct { weight: 1, is_loop: false, before: "", head: "", tail: "", after: "" };
 const LOOP: Construct = Construct { is_loop: true, ..CONDITION };
 
 const AMDGPU: Vocabulary = Vocabulary {
@@ -87,9 +89,9 @@ const AMDGPU: Vocabulary = Vocabulary {
         class: "vgpr_32",
         pair: Some(("vreg_64_align2", ["sub0", "sub1"])),
         makers: &[
+            (4, "V_MOV_B32_e32 <s>, implicit $exec"),
             (5, "V_MOV_B32_e32 <i>, implicit $exec"),
             (2, "nofpexcept V_CVT_I32_F64_e32 <i>, implicit $mode, implicit $exec"),
-            (4, "V_MOV_B32_e32 <s>, implicit $exec"),
             (8, "V_ADD_U32_e32 <v>, <v>, implicit $exec"),
             (6, "V_XOR_B32_e32 <s>, <v>, implicit $exec"),
             (3, "V_NOT_B32_e32 <v>, implicit $exec"),
@@ -121,6 +123,7 @@ const AMDGPU: Vocabulary = Vocabulary {
         },
         // Each lane leaves after its own number of iterations.
         Construct {
+            weight: 2,
             before: "<0>:sreg_32 = S_MOV_B32 0
                      <1>:<mask> = S_MOV_B<w> 0
                      <2>:vgpr_32 = V_AND_B32_e32 3, %0, implicit $exec",

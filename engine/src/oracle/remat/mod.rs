@@ -109,10 +109,6 @@ impl Session {
         Ok(session)
     }
 
-    pub fn rematerializer(&self) -> &Rematerializer {
-        &self.remat
-    }
-
     pub fn apply(&mut self, operation: &Operation) -> Result<Outcome, Failure> {
         let names = Names { remat: &self.remat, rollbackers: self.marks.len() };
         let Some(request) = names.request(operation) else { return Ok(Outcome::Skipped) };

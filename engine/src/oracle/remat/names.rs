@@ -104,6 +104,10 @@ impl Names<'_> {
     fn position(&self, place: Place) -> Option<Position> {
         match place {
             Place::Before(mention) => self.mention(mention).map(Position::Before),
+            Place::StartOf(block) => {
+                let region = self.region(block)?;
+                Some(self.remat.insts(region).next().map_or(Position::End(region), Position::Before))
+            }
             Place::EndOf(block) => self.region(block).map(Position::End),
         }
     }
