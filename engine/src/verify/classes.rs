@@ -13,7 +13,7 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
         let misfit = match operand.reg {
             Reg::None => None,
             Reg::Phys(reg) => {
-                if operand.has(RegFlags::RENAMABLE) && is_always_reserved(target, reg) {
+                if is_renamable(inst, operand) && is_always_reserved(target, reg) {
                     checker.report_reg(inst, "a reserved register is marked `renamable`", reg);
                 }
                 if operand.sub.is_some() {
@@ -38,6 +38,14 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
             report_misfit(checker, inst, index, operand, wanted);
         }
     }
+}
+
+/// LLVM ignores the flag where the opcode has demands on allocation beyond its classes.
+fn is_renamable(inst: &Instruction, operand: &RegOperand) -> bool {
+    const EXTRA_SOURCE_DEMANDS: u64 = 1 << 31;
+    const EXTRA_RESULT_DEMANDS: u64 = 1 << 32;
+    let demands = if operand.is_def() { EXTRA_RESULT_DEMANDS } else { EXTRA_SOURCE_DEMANDS };
+    operand.has(RegFlags::RENAMABLE) && inst.desc.flags.bits() & demands == 0
 }
 
 /// Whether part `sub` of every member of `class` is in `wanted`.

@@ -1,8 +1,8 @@
 //! Operands against the opcode's description: their number, kinds and flags, and the memory operands.
 
-use super::checker::{Checker, Instruction, bundle_flags, is_implicit};
+use super::checker::{Checker, Instruction, bundle_flags, bundle_members, is_implicit};
 use crate::mir::{MemFlags, MiFlags, Operand, Reg, RegFlags, RegOperand};
-use crate::target::{InstFlags, OperandDesc, PhysReg};
+use crate::target::{Generic, InstFlags, OperandDesc, PhysReg};
 
 /// Returns whether the instruction has at least the operands that its opcode declares.
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) -> bool {
@@ -111,6 +111,10 @@ fn memory(checker: &mut Checker, inst: &Instruction) {
     let mut may = if inst.data.bundled { inst.desc.flags } else { bundle_flags(checker.function, inst.id) };
     if let Some(bits) = inst.data.imm(1).filter(|_| inst.is_inline_asm()) {
         may.extend(ASM_ACCESSES.iter().filter(|row| bits & row.0 != 0).map(|row| row.1));
+    }
+    let starts_bundle = !inst.data.bundled && bundle_members(checker.function, inst.id).nth(1).is_some();
+    if starts_bundle && inst.generic != Some(Generic::Bundle) {
+        checker.report(inst, "llc cannot read a bundle that starts with a memory access");
     }
     let does: MemFlags = inst.data.memory.iter().map(|memory| memory.flags).collect();
     if does.contains(MemFlags::LOAD) && !may.contains(InstFlags::MAY_LOAD) {

@@ -53,6 +53,10 @@ pub(super) fn check(checker: &mut Checker) {
     if checker.census.has_phis && !checker.census.allows_phis {
         checker.report(Place::Function, "a function with `noPhis` has a PHI");
     }
+    let is_written = |&property: &Property| function.header.property(property).is_some();
+    if !checker.since(20) && [Property::NoPhis, Property::IsSsa, Property::NoVRegs].iter().any(is_written) {
+        checker.report(Place::Function, "`noPhis`, `isSSA` and `noVRegs` need LLVM 20 or later");
+    }
     for reg in function.vregs() {
         let (data, mentions) = (&function[reg], checker.census.regs[reg]);
         if !mentions.any && !data.declared {

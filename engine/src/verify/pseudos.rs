@@ -6,7 +6,7 @@ use crate::target::Generic;
 
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     match inst.generic {
-        Some(Generic::Copy) if inst.operands[1].reg().is_none() => {
+        Some(Generic::Copy) if checker.strict && inst.operands[1].reg().is_none() => {
             checker.report_operand(inst, "expected a register", 1);
         }
         Some(Generic::RegSequence) => reg_sequence(checker, inst),

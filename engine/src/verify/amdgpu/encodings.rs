@@ -21,7 +21,7 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
     } else if Encoding::SOPK.of(inst) {
         sopk(inst, name)
     } else if Encoding::FLAT.of(inst) {
-        require(facts.flat_offsets || from_end(inst, 2).is_none_or(|offset| offset == 0), "FLAT has no offset here")
+        flat(checker, facts, inst)
     } else if Encoding::IMAGE.of(inst) {
         let accesses = inst.desc.is(InstFlags::MAY_LOAD | InstFlags::MAY_STORE);
         require(!accesses || !inst.data.memory.is_empty(), "an image access has no memory operand")
@@ -90,6 +90,14 @@ fn dpp(facts: &Facts, inst: &Instruction) -> Verdict {
         _ => false,
     };
     require(exists, "the processor has no such DPP control")
+}
+
+/// The operands end with the offset and the cache policy.
+fn flat(checker: &Checker, facts: &Facts, inst: &Instruction) -> Verdict {
+    const SCALED_OFFSET: i64 = 1 << 11;
+    let scales = checker.since(22) && from_end(inst, 1).is_some_and(|policy| policy & SCALED_OFFSET != 0);
+    require(facts.gfx1250 || !scales, "the processor cannot scale an offset")?;
+    require(facts.flat_offsets || from_end(inst, 2).unwrap_or(0) == 0, "a FLAT access has an offset before gfx9")
 }
 
 fn sopk(inst: &Instruction, name: &str) -> Verdict {
