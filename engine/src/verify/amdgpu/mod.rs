@@ -38,7 +38,7 @@ impl Encoding {
 enum Bank {
     Scalar,
     Vector,
-    /// `vreg_1`, and the registers that no instruction takes as a source.
+    /// `$scc`, `$mode` and the like, and generic registers.
     Other,
 }
 
@@ -65,7 +65,6 @@ pub(super) struct Facts {
 impl Facts {
     pub fn new(target: Target) -> Facts {
         let bank = |name: &str| match name.split_once('_').map_or(name, |parts| parts.0) {
-            _ if name == "vreg_1" => Bank::Other,
             "vgpr" | "vreg" | "agpr" | "areg" | "av" => Bank::Vector,
             "sgpr" | "sreg" | "ccr" | "gfx" => Bank::Scalar,
             _ => Bank::Other,
@@ -87,7 +86,7 @@ impl Facts {
             gfx90a: target.has_feature("gfx90a-insts"),
             gfx10: target.has_feature("gfx10-insts"),
             gfx1250: target.has_feature("gfx1250-insts"),
-flat_offsets: target.has_feature("flat-inst-offsets"),
+            flat_offsets: target.has_feature("flat-inst-offsets"),
             inverse_two_pi: target.has_feature("inv-2pi-inline-imm"),
             sdwa: target.has_feature("sdwa"),
             sdwa_scalar: target.has_feature("sdwa-scalar"),
