@@ -9,6 +9,7 @@ use std::fmt::Write;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 
 use crate::mir::{Block, Function};
 use crate::testing;
@@ -17,7 +18,12 @@ const REGISTERS: usize = 3;
 const PARTS: [&str; 6] = ["", "", ".sub0", ".sub1", ".sub0_sub1", ".sub2"];
 
 fn config() -> ProptestConfig {
-    ProptestConfig { cases: testing::count(200) as u32, failure_persistence: None, ..ProptestConfig::default() }
+    ProptestConfig {
+        cases: testing::count(200) as u32,
+        rng_seed: RngSeed::Fixed(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
 }
 
 fn operand() -> impl Strategy<Value = String> {

@@ -21,10 +21,16 @@ const MAX_OPERATIONS: usize = 24;
 /// A function, and operations to apply to it. Some of them will be refused.
 pub(crate) fn case(target: Target, u: &mut Unstructured) -> (Function, Script) {
     let function = graph::function(target, u);
-    let menu = Menu::new(&function);
+    let script = script(&function, u);
+    (function, script)
+}
+
+/// Operations for any function.
+pub(crate) fn script(function: &Function, u: &mut Unstructured) -> Script {
+    let menu = Menu::new(function);
     let mut operations = Vec::new();
     for _ in 0..=u.below(MAX_OPERATIONS) {
         operations.push(menu.operation(operations.last(), u));
     }
-    (function, Script { operations })
+    Script { operations }
 }

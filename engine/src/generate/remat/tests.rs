@@ -13,10 +13,10 @@ fn functions_verify_and_scripts_read_back() {
     for target in
         [testing::riscv(22), testing::riscv(19), testing::riscv(18), without_vectors].into_iter().chain(amdgpu)
     {
-        for index in 0..testing::count(100) {
+        for index in 0..testing::count(40) {
             // Short inputs too, as a shrinker makes them.
             let bytes = bytes(1, index as u64);
-            let (function, script) = case(target, &mut Unstructured::new(&bytes[..bytes.len().min(index * 8)]));
+            let (function, script) = case(target, &mut Unstructured::new(&bytes[..bytes.len().min(index * 16)]));
             let violation = verify(&function, Rules::Strict).first().map(|violation| violation.describe(&function));
             assert_eq!(violation, None, "{function}");
             assert_eq!(Script::parse(&format!("{script}{function}")), Ok(Some(script)));

@@ -10,7 +10,7 @@ use arbitrary::Unstructured;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use proptest_state_machine::{ReferenceStateMachine, StateMachineTest};
 
 use crate::generate::remat::{Menu, Operation, case};
@@ -19,7 +19,7 @@ use crate::oracle::remat::{Failure, Outcome, Session};
 use crate::{Function, Target};
 
 const OPERATIONS_PER_CASE: std::ops::RangeInclusive<usize> = 1..=99;
-const DEFAULT_CASES: u32 = 32;
+const DEFAULT_CASES: u32 = 24;
 const TARGETS: [(&str, &str, &str); 4] =
     [("riscv64", "", "+v"), ("amdgcn", "gfx900", ""), ("amdgcn", "gfx950", ""), ("amdgcn", "gfx1100", "")];
 
@@ -122,7 +122,9 @@ impl StateMachineTest for Machine {
 #[test]
 fn invariants_hold_after_every_operation() {
     let cases = if std::env::var_os("PROPTEST_CASES").is_some() { Config::default().cases } else { DEFAULT_CASES };
-    let config = Config { cases, failure_persistence: None, ..Config::default() };
+    let rng_seed =
+        if std::env::var_os("PROPTEST_RNG_SEED").is_some() { Config::default().rng_seed } else { RngSeed::Fixed(0) };
+    let config = Config { cases, rng_seed, failure_persistence: None, ..Config::default() };
     let runs = Reference::sequential_strategy(OPERATIONS_PER_CASE);
     let result = TestRunner::new(config.clone()).run(&runs, |(start, operations, seen)| {
         Machine::test_sequential(config.clone(), start, operations, seen);

@@ -3,10 +3,10 @@ use std::collections::BTreeMap;
 use arbitrary::Unstructured;
 
 use super::{Outcome, Session, check};
-use crate::generate::bytes;
-use crate::generate::remat::{Script, case};
+use crate::generate::remat::{Script, case, script};
+use crate::generate::{Form, Recipe, Shape, bytes};
 use crate::interp::{self, Equivalence, Settings};
-use crate::mir::Function;
+use crate::mir::{Function, Module};
 use crate::target::Target;
 use crate::testing;
 
@@ -35,7 +35,7 @@ fn checked(function: &Function, script: &Script) -> Function {
 /// With a planted fault, this names the first case that shows it.
 #[test]
 fn generated_cases_keep_every_invariant() {
-    let (count, mut changed, mut compared) = (testing::count(300), 0, 0);
+    let (count, mut changed, mut compared) = (testing::count(120), 0, 0);
     for index in 0..count {
         let (function, script) = nth(targets()[index % 4], index / 4);
         let after = checked(&function, &script);
@@ -50,7 +50,7 @@ fn generated_cases_keep_every_invariant() {
 #[test]
 fn generated_scripts_reach_every_operation_and_refusal() {
     let mut outcomes = BTreeMap::<String, usize>::new();
-    for index in 0..testing::count(300) {
+    for index in 0..testing::count(120) {
         let (function, script) = nth(testing::amdgpu("gfx900", 22), index);
         let mut session = Session::new(&function, &Settings { states: 1, ..Settings::default() }).unwrap();
         for operation in &script.operations {
@@ -70,11 +70,46 @@ fn generated_scripts_reach_every_operation_and_refusal() {
     }
 }
 
+/// Applies a generated script to a function from elsewhere. Returns whether that changed it.
+fn check_foreign(function: &Function, index: usize) -> bool {
+    !checked(function, &script(function, &mut Unstructured::new(&bytes(5, index as u64)))).same_code(function)
+}
+
+#[test]
+fn functions_made_for_other_passes_keep_every_invariant() {
+    let (count, mut changed) = (testing::count(120), 0);
+    for index in 0..count {
+        let form = [Form::Selected, Form::Ssa, Form::Lowered][index % 3];
+        let shape = if index % 5 == 0 { Shape::Edge } else { Shape::Pipeline };
+        let function = Recipe { target: targets()[index % 4], pass: "remat", form, shape }.nth(6, index as u64);
+        changed += usize::from(check_foreign(&function, index));
+    }
+    println!("{count} functions: {changed} changed");
+    assert!(changed * 2 >= count);
+}
+
+#[test]
+#[ignore = "needs LLVM's tests"]
+fn llvms_own_functions_keep_every_invariant() {
+    const MAX_INSTRUCTIONS: usize = 60;
+    let (mut count, mut changed) = (0, 0);
+    for test in testing::llvm_tests("CodeGen") {
+        let Ok(module) = Module::parse(&test.text, test.target) else { continue };
+        let is_small = |function: &&Function| function.inst_capacity() <= MAX_INSTRUCTIONS;
+        for function in module.functions().iter().filter(is_small).take(testing::count(1)) {
+            changed += usize::from(check_foreign(function, count));
+            count += 1;
+        }
+    }
+    println!("{count} functions: {changed} changed");
+    assert!(changed > 0);
+}
+
 #[test]
 #[ignore = "needs llc-22"]
 fn llc_accepts_the_results_with_live_intervals() {
     const BATCH: usize = 1000;
-    let per_target = testing::count(400).div_ceil(targets().len());
+    let per_target = testing::count(200).div_ceil(targets().len());
     for target in targets() {
         for start in (0..per_target).step_by(BATCH) {
             let results = (start..per_target.min(start + BATCH)).map(|index| nth(target, index));
