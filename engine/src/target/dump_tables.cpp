@@ -4,6 +4,7 @@
 
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -51,6 +52,12 @@ struct Probe {
     Function *F = Function::Create(Type, Function::ExternalLinkage, "f", M);
     MMI = std::make_unique<MachineModuleInfo>(static_cast<CodeGenMachine *>(TM.get()));
     MF = &MMI->getOrCreateMachineFunction(*F);
+    // Until this is done, some releases report narrower operand classes than they verify.
+#if LLVM_VERSION_MAJOR < 19
+    MF->getRegInfo().freezeReservedRegs(*MF);
+#else
+    MF->getRegInfo().freezeReservedRegs();
+#endif
   }
 
   const TargetSubtargetInfo &sti() const { return MF->getSubtarget(); }

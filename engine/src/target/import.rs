@@ -1,7 +1,9 @@
 //! Builds tables from an LLVM installation or build tree.
 
 use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -53,7 +55,7 @@ pub(crate) fn import(
     for &arch in arches {
         let dump: Dump = serde_json::from_slice(&output(Command::new(&dumper).arg(arch.name()))?)?;
         let path = folder.join(store::file_name(arch, dump.major));
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         file.write_all(&pack::pack(arch, dump).encode()?)?;
         file.persist(&path).map_err(|e| e.error)?;
         written.push(path);

@@ -1,0 +1,98 @@
+//! An llc that is not well. The stand-ins are shell scripts, so these tests need no LLVM.
+
+use crate::sandbox::{Sandbox, signal, wait_until};
+
+const FUZZ: &str = "fuzz --llc './fake llc' -mtriple=riscv64 -run-pass=some-pass --seed 1 --out out";
+
+/// An llc that answers the opening questions, and does `action` with the functions in `$input`.
+fn fake(action: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let body = format!(
+        r#"case "$*" in
+  --version) printf 'LLVM version 22.1.0\n  riscv64 - 64-bit RISC-V\n'; exit;;
+  *debug-pass*) echo 'Pass Arguments: -riscv-isel -finalize-isel -machineverifier -some-pass -machineverifier -detect-dead-lanes -machineverifier' >&2; exit;;
+  *-passes=*) exit 1;;
+esac
+input=$(cat)
+[ -z "$input" ] && exit
+{action}"#
+    );
+    sandbox.script("fake llc", &body);
+    sandbox
+}
+
+/// An action for the functions that hold `word`. The others are printed unchanged.
+fn on(word: &str, action: &str) -> String {
+    format!(
+        r#"name=$(printf '%s\n' "$input" | awk '/^name:/ {{ name = $2 }} /{word}/ {{ print name; exit }}')
+case "$name$*" in f*some-pass*) echo "2. Running pass 'Some Pass' on function '@$name'" >&2; {action};; esac
+printf '%s\n' "$input""#
+    )
+}
+
+#[test]
+fn something_that_is_no_llc_or_lacks_the_backend_is_an_error() {
+    let sandbox = fake("");
+    sandbox.run("fuzz --llc true").expect(2, "is not an llc");
+    sandbox.run("fuzz --llc './fake llc' -run-pass=si-i1-copies").expect(2, "built without the amdgpu backend");
+}
+
+#[test]
+fn garbage_a_flood_and_a_kill_each_get_a_message_and_a_valid_summary() {
+    let cases = [
+        ("echo hello", "does not print the functions as MIR"),
+        ("yes", "floods its output"),
+        ("kill -9 $$", "was killed from outside"),
+    ];
+    for (action, message) in cases {
+        let sandbox = fake(action);
+        sandbox.run(&format!("{FUZZ} --count 4")).expect(2, message);
+        assert_eq!(sandbox.json("out/summary.json")["complete"], false);
+    }
+}
+
+#[test]
+fn a_crash_is_isolated_and_the_rest_of_its_batch_is_checked() {
+    let sandbox = fake(&on("PHI", "kill -SEGV $$"));
+    let with_phi = sandbox
+        .run("gen -mtriple=riscv64 -run-pass=some-pass --seed 1 --count 32")
+        .text
+        .split("---")
+        .filter(|text| text.contains("PHI"))
+        .count();
+    sandbox.run(&format!("{FUZZ} --count 32")).expect(1, "crash in some-pass");
+    let summary = sandbox.json("out/summary.json");
+    assert_eq!(summary["findings"][0]["hits"], with_phi);
+    assert_eq!(summary["compared"].as_u64().unwrap() + summary["inconclusive"].as_u64().unwrap(), 32 - with_phi as u64);
+}
+
+#[test]
+fn a_hang_is_a_finding() {
+    let sandbox = fake(&on("PseudoRET", "exec sleep 600"));
+    sandbox.write("f.mir", sandbox.run("gen -mtriple=riscv64").text);
+    sandbox
+        .run("check --llc './fake llc' -run-pass=some-pass --llc-timeout 2s f.mir")
+        .expect(1, "hang: over its time limit");
+}
+
+#[test]
+fn ctrl_c_leaves_a_summary_and_no_child() {
+    let sandbox = fake("echo $$ > pid.new; mv pid.new pid; exec sleep 600");
+    let mut campaign = sandbox.start(&format!("{FUZZ} --time 10m --jobs 1 --llc-timeout 10m"));
+    wait_until(|| sandbox.path("pid").exists());
+    signal(&campaign, "INT");
+    assert_eq!(campaign.wait().unwrap().code(), Some(3));
+    assert_eq!(sandbox.json("out/summary.json")["complete"], false);
+    let alive = std::process::Command::new("sh")
+        .args(["-c", &format!("kill -0 {} 2>/dev/null", sandbox.read("pid").trim())])
+        .status()
+        .unwrap();
+    assert!(!alive.success());
+}
+
+#[test]
+fn a_finding_that_cannot_be_written_is_printed() {
+    // The stand-in spoils the folder, as a full disk would.
+    let sandbox = fake(&on("PHI", "rm -rf out/findings; : > out/findings; kill -SEGV $$"));
+    sandbox.run(&format!("{FUZZ} --count 16")).expect(2, "cannot write").expect(2, "PHI");
+}

@@ -1,0 +1,73 @@
+//! `mirsmith triage`.
+
+use std::process::Command;
+
+use crate::sandbox::{Sandbox, corpus_file};
+
+#[test]
+fn files_that_give_no_finding_are_listed_apart() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/fixed.mir", corpus_file("known/amdgpu/i1-phi-merge-before-def.mir"));
+    sandbox.write("in/deep/broken.mir", "name: [");
+    sandbox.write("in/fold_masks/crash-0123", [1, 2, 3, 4]);
+    sandbox.write("in/notes.txt", "not MIR");
+    sandbox.run("triage in --out out").expect(0, "unreadable: in/deep/broken.mir");
+    let summary = sandbox.json("out/summary.json");
+    let categories: Vec<_> =
+        summary["set_aside"].as_array().unwrap().iter().map(|entry| entry["category"].as_str().unwrap()).collect();
+    assert_eq!(categories, ["unreadable", "no-longer-failing", "no-longer-failing"]);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_file_that_fails_only_once_is_flaky() {
+    let sandbox = Sandbox::new();
+    sandbox.script("llc", r#"case "$*" in *machine-sink*verify*) [ -e seen ] || { touch seen; kill -SEGV $$; };; esac; exec llc-22 $(echo "$@" | sed s/machine-sink/none/)"#);
+    sandbox.write("a.mir", corpus_file("known/riscv/sink-undef-copy.mir"));
+    sandbox.run("triage a.mir --llc ./llc --out out").expect(3, "flaky: a.mir");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn markup_in_a_file_stays_text() {
+    let sandbox = Sandbox::new();
+    let hostile = corpus_file("known/riscv/peep-load-sunk-past-call.mir")
+        .replace("name: peep_load_sunk_past_call", "name: '<script>alert(1)</script>'");
+    sandbox.write("in/<img src=x>.mir", hostile.replace("&scribble", "&\"<script>\""));
+    sandbox.run("triage in --llc llc-22 --out out --junit junit.xml").expect(1, "miscompile");
+    for page in ["out/report.html", "junit.xml"].map(|name| sandbox.read(name)) {
+        assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("<img"), "{page}");
+    }
+}
+
+#[test]
+#[ignore = "needs llc-22 and FileCheck-22"]
+fn a_lit_test_fails_while_the_bug_is_there() {
+    let sandbox = Sandbox::new();
+    for name in ["riscv/peep-vmerge-lmul-mismatch", "riscv/peep-sink-past-kill", "amdgpu/cse-vcmp-across-loop-exit"] {
+        sandbox.write(&format!("in/{name}.mir"), corpus_file(&format!("known/{name}.mir")));
+    }
+    sandbox.run("triage in --llc llc-22 --out out").expect(1, "3 findings");
+    for (id, _) in sandbox.buckets("out") {
+        let test = sandbox.read(&format!("out/findings/{id}/test.mir"));
+        let run = test
+            .lines()
+            .next()
+            .unwrap()
+            .trim_start_matches("# RUN: ")
+            .replace("llc ", "llc-22 ")
+            .replace("FileCheck", "FileCheck-22")
+            .replace("%s", "test.mir");
+        let passes = |command: &str| {
+            Command::new("sh")
+                .args(["-c", command])
+                .current_dir(sandbox.path(&format!("out/findings/{id}")))
+                .output()
+                .unwrap()
+                .status
+                .success()
+        };
+        let pass = run.split(' ').find(|word| word.starts_with("-run-pass")).unwrap();
+        assert!(!passes(&run) && passes(&run.replace(pass, "-run-pass=none")), "{test}");
+    }
+}
