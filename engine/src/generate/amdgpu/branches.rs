@@ -1,14 +1,13 @@
 //! Branches, laid out as LLVM's structurizer and instruction selection leave them.
 
 use super::builder::{Builder, def};
-use super::catalog::Group;
 use super::config::Feature;
 use super::join::{Join, Values};
 use super::loops::Counter;
 use super::machine::Op;
 use super::values::{Kind, Value};
 use crate::generate::Choose;
-use crate::mir::{Block, Operand, Reg, RegFlags, RegOperand};
+use crate::mir::{Block, Operand, RegFlags};
 
 /// The most statements in one arm.
 const ARM_LENGTH: i64 = 3;
@@ -143,72 +142,5 @@ impl Builder<'_, '_> {
         self.exit(scope.first_value);
         self.close(scope);
         self.continue_in(rest, None);
-    }
-
-    /// Sets SCC or VCC, and returns a branch that reads it.
-    fn uniform_test(&mut self) -> Op {
-        if self.sometimes(Feature::VccBranches, 70) {
-            let mask = if self.u.chance(50) { self.mask_of_scc() } else { self.pick(Kind::Mask) };
-            self.set_vcc(mask, false);
-            return self.u.pick(&[Op::BranchVccnz, Op::BranchVccz]);
-        }
-        if !self.scc_is_set || self.u.chance(30) {
-            self.operate_any(Group::ScalarCompare);
-        }
-        self.interrupt();
-        self.u.pick(&[Op::BranchScc1, Op::BranchScc0])
-    }
-
-    /// Puts the active lanes of `mask` into VCC, negated if `must_negate`, else perhaps.
-    pub fn set_vcc(&mut self, mask: Value, must_negate: bool) {
-        let negates = must_negate || self.sometimes(Feature::NegatedBranches, 85);
-        let lanes = if negates { self.negation(mask, must_negate) } else { self.read(mask) };
-        self.restore_exec();
-        let mut operands = [self.machine.exec.into(), lanes];
-        if self.u.chance(20) {
-            operands.reverse();
-        }
-        self.emit(Op::MaskAnd, [def(self.machine.vcc)].into_iter().chain(operands));
-        if !self.config.mixes_banks && self.sometimes(Feature::SccIdioms, 30) {
-            self.scc_is_set = true;
-            let any_lane = self.mask_of_scc();
-            self.offer(any_lane);
-        }
-        self.interrupt();
-    }
-
-    /// `mask` negated the long way, through an integer. Unless `is_needed`, a number may be off.
-    fn negation(&mut self, mask: Value, is_needed: bool) -> Operand {
-        let mut numbers = [0, 1, 1];
-        if !is_needed && self.u.chance(10) {
-            numbers[self.u.below(3)] = self.u.between(-1, 2);
-        }
-        let mut condition = self.fit_to(Op::VectorSelect, 5, mask);
-        if self.config.edge && self.u.chance(30) {
-            self.emit(Op::Copy, [def(self.machine.vcc), condition]);
-            condition = self.machine.vcc.into();
-        } else if !is_needed && self.sometimes(Feature::ExecWrites, 30) {
-            self.narrow_exec();
-        }
-        let integer = self.select_on(condition, [numbers[0], numbers[1]]);
-        if self.sometimes(Feature::Interruptions, 15) {
-            self.offer(integer);
-        }
-        self.interrupt();
-        let mut operands = [numbers[2].into(), self.read(integer)];
-        let negated = if self.sometimes(Feature::ShortEncodings, 50) {
-            self.emit(Op::VectorUnequalToVcc, operands);
-            Reg::from(self.machine.vcc)
-        } else {
-            operands.rotate_left(self.u.below(2));
-            self.define(Kind::Mask, Op::VectorUnequal, operands).reg.into()
-        };
-        let negated = RegOperand::read(negated).into();
-        if self.sometimes(Feature::Interruptions, 4) {
-            let second_reader = self.define(Kind::Mask, Op::Copy, [negated]);
-            self.offer(second_reader);
-        }
-        self.interrupt();
-        negated
     }
 }

@@ -42,6 +42,7 @@ pub(super) struct Builder<'a, 'bytes> {
     pub chain: Option<Chain>,
     pub history: Vec<Computation>,
     pub addresses: Addresses,
+    pub stack_objects: usize,
     mask_class: RegClass,
 }
 
@@ -119,6 +120,7 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             chain: None,
             history: Vec::with_capacity(16),
             addresses: Addresses::default(),
+            stack_objects: 0,
             mask_class,
         }
     }

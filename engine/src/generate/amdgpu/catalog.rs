@@ -4,6 +4,7 @@
 //! generated without new code.
 
 use super::memory::Accesses;
+use super::stack::stack_forms;
 use super::values::Kind;
 use crate::isa::amdgpu::{Alu, Bank, Control, Encoding, Form, Isa, Kind as RowKind, Op, Relation, Role, Unit};
 use crate::target::{InstFlags, PerTarget, RegClass, Target};
@@ -61,6 +62,7 @@ pub(super) struct Catalog {
     /// Indices of families, repeated by weight.
     groups: [Vec<u16>; GROUPS],
     pub accesses: Accesses,
+    pub stack: [Vec<&'static Form>; 2],
     /// Instructions that read or write one lane.
     pub lanes: Vec<&'static Form>,
 }
@@ -90,6 +92,7 @@ impl Catalog {
             families,
             groups,
             accesses: Accesses::of(isa),
+            stack: stack_forms(isa),
             lanes: isa.forms().filter(is_lane_move).collect(),
         }
     }

@@ -31,11 +31,14 @@ features! {
     /// Lane masks as integers.
     Ballots = 15, 2;
     ExecCopies = 10, 2;
+    /// Lane masks as 0 or 1 in each lane.
+    Selects = 15, 2;
     Loads = 40, 3;
     Stores = 40, 2;
     ScalarLoads = 20, 2;
     /// Accesses next to the one before.
     Neighbours = 12, 3;
+    Stack = 8, 2;
     Calls = 10, 2;
     If = 40, 3;
     IfElse = 30, 2;
@@ -102,7 +105,10 @@ use Feature::*;
 /// The passes whose names contain one of the words, and the features that they react to.
 const AIMS: &[(&[&str], &[Feature])] = &[
     (&["i1-copies"], &[MaskPhis, MaskLogic, If, IfElse, Loop, UniformIf, UniformLoop]),
-    (&["exec-masking-pre-ra"], &[IfElse, UniformIf, UniformLoop, VccBranches, NegatedBranches, ExecCopies, BareExit]),
+    (
+        &["exec-masking-pre-ra"],
+        &[IfElse, UniformIf, Loop, UniformLoop, VccBranches, NegatedBranches, Selects, ExecCopies, BareExit],
+    ),
     (&["exec-masking", "lower-control-flow"], &[If, IfElse, Loop, MaskLogic]),
     (&["fix-sgpr-copies"], &[UniformVectors, ScalarAlu, ScalarCompare, Tuples, UniformIf]),
     (&["vgpr-liverange"], &[IfElse, Phis]),
@@ -124,7 +130,7 @@ const AIMS: &[(&[&str], &[Feature])] = &[
     (&["dead-lanes", "subregs", "partial-reg", "processimpdefs", "pre-ra-optimizations"], &[Tuples, Constants]),
     (&["scheduler"], &[Pressure, Loads, Loop]),
     (&["greedy", "regalloc", "spills", "slot-coloring", "wwm"], &[Spills, Calls]),
-    (&["prologepilog", "shrink-wrap"], &[Calls, Return]),
+    (&["prologepilog", "shrink-wrap", "stackalloc"], &[Calls, Return, Stack]),
 ];
 
 /// The percentage of functions that have a feature which is aimed at, and the factor on its weight.

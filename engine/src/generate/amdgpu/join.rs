@@ -9,7 +9,7 @@ use super::builder::{Builder, def};
 use super::config::Feature;
 use super::loops::Counter;
 use super::machine::Op;
-use super::values::{Kind, SCALAR, VECTOR, Value};
+use super::values::{Kind, Origin, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
 use crate::mir::{Block, Operands, VReg};
 
@@ -70,6 +70,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn as_phi_input(&mut self, value: Value, kind: Kind) -> Value {
+        let value = if value.origin == Origin::Opaque { self.copy(value, Kind::Mask) } else { value };
         let value = if self.config.mixes_banks && self.u.chance(50) { value } else { self.convert(value, kind) };
         let value = self.whole(value);
         self.used[value.reg] = true;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::builder::{Builder, Scope, def, implicit};
 use super::config::Feature;
 use super::machine::Op;
-use super::values::{Kind, SCALAR, VECTOR, Value};
+use super::values::{Kind, Origin, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
 use crate::mir::{Block, Inst, Operand, RegOperand};
 
@@ -118,12 +118,12 @@ impl Builder<'_, '_> {
         let breaks = self.sometimes(Feature::Breaks, 50).then(|| self.divergent_if(Some(open.counter))).flatten();
 
         let carried = self.carried(&open);
-        let mut leaving = self.leaving_vectors(&open.scope);
+        let mut leaving = self.leaving_values(&open.scope);
         let merged = open.phis[..open.first_free_phi].get(2).map(|phi| {
             let mask = self.pick(Kind::Mask);
             self.merge(self.read(phi.1), mask)
         });
-        leaving.extend(merged.or_else(|| mask_leaves.then(|| self.phi_input(Kind::Boolean))));
+        leaving.extend(merged.or_else(|| mask_leaves.then(|| self.pick(Kind::Boolean))));
         leaving.iter().for_each(|value| self.used[value.reg] = true);
         self.observe_from(open.scope.first_value);
 
@@ -154,13 +154,14 @@ impl Builder<'_, '_> {
         all
     }
 
-    /// The loop's vectors, and copies of some of its scalars.
-    fn leaving_vectors(&mut self, scope: &Scope) -> Vec<Value> {
+    /// The loop's vectors and `vreg_1`s, and copies of some of its scalars.
+    fn leaving_values(&mut self, scope: &Scope) -> Vec<Value> {
         let mut leaving = Vec::new();
         for index in scope.first_value..self.values.len() {
             let value = self.values[index];
             match value.kind {
                 Kind::Vector(_) if !self.used[value.reg] || self.u.chance(50) => leaving.push(value),
+                Kind::Boolean if !self.used[value.reg] && self.u.chance(50) => leaving.push(value),
                 Kind::Scalar(words) if self.u.chance(35) => {
                     let exec = RegOperand::read(self.machine.exec);
                     let reads_exec = self.u.chance(60).then(|| implicit(exec));
@@ -175,24 +176,18 @@ impl Builder<'_, '_> {
 
     /// Fills the start of the exit block. Instruction selection passes values through PHIs; later passes drop them.
     fn leave_divergent_loop(&mut self, latch: Block, left: Value, leaving: &[Value]) {
-        let first_value = self.values.len();
         for &value in leaving {
-            let has_phi = value.first_word.is_none() && (self.config.mixes_banks || self.u.chance(40));
+            let may_have_phi = value.first_word.is_none() && value.origin != Origin::Opaque;
+            let has_phi = may_have_phi && (self.config.mixes_banks || self.u.chance(40));
             let value = match value.kind {
-                Kind::Mask | Kind::Boolean if has_phi => self.phi(self.travelling_mask(), [(value.reg, latch)]),
                 kind if has_phi => self.phi(kind, [(value.reg, latch)]),
+                Kind::Boolean => Value { origin: Origin::Opaque, ..value },
                 _ => Value { is_uniform: false, is_exact: false, ..value },
             };
+            self.used[value.reg] = false;
             self.offer(value);
         }
         self.emit_control(Op::EndCf, [self.read(left)]);
-        for index in first_value..self.values.len() {
-            // A PHI may not take this `vreg_1` itself: its lowering would look through the copy in the loop.
-            if self.values[index].kind == Kind::Boolean {
-                self.values[index] = self.copy(self.values[index], Kind::Mask);
-            }
-            self.used[self.values[index].reg] = false;
-        }
     }
 
     pub fn uniform_loop(&mut self) {
@@ -236,7 +231,8 @@ impl Builder<'_, '_> {
             self.emit(Op::ScalarAbove, operands);
             self.scc_is_set = true;
             let is_spent = self.mask_of_scc();
-            self.set_vcc(is_spent, true);
+            let goes_on = self.negation(is_spent, [0, 1, 1]);
+            self.set_vcc(goes_on);
             return Op::BranchVccnz;
         }
         let (compare, branch) = self.u.pick(&[(Op::ScalarAtMost, Op::BranchScc1), (Op::ScalarAbove, Op::BranchScc0)]);

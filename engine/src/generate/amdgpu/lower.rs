@@ -28,6 +28,14 @@ struct Lowering<'a, 'bytes> {
     is_edge: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Twist {
+    SecondReader,
+    LostLane,
+    OtherMask,
+    SccReader,
+}
+
 /// Before an instruction of a block, or at its end.
 type Place = (Block, Option<Inst>);
 
@@ -57,16 +65,7 @@ impl Lowering<'_, '_> {
                 self.insert(here, Op::Copy, [part_of(operands[0], operands[3], false), operands[2]]);
             }
             Some(Op::If) => self.enter(here, &operands),
-            Some(Op::Else) => {
-                let first_lanes = self.like(operands[0]);
-                self.insert(start, Op::OrSaveExec, [def(first_lanes), operands[1]]);
-                self.insert(here, Op::MaskAnd, [operands[0], exec.into(), first_lanes.into()]);
-                if self.is_edge && self.u.chance(10) {
-                    self.insert(here, Op::Nop, [0.into(), implicit(RegOperand::read(first_lanes))]);
-                }
-                self.insert(here, Op::XorTerm, [def(exec), exec.into(), as_use(operands[0])]);
-                self.insert(here, Op::BranchExecz, [operands[2]]);
-            }
+            Some(Op::Else) => self.switch(start, here, &operands),
             Some(Op::IfBreak) => {
                 let exits = self.like(operands[0]);
                 self.insert(here, Op::MaskAnd, [def(exits), exec.into(), operands[1]]);
@@ -117,6 +116,28 @@ impl Lowering<'_, '_> {
         }
         self.insert(here, Op::MoveTerm, [def(exec), entering.into()]);
         self.insert(here, Op::BranchExecz, [skip_to]);
+    }
+
+    /// Lowers `SI_ELSE`. The edge shape may disturb the AND that accounts for lanes lost in between.
+    fn switch(&mut self, start: Place, here: Place, operands: &[Operand]) {
+        let (exec, first_lanes) = (self.machine.exec, self.like(operands[0]));
+        let twists = [Twist::SecondReader, Twist::LostLane, Twist::OtherMask, Twist::SccReader];
+        let twist = (self.is_edge && self.u.chance(25)).then(|| self.u.pick(&twists));
+        self.insert(start, Op::OrSaveExec, [def(first_lanes), operands[1]]);
+        if twist == Some(Twist::LostLane) {
+            self.insert(here, Op::MaskAndNot, [def(exec), exec.into(), 1.into()]);
+        }
+        let mask = if twist == Some(Twist::OtherMask) { operands[1] } else { first_lanes.into() };
+        self.insert(here, Op::MaskAnd, [operands[0], exec.into(), mask]);
+        if twist == Some(Twist::SccReader) {
+            let any_lane = self.like(operands[0]);
+            self.insert(here, Op::MaskSelect, [def(any_lane), 1.into(), 0.into()]);
+            self.insert(here, Op::Nop, [0.into(), implicit(RegOperand::read(any_lane))]);
+        } else if twist == Some(Twist::SecondReader) {
+            self.insert(here, Op::Nop, [0.into(), implicit(RegOperand::read(first_lanes))]);
+        }
+        self.insert(here, Op::XorTerm, [def(exec), exec.into(), as_use(operands[0])]);
+        self.insert(here, Op::BranchExecz, [operands[2]]);
     }
 
     fn share_tied_registers(&mut self, here: Place, inst: Inst) {

@@ -101,6 +101,7 @@ pub(super) struct Machine {
     pub callee: PhysReg,
     pub return_address: PhysReg,
     pub stack_pointer: PhysReg,
+    pub stack_resource: PhysReg,
     pub callee_saved: Option<NamedMask>,
     /// What a custom mask may preserve, in groups that are preserved whole.
     pub preservable: Vec<Vec<PhysReg>>,
@@ -149,6 +150,7 @@ impl Machine {
             callee: reg("sgpr12_sgpr13"),
             return_address: reg("sgpr30_sgpr31"),
             stack_pointer: reg("sgpr32"),
+            stack_resource: reg("sgpr0_sgpr1_sgpr2_sgpr3"),
             callee_saved: target.mask("csr_amdgpu"),
             preservable: ["sgpr32_sgpr33", "vgpr2_vgpr3", "vgpr40", "sgpr6_sgpr7", "sgpr34", "vcc"]
                 .map(with_parts)

@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::catalog::Group;
 use super::config::Feature;
 use super::machine::Op;
-use super::values::{Kind, VECTOR, Value};
+use super::values::{Kind, Origin, VECTOR, Value};
 use crate::generate::Choose;
 use crate::mir::Operand;
 
@@ -64,6 +64,12 @@ impl Builder<'_, '_> {
         self.select_on(mask, numbers)
     }
 
+    pub fn select_statement(&mut self) {
+        let mask = self.pick(Kind::Mask);
+        let integer = self.select(mask, [0, 1]);
+        self.offer(Value { origin: Origin::Selected, ..integer });
+    }
+
     pub fn select_on(&mut self, mask: Operand, numbers: [i64; 2]) -> Value {
         let no_modifiers = Operand::Imm(0);
         self.define(VECTOR, Op::VectorSelect, [no_modifiers, numbers[0].into(), no_modifiers, numbers[1].into(), mask])
@@ -116,12 +122,10 @@ impl Builder<'_, '_> {
     /// A copy to or from `vreg_1`.
     fn boolean_statement(&mut self) -> Value {
         match self.u.below(4) {
-            // A PHI may not take this `vreg_1` itself: its lowering looks through the copy for a mask.
             0 => {
                 let vector = self.pick(VECTOR);
                 let vector = self.whole(vector);
-                let boolean = self.copy(vector, Kind::Boolean);
-                self.copy(boolean, Kind::Mask)
+                Value { origin: Origin::Opaque, ..self.copy(vector, Kind::Boolean) }
             }
             1 => {
                 let boolean = self.pick(Kind::Boolean);

@@ -7,6 +7,7 @@ use super::config::Feature;
 use super::machine::Op;
 use super::values::{Kind, VECTOR, Value};
 use crate::generate::Choose;
+use crate::isa::amdgpu::Direction;
 use crate::mir::{Operand, RegOperand};
 
 /// The most values that one instruction observes. They must all be in registers at once.
@@ -89,7 +90,11 @@ impl Builder<'_, '_> {
     fn code_without_effect(&mut self) {
         let first_value = self.values.len();
         for _ in 0..self.u.below(3) {
-            self.quiet_statement();
+            if self.sometimes(Feature::Loads, 50) {
+                self.access_statement(Direction::Load);
+            } else {
+                self.quiet_statement();
+            }
             if self.u.chance(15) {
                 self.next_block();
             }

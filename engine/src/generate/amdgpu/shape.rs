@@ -76,6 +76,7 @@ impl Survey<'_> {
             Some(Op::VectorSelect) => self.is_allocated || !is_register(5, self.machine.vcc.into()),
             Some(Op::OrSaveExec) if !self.is_allocated => {
                 self.starts_block(inst)
+                    && operand(0).and_then(Operand::vreg).is_some_and(|saved| !self.sites.uses(saved).is_empty())
                     && self.is_read_only_by(operand(0), &[Op::MaskAnd, Op::XorTerm, Op::MaskOr, Op::Copy])
             }
             Some(Op::MoveTerm) => self.is_lowered_if(inst),

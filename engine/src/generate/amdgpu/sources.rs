@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::builder::Builder;
 use super::config::Feature;
 use super::operation::words_of;
-use super::values::{Kind, Value};
+use super::values::{Kind, Origin, Value};
 use crate::generate::Choose;
 use crate::isa::amdgpu::{Alu, Encoding, Form, Role, Ty, Unit};
 use crate::mir::Operand;
@@ -113,7 +113,7 @@ impl Builder<'_, '_> {
         };
         // Instruction selection reads an SGPR twice rather than beside its own copy.
         let is_twin = |other: &&Value| {
-            let is_copy = other.copy_of == Some(value.reg) || value.copy_of == Some(other.reg);
+            let is_copy = other.origin == Origin::CopyOf(value.reg) || value.origin == Origin::CopyOf(other.reg);
             is_copy && other.kind.words() == words && port.takes_scalar && port.takes_vector
         };
         let twin = sources.registers.iter().find(is_twin).filter(|_| self.config.has_booleans);

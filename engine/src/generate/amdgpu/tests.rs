@@ -45,6 +45,10 @@ fn assert_valid(function: &Function) {
     assert!(violations.is_empty(), "{:?}: {violations:?}\n{function}", function.target());
 }
 
+fn opcodes(function: &Function) -> impl Iterator<Item = &str> {
+    function.all_insts().map(|inst| function.opcode_name(inst))
+}
+
 /// What llc makes of `functions`. It verifies them as it reads them.
 fn run_llc(functions: &[Function], flags: &[&str]) -> Vec<Function> {
     let (target, module) = (functions[0].target(), Module { ir: None, functions: functions.to_vec() });
@@ -87,11 +91,15 @@ fn every_family_is_generated() {
         let target = testing::amdgpu(cpu, 22);
         let isa = Isa::of(target);
         let arithmetic = Catalog::of(target).families.iter().map(|family| family.plain);
-        // Spill code and frame lowering make the others.
+        // Which stack accesses are used depends on the processor, and frame lowering makes the rest.
         let accesses = isa.forms().filter(|form| {
             form.row.access().is_some_and(|access| !matches!(access.segment, Segment::Scratch | Segment::Buffer))
         });
-        let mut missing: BTreeSet<_> = arithmetic.chain(accesses).map(|form| form.row.name.as_str()).collect();
+        let mut missing: BTreeSet<_> = arithmetic
+            .chain(accesses)
+            .chain(Catalog::of(target).stack.concat())
+            .map(|form| form.row.name.as_str())
+            .collect();
         let passes = ["an-unknown-pass", "si-load-store-opt"];
         for index in 0..40_000 {
             let function = recipe(target, (passes[index % 2], Form::Selected), Shape::Edge).nth(3, index as u64);
@@ -170,7 +178,7 @@ fn llc_accepts_every_form() {
 fn the_lane_mask_passes_change_half_and_nearly_all_are_compared() {
     const BATCH: usize = 2000;
     for stage in [I1_COPIES, EXEC_MASKING] {
-        let (mut all, mut changed, mut compared) = (0, 0, 0);
+        let (mut all, mut changed, mut rewritten, mut compared) = (0, 0, 0, 0);
         for cpu in PROCESSORS {
             let count = testing::count(500).div_ceil(PROCESSORS.len());
             for batch in functions(&recipe(testing::amdgpu(cpu, 22), stage, Shape::Pipeline), count).chunks(BATCH) {
@@ -178,6 +186,8 @@ fn the_lane_mask_passes_change_half_and_nearly_all_are_compared() {
                     let verdict = interp::refines(before, &after, &Settings::default());
                     all += 1;
                     changed += usize::from(!before.same_code(&after));
+                    // Computing live intervals already changes kill and dead flags.
+                    rewritten += usize::from(!opcodes(before).eq(opcodes(&after)));
                     compared += usize::from(!matches!(verdict, Equivalence::Inconclusive(_)));
                 }
                 let cleaned = run_llc(batch, &["-run-pass=dead-mi-elimination", "-verify-machineinstrs"]);
@@ -187,7 +197,10 @@ fn the_lane_mask_passes_change_half_and_nearly_all_are_compared() {
                 }
             }
         }
-        println!("{}: {all} functions, none rejected, {changed} changed, {compared} compared", stage.0);
-        assert!(2 * changed >= all && 100 * compared >= 95 * all);
+        println!(
+            "{}: {all} functions, none rejected, {changed} changed, {rewritten} in opcodes, {compared} compared",
+            stage.0
+        );
+        assert!(2 * changed.min(rewritten) >= all && 100 * compared >= 95 * all);
     }
 }

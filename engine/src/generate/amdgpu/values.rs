@@ -49,6 +49,17 @@ impl Kind {
     }
 }
 
+/// How a value came about, where that matters to its readers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Other,
+    CopyOf(VReg),
+    /// A mask as 0 or 1 in each lane.
+    Selected,
+    /// A `vreg_1` that no PHI may read. LLVM would look through its copy, and find a VGPR or the mask of one round.
+    Opaque,
+}
+
 /// Something that is defined in all active lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Value {
@@ -60,7 +71,7 @@ pub(super) struct Value {
     pub is_uniform: bool,
     /// For a mask: whether the bits of inactive lanes mean something too.
     pub is_exact: bool,
-    pub copy_of: Option<VReg>,
+    pub origin: Origin,
 }
 
 impl Value {
@@ -71,7 +82,7 @@ impl Value {
             first_word: None,
             is_uniform: matches!(kind, Kind::Scalar(_)),
             is_exact: false,
-            copy_of: None,
+            origin: Origin::Other,
         }
     }
 
@@ -174,7 +185,7 @@ impl Builder<'_, '_> {
         Value {
             is_uniform: value.is_uniform,
             is_exact: value.is_exact && kind == Kind::Mask,
-            copy_of: Some(value.reg),
+            origin: Origin::CopyOf(value.reg),
             ..copy
         }
     }
