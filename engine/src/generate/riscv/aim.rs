@@ -19,33 +19,65 @@ type Aim = &'static [(Emphasis, &'static [Feature])];
 /// What takes a function's room without adding to a chain of vector operations.
 const BULK: &[Feature] = &[Pressure, StackObjects, ComputedAddresses, CommonTails, Guard, Spares];
 /// What a peephole can overlook about the instructions that it combines.
-const TWISTS: &[Feature] = &[Interleaving, Calls, Disorder, EarlyMasks, Volatile, LivenessFlags, Casts, Parts];
+const TWISTS: &[Feature] =
+    &[Interleaving, Calls, Disorder, EarlyMasks, Volatile, LivenessFlags, Casts, Parts, Lookalikes];
 
-#[rustfmt::skip]
 const AIMS: &[(&[&str], Aim)] = &[
     (&["finalize-isel"], &[(More, &[Unexpanded])]),
-    (&["riscv-vector-peephole"], &[(More, &[Vectors, MergeIdioms, UnitStride]), (Often, TWISTS), (Less, BULK)]),
-    (&["riscv-fold-masks"], &[(More, &[Vectors, Masks, Merges, AllOnesMasks, Copies]), (Less, BULK)]),
+    (
+        &["riscv-vector-peephole"],
+        &[(More, &[Vectors, MergeIdioms, UnitStride]), (Often, TWISTS), (Often, &[AllOnesMasks]), (Less, BULK)],
+    ),
+    (
+        &["riscv-fold-masks"],
+        &[
+            (More, &[Vectors, Masks, AllOnesMasks, Elementwise, MergeIdioms, Passthrus]),
+            (Often, &[Copies, Lookalikes]),
+            (Less, &[Merges, Loops, Calls, ElementIdioms, OtherAccesses]),
+            (Less, BULK),
+        ],
+    ),
     (&["riscv-vl-optimizer"], &[(More, &[Vectors, OtherLengths, ElementIdioms]), (Often, TWISTS), (Less, BULK)]),
-    (&["riscv-insert-vsetvli"], &[(More, &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Branches, Loops]), (Less, BULK)]),
+    (
+        &["riscv-insert-vsetvli"],
+        &[(More, &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Branches, Loops]), (Less, BULK)],
+    ),
     (&["riscv-vmv0-elimination"], &[(More, &[Vectors, Masks, EarlyMasks])]),
     (&["riscv-insert-read-write-csr"], &[(More, &[Vectors, VectorFloats]), (Often, &[Calls])]),
     (&["riscv-insert-write-vxrm"], &[(More, &[Vectors, Elementwise, Branches, Loops]), (Often, &[Calls])]),
-    (&["riscv-opt-w-instrs"], &[(More, &[ExtensionIdioms, ScalarAccesses, Selects]), (Often, TWISTS), (Less, &[Vectors])]),
+    (
+        &["riscv-opt-w-instrs"],
+        &[(More, &[ExtensionIdioms, ScalarAccesses, Selects]), (Often, TWISTS), (Less, &[Vectors])],
+    ),
     (&["riscv-fold-mem-offset"], &[(More, &[ComputedAddresses, ScalarAccesses]), (Less, &[Vectors])]),
     (&["riscv-dead-defs"], &[(More, &[Spares, Volatile, ScalarAccesses]), (Less, &[Vectors])]),
     (&["riscv-copyelim", "riscv-late-branch-opt"], &[(More, &[KnownTests, Branches]), (Less, &[Vectors])]),
-    (&["machine-combiner"], &[(More, &[ChainIdioms, SameOperation]), (Often, &[Promises, Floats, LivenessFlags]), (Less, BULK)]),
-    (&["machine-cse"], &[(More, &[Repeats, Copies, Branches]), (Often, TWISTS)]),
+    (
+        &["machine-combiner"],
+        &[(More, &[ChainIdioms, SameOperation]), (Often, &[Promises, Floats, LivenessFlags]), (Less, BULK)],
+    ),
+    (&["machine-cse"], &[(More, &[Repeats, Copies, Branches]), (Often, TWISTS), (Often, &[UndefOperands])]),
     (&["early-machinelicm", "opt-phis"], &[(More, &[Loops, Invariant, Copies]), (Often, TWISTS)]),
     (&["machinelicm"], &[(More, &[Loops, Constants, Pressure, StackObjects, LargeFrame])]),
-    (&["machine-sink"], &[(More, &[Spares, Branches, EarlyExits, Copies]), (Often, TWISTS)]),
+    (&["machine-sink"], &[(More, &[Spares, Branches, EarlyExits, Copies]), (Often, TWISTS), (Often, &[UndefOperands])]),
     (&["postra-machine-sink", "shrink-wrap"], &[(More, &[Guard, Calls, StackObjects])]),
     (&["dead-mi-elimination"], &[(More, &[Spares]), (Often, TWISTS)]),
-    (&["peephole-opt"], &[(More, &[Copies, Parts, Selects, KnownTests, Branches, Loops]), (Often, TWISTS)]),
-    (&["detect-dead-lanes", "rename-independent-subregs", "init-undef", "processimpdefs"], &[(More, &[Vectors, Parts, Undefined])]),
-    (&["phi-node-elimination", "twoaddressinstruction", "register-coalescer"], &[(More, &[Copies, Parts, Passthrus, Branches, Loops])]),
-    (&["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"], &[(More, &[Pressure, Calls, Parts])]),
+    (
+        &["peephole-opt"],
+        &[(More, &[Copies, Parts, Selects, KnownTests, Branches]), (Often, TWISTS), (Often, &[UndefOperands])],
+    ),
+    (
+        &["detect-dead-lanes", "rename-independent-subregs", "init-undef", "processimpdefs"],
+        &[(More, &[Vectors, Parts, Undefined])],
+    ),
+    (
+        &["phi-node-elimination", "twoaddressinstruction", "register-coalescer"],
+        &[(More, &[Copies, Parts, Passthrus, Branches, Loops])],
+    ),
+    (
+        &["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"],
+        &[(More, &[Pressure, Calls, Parts])],
+    ),
     (&["machine-cp"], &[(More, &[Copies, Parts, Calls, Branches, Loops])]),
     (&["machine-latecleanup", "riscv-post-ra-expand-pseudo"], &[(More, &[Constants, Branches]), (Less, &[Vectors])]),
     (&["prologepilog", "localstackalloc"], &[(More, &[StackObjects, LargeFrame, Calls]), (Often, &[Guard])]),
@@ -53,7 +85,10 @@ const AIMS: &[(&[&str], Aim)] = &[
         &["branch-folder", "tailduplication", "early-tailduplication", "block-placement"],
         &[(More, &[Branches, CommonTails, EarlyExits]), (Often, &[Probabilities, ShuffledBlocks]), (Less, &[Vectors])],
     ),
-    (&["machine-scheduler", "postmisched"], &[(More, &[Overwrites, ScalarAccesses]), (Often, &[Volatile, StackObjects])]),
+    (
+        &["machine-scheduler", "postmisched"],
+        &[(More, &[Overwrites, ScalarAccesses]), (Often, &[Volatile, StackObjects])],
+    ),
 ];
 
 /// Each feature that `pass` weights.

@@ -55,6 +55,8 @@ features! {
     /// An earlier instruction once more.
     Repeats = 10 in 35,
     Undefined = 3 in 15,
+    /// An `undef` read of a register without a definition. It stops so many passes that only some get it.
+    UndefOperands = 2 in 0,
     StackObjects = 8 in 20,
     Calls = 8 in 25,
     Branches = 16 in 50,
@@ -73,10 +75,12 @@ features! {
     /// An operand made by the same operation as its consumer.
     SameOperation = 20 in 40,
     Masks = 30 in 75,
-    AllOnesMasks = 25 in 40,
+    AllOnesMasks = 30 in 40,
     Passthrus = 35 in 75,
     /// A producer with its consumer's mask or passthru.
     Sharing = 60 in 90,
+    /// In place of a shared value, a copy of it, or another part of the same group.
+    Lookalikes = 20 in 40,
     OtherLengths = 25 in 70,
     /// Operands computed in another order than the usual.
     Disorder = 30 in 50,
@@ -135,7 +139,7 @@ impl Config {
             let (rate, share) = match emphases[feature as usize] {
                 _ if feature.is_edge() && recipe.shape != Shape::Edge => continue,
                 Some(Emphasis::Often) => (rate, share.max(55)),
-                Some(Emphasis::More) => (2 * rate, 75 + share / 4),
+                Some(Emphasis::More) => (2 * rate, 88 + share / 8),
                 Some(Emphasis::Less) => (rate, share / 4),
                 None => (rate, share),
             };

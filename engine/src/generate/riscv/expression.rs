@@ -114,6 +114,7 @@ impl Generator<'_, '_> {
             weigh(Parts, is_vector && may_be_undefined),
             weigh(Repeats, true),
             weigh(Undefined, may_be_undefined),
+            weigh(UndefOperands, may_be_undefined),
             weigh(StackObjects, may_be_undefined),
             weigh(Calls, want.ty == Ty::Int),
             weigh(Branches, self.can_branch()),
@@ -125,6 +126,7 @@ impl Generator<'_, '_> {
             Parts => self.part_or_whole(want),
             Repeats => self.repeat(want),
             Undefined => Some(self.undefined(want.ty)),
+            UndefOperands => Some(self.copy_of_undef(want.ty)),
             StackObjects => self.through_stack(want),
             Calls => self.call(want, true),
             Branches => self.choice(Some(want)),
@@ -163,7 +165,7 @@ impl Generator<'_, '_> {
 
     /// The type for a new statement.
     pub(super) fn any_type(&mut self) -> Ty {
-        if !self.has(Vectors) {
+        if !self.has(Vectors) || self.u.chance(12) {
             let floats = &self.catalogue.floats;
             let is_float = self.config[Floats] > 0 && !floats.is_empty() && self.u.chance(50);
             return if is_float { self.u.pick(floats) } else { Ty::Int };

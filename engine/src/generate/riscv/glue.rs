@@ -33,17 +33,37 @@ fn unknown(reg: VReg, ty: Ty) -> Value {
 impl Generator<'_, '_> {
     pub(super) fn copy(&mut self, want: Want) -> Value {
         let source = self.value(want.deeper());
-        let class = if self.u.chance(30) { self.names.class_without_v0(want.ty) } else { self.names.class(want.ty) };
+        self.copy_of(source)
+    }
+
+    fn copy_of(&mut self, source: Value) -> Value {
+        let class =
+            if self.u.chance(30) { self.names.class_without_v0(source.ty) } else { self.names.class(source.ty) };
         Value { reg: self.builder.copy(class, source.reg), ..source }
     }
 
+    /// A value that two operands have in common, or a copy of it.
+    pub(super) fn shared(&mut self, value: Value) -> Value {
+        if self.has(Feature::Lookalikes) { self.copy_of(value) } else { value }
+    }
+
+    /// Two different parts of one new group or tuple.
+    pub(super) fn siblings(&mut self, ty: Ty) -> Option<[Value; 2]> {
+        let Ty::Vector { vtype, fields: 1 } = ty else { return None };
+        let split = self.enclosing(vtype)?;
+        let whole = self.value(Want::new(split.whole, Avl::Max, 0));
+        let first = self.u.below(split.count);
+        Some([first, (first + 1) % split.count].map(|position| self.extract(whole.reg, split, position)))
+    }
+
     pub(super) fn undefined(&mut self, ty: Ty) -> Value {
+        unknown(self.builder.generic(Generic::ImplicitDef, self.names.class(ty), []), ty)
+    }
+
+    pub(super) fn copy_of_undef(&mut self, ty: Ty) -> Value {
         let class = self.names.class(ty);
-        if self.u.chance(10) {
-            let never = RegOperand::read(self.builder.function.new_vreg(class)).with(RegFlags::UNDEF);
-            return unknown(self.builder.copy(class, never), ty);
-        }
-        unknown(self.builder.generic(Generic::ImplicitDef, class, []), ty)
+        let never = RegOperand::read(self.builder.function.new_vreg(class)).with(RegFlags::UNDEF);
+        unknown(self.builder.copy(class, never), ty)
     }
 
     /// A value of another type in the same registers: other elements, another fraction, or a mask.

@@ -73,8 +73,8 @@ impl Generator<'_, '_> {
     /// Stores `value`, sometimes with more elements than usual, to show its tail, or with fewer.
     fn observe(&mut self, value: Value) {
         let avl = match self.u.below(10) {
-            0..=6 => self.avl,
-            7 if !value.ty.is_scalar() && self.config[OtherLengths] > 0 => self.new_length(self.vtype),
+            0..=5 => self.avl,
+            6 if !value.ty.is_scalar() && self.config[OtherLengths] > 0 => self.new_length(self.vtype),
             _ => Avl::Max,
         };
         self.store(Want { seed: Some(value), ..Want::new(value.ty, avl, 0) }, Region::Output);

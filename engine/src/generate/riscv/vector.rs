@@ -96,7 +96,9 @@ impl Generator<'_, '_> {
         let must_be_defined = is_access || pending.want.must_be_defined;
         let want = Want { must_be_defined, avl: usage.avl, ..pending.want.other(Ty::mask(usage.vtype)) };
         let shared = pending.want.mask.filter(|mask| want.accepts(mask) && self.has(Feature::Sharing));
-        let mask = shared.unwrap_or_else(|| self.value(Want { depth: want.depth.min(2), ..want }));
+        let mask = shared
+            .map(|mask| self.shared(mask))
+            .unwrap_or_else(|| self.value(Want { depth: want.depth.min(2), ..want }));
         pending.want.mask = Some(mask);
         pending.defined = pending.defined.filter(|_| mask.is_defined_for(usage.avl));
         if self.has(Feature::DirectMasks) {
@@ -114,8 +116,15 @@ impl Generator<'_, '_> {
             return RegOperand::read(Reg::None).into();
         }
         let ty = pending.want.ty;
+        if self.has(Feature::Lookalikes)
+            && let Some([own, other]) = self.siblings(ty)
+        {
+            pending.want.passthru = Some(other);
+            return own.reg.into();
+        }
         let offered = [pending.want.passthru, pending.want.seed].into_iter().flatten().find(|value| value.ty == ty);
-        let passthru = offered.filter(|_| self.has(Feature::Sharing)).unwrap_or_else(|| {
+        let shared = offered.filter(|_| self.has(Feature::Sharing)).map(|value| self.shared(value));
+        let passthru = shared.unwrap_or_else(|| {
             let avl = if self.u.chance(40) { pending.want.avl } else { Avl::Max };
             let depth = pending.want.depth.min(self.u.pick(&[0, 2, 3]));
             self.value(Want::new(ty, avl, depth).deeper())
@@ -164,7 +173,7 @@ impl Generator<'_, '_> {
         let value = match pending.want.passthru.filter(|value| index == 0 && want.accepts(value) && shares(self)) {
             Some(value) => {
                 pending.defined = pending.defined.filter(|_| value.is_defined_for(avl));
-                value
+                self.shared(value)
             }
             None => self.source(pending, ty, avl, pattern),
         };
