@@ -14,6 +14,13 @@ impl Function {
         self[inst].uses().any(|operand| operand.reads() && self.overlaps(operand, reg)) && !self.is_debug(inst)
     }
 
+    /// Whether all of `reg` is among the live-ins of `block`.
+    pub(super) fn is_live_in(&self, block: Block, reg: PhysReg) -> bool {
+        let live = self[block].live_ins.iter().flat_map(|live_in| self.target().units(live_in.reg));
+        self.target().units(reg).all(|unit| live.clone().any(|live| live == unit))
+    }
+
+    /// Whether some part of `reg` is among the live-ins of a successor.
     pub(super) fn is_live_out(&self, block: Block, reg: PhysReg) -> bool {
         let mut live_ins = self.successors(block).flat_map(|next| &self[next].live_ins);
         live_ins.any(|live_in| self.target().overlap(live_in.reg, reg))

@@ -45,6 +45,14 @@ impl<'a> Editor<'a> {
         self.has_edited
     }
 
+    pub fn is_live_before(&self, reg: VReg, inst: Inst) -> bool {
+        self.intervals.value_before(self.function, &self.intervals.interval(reg).main, inst).is_some()
+    }
+
+    pub fn is_live_after(&self, reg: VReg, inst: Inst) -> bool {
+        self.intervals.is_live_after(self.function, &self.intervals.interval(reg).main, inst)
+    }
+
     /// Whether `operand` is exec.
     pub fn is_exec(&self, operand: Option<&Operand>) -> bool {
         operand.and_then(Operand::reg).is_some_and(|operand| operand.reg == self.isa.masks.exec.into())

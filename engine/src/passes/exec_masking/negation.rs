@@ -67,11 +67,10 @@ impl<'a> Finder<'a> {
         let span = span?;
 
         self.track(condition.reg);
-        let is_live_at_and = self.is_live_before(editor, condition.reg, and);
         let selected_range = &editor.intervals.interval(selected).main;
-        let select_ends_at_compare = !editor.intervals.is_live_after(editor.function, selected_range, compare);
+        let select_ends_at_compare = !editor.is_live_after(selected, compare);
         if selected_range.segments().iter().any(|segment| matches!(segment.value, Value::Merge(_)))
-            || self.llvm_gives_up(editor, &chain, &span, is_live_at_and)
+            || self.llvm_gives_up(editor, &chain, &span)
         {
             return None;
         }
@@ -86,8 +85,9 @@ impl<'a> Finder<'a> {
         };
         let is_redefined = span.iter().any(redefines) && !faults::planted("exec-negation-misses-redefinition");
         editor.guards.require(Guards::CONDITION_REDEFINED, !is_redefined)?;
-        let crosses_blocks = condition.reg.phys().is_some() && function.block_of(select) != function.block_of(and);
-        editor.guards.require(Guards::CONDITION_NOT_LIVE_IN, !crosses_blocks || is_live_at_and)?;
+        let other_block = function.block_of(and).filter(|&block| Some(block) != function.block_of(select));
+        let arrives = condition.reg.phys().zip(other_block).is_none_or(|(reg, block)| function.is_live_in(block, reg));
+        editor.guards.require(Guards::CONDITION_NOT_LIVE_IN, arrives)?;
         let exec_grows = self.exec_grows(editor, &chain, &span) && !faults::planted("exec-negation-across-exec-write");
         editor.guards.require(Guards::EXEC_GROWS, !exec_grows)?;
 
@@ -160,9 +160,7 @@ impl<'a> Finder<'a> {
             function.previous_inst(inst).is_some_and(|previous| self.prolonged.contains(&(reg, previous)));
         is_prolonged
             || match reg {
-                Reg::Virt(reg) => {
-                    editor.intervals.value_before(function, &editor.intervals.interval(reg).main, inst).is_some()
-                }
+                Reg::Virt(reg) => editor.is_live_before(reg, inst),
                 Reg::Phys(reg) => {
                     function.reads(inst, reg)
                         || (!writes_physical(function, inst, reg) && function.is_live_after(inst, reg))
@@ -173,23 +171,23 @@ impl<'a> Finder<'a> {
 
     /// LLVM takes a condition whose live range ends between the select and the AND for redefined,
     /// and also one that got another part. The fold would be sound, but the output is to match.
-    fn llvm_gives_up(&self, editor: &Editor, chain: &Chain, span: &[Inst], is_live_at_and: bool) -> bool {
+    fn llvm_gives_up(&self, editor: &Editor, chain: &Chain, span: &[Inst]) -> bool {
         let (function, intervals) = (&*editor.function, &*editor.intervals);
         let &Chain { condition, select, compared, and, .. } = chain;
         let outlives_select = match condition.reg {
             Reg::Virt(reg) => {
                 let range = &editor.intervals.interval(reg).main;
-                let is_killed = compared.reg == condition.reg && !intervals.is_live_after(function, range, and);
+                let is_killed = compared.reg == condition.reg && !editor.is_live_after(reg, and);
                 let value_at = |inst| intervals.value_before(function, range, inst);
                 if value_at(and).is_some() {
                     return !is_killed && value_at(and) != value_at(select);
                 }
-                intervals.is_live_after(function, range, select)
+                editor.is_live_after(reg, select)
             }
             Reg::Phys(reg) => function.is_live_after(select, reg) && span.iter().any(|&inst| function.reads(inst, reg)),
             Reg::None => false,
         };
-        !is_live_at_and && (outlives_select || self.prolonged.contains(&(condition.reg, select)))
+        (outlives_select || self.prolonged.contains(&(condition.reg, select))) && !self.is_live_before(editor, condition.reg, and)
     }
 
     fn exec_grows(&self, editor: &Editor, chain: &Chain, span: &[Inst]) -> bool {
@@ -222,14 +220,10 @@ fn is_only_for_and(editor: &mut Editor, chain: &Chain) -> bool {
     let function = &*editor.function;
     let mut between = span::between(function, chain.compare, chain.and).filter(|&inst| !function.is_debug(inst));
     match chain.compared.reg {
-        Reg::Virt(reg)
-            if !editor.intervals.is_live_after(function, &editor.intervals.interval(reg).main, chain.and) =>
-        {
+        Reg::Virt(reg) if !editor.is_live_after(reg, chain.and) => {
             let is_read = between.any(|inst| function[inst].uses().any(|operand| operand.reg == reg.into()));
-            editor
-                .guards
-                .require(Guards::COMPARE_STILL_READ, !is_read || faults::planted("exec-compare-still-read"))
-                .is_some()
+            let is_read = is_read && !faults::planted("exec-compare-still-read");
+            editor.guards.require(Guards::COMPARE_STILL_READ, !is_read).is_some()
         }
         // The AND overwrites it.
         Reg::Phys(reg) if reg == editor.isa.masks.vcc => {
