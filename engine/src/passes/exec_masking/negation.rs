@@ -187,7 +187,8 @@ impl<'a> Finder<'a> {
             Reg::Phys(reg) => function.is_live_after(select, reg) && span.iter().any(|&inst| function.reads(inst, reg)),
             Reg::None => false,
         };
-        (outlives_select || self.prolonged.contains(&(condition.reg, select))) && !self.is_live_before(editor, condition.reg, and)
+        (outlives_select || self.prolonged.contains(&(condition.reg, select)))
+            && !self.is_live_before(editor, condition.reg, and)
     }
 
     fn exec_grows(&self, editor: &Editor, chain: &Chain, span: &[Inst]) -> bool {

@@ -57,6 +57,15 @@ impl Tally {
         }
     }
 
+    /// Whatever llc can say about `pass` on these functions.
+    fn check(&mut self, pass: &str, functions: Vec<Function>) {
+        if pass == I1_COPIES {
+            assert_llc_verifies(Module { ir: None, functions });
+        } else if pass == EXEC_MASKING || functions[0].target().llvm() == 18 {
+            self.compare(pass, &functions);
+        }
+    }
+
     /// Prints the classes, and checks that at least `percent` of the functions are the same.
     fn report(self, percent: usize) {
         self.0.iter().for_each(|(class, count)| println!("{count:7} {class}"));
@@ -137,13 +146,19 @@ fn exec_masking_matches_on_llvm_tests() {
 fn our_cases_match() {
     let mut tally = Tally::default();
     for (_, module, pass) in cases() {
-        if pass == I1_COPIES {
-            assert_llc_verifies(module);
-        } else if pass == EXEC_MASKING || module.functions[0].target().llvm() == 18 {
-            tally.compare(&pass, module.functions());
-        }
+        tally.check(&pass, module.functions);
     }
     assert!(!tally.0.keys().any(|class| class.starts_with(NO_FAULT)), "each guard's case must show llc's fault");
+    tally.report(40);
+}
+
+#[test]
+#[ignore = "needs llc-18 and llc-22"]
+fn mutants_of_our_cases_match() {
+    let mut tally = Tally::default();
+    for (pass, functions) in mutants(testing::count(600)) {
+        tally.check(&pass, functions);
+    }
     tally.report(40);
 }
 

@@ -28,3 +28,12 @@ fn i1_copies_is_right() {
 fn exec_masking_is_right() {
     check(EXEC_MASKING, amdgpu_recipes(EXEC_MASKING));
 }
+
+#[test]
+fn mutants_of_our_cases_are_right() {
+    let mut guards = Guards::empty();
+    for (pass, mutants) in mutants(testing::count(600)) {
+        mutants.iter().for_each(|mutant| guards |= run_and_judge(&pass, mutant).0.guards);
+    }
+    assert!(guards.iter().count() >= 10, "{guards:?}");
+}

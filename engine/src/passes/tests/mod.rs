@@ -7,11 +7,13 @@ mod manager;
 
 use std::path::Path;
 
+use arbitrary::Unstructured;
 use similar::TextDiff;
 
 use super::manager::Trust;
 use super::{Context, Guards, Pipeline};
-use crate::generate::{Form, Recipe, Shape};
+use crate::generate::mutate::mutate;
+use crate::generate::{self, Form, Recipe, Shape};
 use crate::interp::{self, Equivalence, Settings};
 use crate::isa::amdgpu::Isa;
 use crate::mir::text::FileHints;
@@ -122,5 +124,20 @@ fn cases() -> impl Iterator<Item = (String, Module, String)> {
     testing::mir_files(&testing::repository("engine/src/passes/tests/cases")).into_iter().map(|path| {
         let (module, pass) = read(&path);
         (path.file_stem().unwrap().to_string_lossy().into_owned(), module, pass)
+    })
+}
+
+/// `count` twisted versions of [`cases`], in batches of one pass and target. They lie much closer to
+/// the limits of each rewrite than generated functions do.
+fn mutants(count: usize) -> impl Iterator<Item = (String, Vec<Function>)> {
+    let total: usize = cases().map(|case| case.1.functions.len()).sum();
+    cases().map(move |(_, module, pass)| {
+        let seeds = module.functions.iter().zip(0..).flat_map(|seed| std::iter::repeat_n(seed, count.div_ceil(total)));
+        let mutants = seeds.zip(0..).map(|((seed, stream), index)| {
+            let mut mutant = mutate(seed, &mut Unstructured::new(&generate::bytes(stream, index)), Shape::Edge);
+            mutant.name = format!("{}_{index}", seed.name());
+            mutant
+        });
+        (pass, mutants.collect())
     })
 }
