@@ -33,10 +33,20 @@ pub(super) fn observe(
     }
 }
 
+impl Event {
+    fn reads_dword(&self, dword: Loc) -> bool {
+        let mut reads = self.reads.iter().filter_map(|read| read.and_then(Src::loc));
+        reads.any(|read| read.file == dword.file && read.slots().contains(&dword.slot()))
+    }
+}
+
 impl State {
     pub fn event(&mut self, event: &Event, site: Site, env: &mut Env) -> Result<Flow, Stop> {
         match event.kind {
             EventClass::EndProgram | EventClass::Return { .. } => {
+                if env.role == Role::Candidate && self.reads_restored_register(event, site.program) {
+                    return Err(Stop::Undefined("the exit reads a register that the epilogue restores"));
+                }
                 env.behaviour.begin(EventKind::Exit, site.inst);
                 self.observe_reads(event, site.program, self.at_block_start, env);
                 if let EventClass::Return { has_epilogue } = event.kind {
@@ -74,7 +84,7 @@ impl State {
 
     /// Physical VGPRs are also looked at in the lanes of `recent`, since no pass may rename those.
     fn observe_reads(&mut self, event: &Event, program: &Program, recent: u64, env: &mut Env) {
-        if event.reads_exec {
+        if matches!(event.kind, EventClass::Call { .. } | EventClass::Return { .. }) {
             env.behaviour.observe(What::Exec, Word::known(self.active.mask));
         }
         let exec = Word::known(self.active.mask);
@@ -91,9 +101,22 @@ impl State {
                     env.behaviour.observe(Slot { what, part, lane: None }, dword);
                 }
             } else {
-                observe(&self.registers, what, src, loc.bits, lanes, &mut self.columns[0], env);
+                // In wave32, llc narrows an implicit `$vcc` to `$vcc_lo` as it reads a file.
+                let may_narrow = env.role == Role::Reference && loc == Loc::scalar(Place::VCC, 64);
+                let bits = if may_narrow { self.isa.masks.lanes } else { loc.bits };
+                observe(&self.registers, what, src, bits, lanes, &mut self.columns[0], env);
             }
         }
+    }
+
+    /// No calling convention returns a value in a callee-saved register, but a test's exit may read a
+    /// virtual register that is then allocated to one.
+    fn reads_restored_register(&self, exit: &Event, program: &Program) -> bool {
+        let is_undefined =
+            |dword: &&Physical| self.registers.lane(dword.loc, self.active.number(0)).undef == low_bits(32);
+        let mut saved =
+            program.physical.iter().filter(is_undefined).filter(|dword| self.isa.is_callee_saved(dword.reg));
+        !program.is_entry && saved.any(|dword| exit.reads_dword(dword.loc))
     }
 
     /// Before it has an epilogue, a function counts as preserving what it must.
@@ -110,10 +133,8 @@ impl State {
     /// A callee must keep the callee-saved registers, and in every VGPR the lanes that did not call it.
     fn is_clobbered(&self, dword: &Physical, exit: &Event) -> bool {
         let slot = dword.loc.slot();
-        let mut results = exit.reads.iter().filter_map(|read| read.and_then(Src::loc));
-        let is_result = results.any(|result| result.file == dword.loc.file && result.slots().contains(&slot));
         let is_stack_pointer = [Place::SP, Place::FP].map(usize::from).contains(&dword.number);
-        let is_saved = !is_result && (is_stack_pointer || self.isa.is_callee_saved(dword.reg));
+        let is_saved = !exit.reads_dword(dword.loc) && (is_stack_pointer || self.isa.is_callee_saved(dword.reg));
         if dword.loc.file == File::Scalar {
             return is_saved && self.registers.scalars[slot].bits != self.initial.scalars[slot].bits;
         }

@@ -22,7 +22,7 @@ use std::cell::OnceCell;
 use super::driver::{Flow, Machine};
 use super::env::{Env, Stop, mix};
 use crate::isa::Word;
-use crate::isa::amdgpu::Isa;
+use crate::isa::amdgpu::{Isa, Place};
 use crate::mir::{Block, Function, Inst, Reg};
 use crate::target::InstFlags;
 use inputs::Inputs;
@@ -110,11 +110,16 @@ impl<'f> Machine<'f> for Wave<'f> {
     }
 
     fn show_start(&self) -> Vec<(String, String)> {
-        let exec = self.state.isa.masks.exec;
-        let live_ins = inputs::live_ins(self.function).filter(|&reg| reg != exec);
-        let mut regs: Vec<_> = std::iter::once(exec).chain(live_ins).collect();
+        let isa = self.state.isa;
+        let is_named = |&reg: &_| decode::locate(isa, &self.program, reg).is_some();
+        let dwords = |reg| isa.place(reg).into_iter().flat_map(Place::dword_numbers).filter_map(|at| isa.dword(at));
+        let mut regs = vec![isa.masks.exec];
+        for reg in inputs::live_ins(self.function) {
+            // Of a tuple that the function names only in part, just those parts exist.
+            if is_named(&reg) { regs.push(reg) } else { regs.extend(dwords(reg).filter(is_named)) }
+        }
         let mut seen = rustc_hash::FxHashSet::default();
-        regs.retain(|&reg| seen.insert(reg) && decode::locate(self.state.isa, &self.program, reg).is_some());
+        regs.retain(|&reg| seen.insert(reg));
         regs.into_iter().map(|reg| (self.function.reg_text(reg), self.show(reg.into()))).collect()
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Program {
     pub vector_slots: usize,
     /// Whether any instruction has a virtual register.
     pub has_virtuals: bool,
+    /// Whether it is a kernel or shader, which has no caller.
+    pub is_entry: bool,
     /// Whether it returns to a caller anywhere.
     pub returns: bool,
 }
@@ -156,7 +158,6 @@ pub(super) struct Event {
     pub kind: EventClass,
     /// `None` holds the position of a register that is not looked at.
     pub reads: Vec<Option<Src>>,
-    pub reads_exec: bool,
     pub results: Vec<Loc>,
 }
 

@@ -3,7 +3,7 @@
 use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::{Action, Compute, Source};
 use crate::interp::amdgpu::registers::{File, Loc, Src};
-use crate::isa::amdgpu::{Alu, Encoding, ExecWrite, Flag, Form, Op, Role, Sel, Ty, Unit, Unused};
+use crate::isa::amdgpu::{Alu, Chips, Encoding, ExecWrite, Flag, Form, Op, Role, Sel, Ty, Unit, Unused};
 use crate::mir::MiFlags;
 
 const PROMISES: MiFlags = MiFlags::NUW.union(MiFlags::NSW).union(MiFlags::EXACT).union(MiFlags::DISJOINT);
@@ -96,8 +96,8 @@ impl Decoder<'_> {
             let old = tied.map_or(Some(Src::Reg(dst)), |tied| self.read(tied))?;
             return Some(Some((sel, unused, old)));
         }
-        // Only the 16-bit operations that have a short encoding on gfx9 zero the high half.
-        if ty.bits() > 16 || self.isa.encoded(decoded.form, Encoding::E32).is_some() {
+        // On gfx9, the 16-bit operations without `op_sel` zero the high half. Of the others LLVM assumes nothing.
+        if ty.bits() > 16 || (Chips::GFX9.contains(self.isa.chip) && decoded.form.position(Role::Mods(0)).is_none()) {
             return Some(None);
         }
         let sel = if decoded.imm(Role::Mods(0))? & Form::OP_SEL_HI != 0 { Sel::Word1 } else { Sel::Word0 };

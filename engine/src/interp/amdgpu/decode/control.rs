@@ -1,18 +1,20 @@
 //! Control flow, calls, and moves between lanes.
 
+use rustc_hash::FxHashSet;
+
 use super::generic::Phis;
 use super::operands::{name_hash, symbol, symbol_address};
 use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::{Action, Event, EventClass};
 use crate::interp::amdgpu::registers::{File, Loc, Src};
-use crate::isa::amdgpu::{Control, Kind, Place, Role};
-use crate::mir::{Block, Inst, Operand, RegOperand};
+use crate::isa::amdgpu::{Control, Kind, Role};
+use crate::mir::{Block, Inst, Operand};
 
 /// What the start of a block has done for its instructions.
 #[derive(Default)]
 pub(super) struct Entered {
     /// Each `SI_END_CF` that has turned its lanes on.
-    restored: smallvec::SmallVec<[Inst; 2]>,
+    restored: FxHashSet<Inst>,
     /// The exec that the block came in with, kept for its `SI_ELSE`.
     exec: Option<Loc>,
 }
@@ -25,7 +27,14 @@ impl<'f> Decoder<'f> {
         phis.arriving(block).filter(is_scalar).for_each(|(dst, inbox)| self.copy(dst, Src::Reg(inbox)));
         let mut entered = Entered::default();
         let function = self.function;
-        for (position, inst) in function.insts(block).filter(|&inst| !function.is_phi(inst)).enumerate() {
+        let body = function.insts(block).filter(|&inst| !function.is_phi(inst));
+        let (mut unscanned, mut defined) = (body.clone(), FxHashSet::default());
+        let mut computes_mask = |end: Decoded| {
+            let before = unscanned.by_ref().take_while(|&inst| inst != end.inst);
+            defined.extend(before.flat_map(|inst| function[inst].defs()).map(|def| def.reg));
+            end.data.reg(0).is_some_and(|mask| defined.contains(&mask.reg))
+        };
+        for (position, inst) in body.enumerate() {
             let Some(decoded) = self.decoded(inst) else { continue };
             let mask = match decoded.form.row.kind {
                 Kind::Control(Control::Else) => {
@@ -34,8 +43,8 @@ impl<'f> Decoder<'f> {
                     entered.exec = Some(saved);
                     Role::MaskSrc
                 }
-                Kind::Control(Control::EndCf) if !self.computes_mask(block, decoded) => {
-                    entered.restored.push(inst);
+                Kind::Control(Control::EndCf) if !computes_mask(decoded) => {
+                    entered.restored.insert(inst);
                     Role::MaskSrc
                 }
                 // PHIs belong after a lowered restore too. Doing that twice changes nothing.
@@ -47,13 +56,6 @@ impl<'f> Decoder<'f> {
         }
         phis.arriving(block).filter(|phi| !is_scalar(phi)).for_each(|(dst, inbox)| self.copy(dst, Src::Reg(inbox)));
         Ok(entered)
-    }
-
-    fn computes_mask(&self, block: Block, end: Decoded) -> bool {
-        let function = self.function;
-        let mask = end.data.reg(0).map(|mask| mask.reg);
-        let before = function.insts(block).take_while(|&inst| inst != end.inst).filter(|&inst| !function.is_phi(inst));
-        before.flat_map(|inst| function[inst].defs()).any(|def| Some(def.reg) == mask)
     }
 
     fn is_lowered_restore(&self, decoded: Decoded) -> bool {
@@ -142,24 +144,19 @@ impl<'f> Decoder<'f> {
             self.copy(return_address, Src::Garbage);
         }
         if is_tail {
-            let end = Event { kind: EventClass::EndProgram, reads: Vec::new(), reads_exec: false, results: Vec::new() };
+            let end = Event { kind: EventClass::EndProgram, reads: Vec::new(), results: Vec::new() };
             self.emit(Action::Event(Box::new(end)));
         }
         Some(())
     }
 
     fn event(&mut self, decoded: Decoded<'f>, kind: EventClass) -> Option<()> {
-        let reads_exec = matches!(kind, EventClass::Call { .. } | EventClass::Return { .. });
-        let mut event = Event { kind, reads: Vec::new(), reads_exec, results: Vec::new() };
+        let mut event = Event { kind, reads: Vec::new(), results: Vec::new() };
+        let exec = self.exec().slot();
         for operand in decoded.data.operands.iter().skip(decoded.form.roles().len()).filter_map(Operand::reg) {
-            let special = self.special(operand);
-            if special == Some(Place::EXEC) {
-                event.reads_exec |= operand.is_use();
-            } else if operand.is_def() {
-                event.results.push(self.loc(operand)?);
-            } else if special == Some(Place::VCC) {
-                // In wave32, llc narrows an implicit `$vcc` to `$vcc_lo` as it reads the file.
-                event.reads.push(Some(self.read(operand)?.part(0, self.isa.masks.lanes)));
+            if operand.is_def() {
+                let result = self.loc(operand)?;
+                event.results.extend((result.file != File::Scalar || result.slot() != exec).then_some(result));
             } else {
                 let read = self.read(operand);
                 event.reads.push(if operand.reg.virt().is_some() { Some(read?) } else { read });
@@ -170,12 +167,6 @@ impl<'f> Decoder<'f> {
             self.emit(Action::Event(Box::new(event)));
         }
         Some(())
-    }
-
-    /// The number of the first dword of a physical scalar register.
-    fn special(&mut self, operand: &RegOperand) -> Option<u16> {
-        operand.reg.phys()?;
-        self.loc(operand).filter(|loc| loc.file == File::Scalar).map(|loc| loc.slot() as u16)
     }
 
     fn read_lane(&mut self, decoded: Decoded, control: Control) -> Option<()> {

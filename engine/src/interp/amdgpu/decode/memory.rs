@@ -1,6 +1,6 @@
 //! Loads, stores and spills.
 
-use super::{Decoded, Decoder};
+use super::{Decoded, Decoder, machine_info};
 use crate::interp::amdgpu::program::{Action, Data, Reach, Transfer};
 use crate::interp::amdgpu::registers::{File, Src};
 use crate::interp::memory::Space;
@@ -70,8 +70,7 @@ impl Decoder<'_> {
     fn is_stack_buffer(&self, decoded: Decoded) -> bool {
         let is_declared = || {
             let resource = decoded.operand(Role::Resource)?.reg()?.reg.phys()?;
-            let (_, declared) = self.function.header.raw("machineFunctionInfo")?.split_once("scratchRSrcReg:")?;
-            Some(declared.lines().next()?.trim_matches([' ', '\'', '"', '$']) == self.isa.target.reg_name(resource))
+            Some(machine_info(self.function, "scratchRSrcReg:")? == self.isa.target.reg_name(resource))
         };
         decoded.data.memory.iter().any(|operand| operand.address_space == Some(PRIVATE_ADDRESS_SPACE))
             || matches!(decoded.operand(Role::VAddr), Some(Operand::Frame(_)))

@@ -45,7 +45,8 @@ impl<'f> Decoded<'f> {
 }
 
 pub(super) fn decode(function: &Function) -> Result<Program, Stop> {
-    let program = Program { scalar_slots: Place::SCALARS.into(), ..Program::default() };
+    let is_entry = machine_info(function, "isEntryFunction:") == Some("true");
+    let program = Program { scalar_slots: Place::SCALARS.into(), is_entry, ..Program::default() };
     let mut decoder =
         Decoder { function, isa: Isa::of(function.target()), program, frame: Frame::of(function), spill_lanes: None };
     decoder.program.actions.reserve(2 * function.inst_capacity());
@@ -67,6 +68,12 @@ pub(super) fn decode(function: &Function) -> Result<Program, Stop> {
         decoder.program.edges[block] = Edges { entering, leaving: decoder.since(start) };
     }
     Ok(decoder.program)
+}
+
+/// The plain value of a key of `machineFunctionInfo`, without the cost of parsing all of it.
+fn machine_info<'f>(function: &'f Function, key: &str) -> Option<&'f str> {
+    let (_, rest) = function.header.raw("machineFunctionInfo")?.split_once(key)?;
+    Some(rest.split(['\n', ',', '}']).next()?.trim_matches([' ', '\'', '"', '$']))
 }
 
 fn unmodelled(function: &Function, inst: Inst) -> Stop {

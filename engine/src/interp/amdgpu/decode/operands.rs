@@ -19,6 +19,7 @@ pub fn locate(isa: &Isa, program: &Program, reg: PhysReg) -> Option<Loc> {
     let place = isa.place(reg)?;
     let numbers = place.dword_numbers();
     let at = program.physical.binary_search_by_key(&numbers.start, |dword| dword.number).ok()?;
+    program.physical.get(at + numbers.len() - 1).filter(|last| last.number == numbers.end - 1)?;
     let whole = Loc { bits: 32 * u32::from(place.dwords), ..program.physical[at].loc };
     Some(place.half.map_or(whole, |half| whole.part(if half == Half::High { 16 } else { 0 }, 16)))
 }
@@ -31,7 +32,11 @@ pub(super) fn name_hash(name: &str) -> u64 {
 pub(super) fn symbol(text: &str) -> Option<(&str, i64)> {
     let named = &text[text.find(['@', '&'])?..];
     let offset = |sign: &str| named.rsplit_once(sign).and_then(|(name, digits)| Some((name, digits.parse().ok()?)));
-    Some(offset(" + ").or_else(|| offset(" - ").map(|(name, by): (_, i64)| (name, -by))).unwrap_or((named, 0)))
+    Some(
+        offset(" + ")
+            .or_else(|| offset(" - ").map(|(name, by): (_, i64)| (name, by.wrapping_neg())))
+            .unwrap_or((named, 0)),
+    )
 }
 
 /// Each symbol has an address of its own. The program counter is always 0.

@@ -191,6 +191,17 @@ fn an_epilogue_must_restore_what_the_caller_keeps() {
 }
 
 #[test]
+fn a_result_in_a_callee_saved_register_proves_nothing() {
+    let after = "$sgpr5 = COPY $sgpr64\n$sgpr64 = COPY $sgpr4\n$sgpr64 = COPY $sgpr5\nS_ENDPGM 0, implicit $sgpr64";
+    assert!(verdict("S_ENDPGM 0, implicit $sgpr4", after).ends_with("that the epilogue restores"));
+}
+
+#[test]
+fn a_copy_of_exec_may_be_coalesced_into_its_reader() {
+    same("%0:sreg_64 = COPY $exec\nS_ENDPGM 0, implicit %0", "S_ENDPGM 0, implicit $exec");
+}
+
+#[test]
 fn overlapping_and_simultaneous_writes_read_first() {
     let end = "\nS_ENDPGM 0, implicit $vgpr0, implicit $vgpr1";
     let swapped = "S_ENDPGM 0, implicit $vgpr1, implicit $vgpr0";
@@ -211,7 +222,7 @@ fn an_unknown_opcode_is_named() {
 #[test]
 #[ignore = "needs LLVM's tests"]
 fn llvms_own_tests_refine_themselves() {
-    let (mut functions, mut compared) = (0, 0);
+    let mut counts = std::collections::BTreeMap::<String, usize>::new();
     for test in testing::llvm_tests("CodeGen/AMDGPU")
         .filter(|test| test.text.len() < 100_000 && !test.text.contains(" = G_"))
         .take(testing::count(150))
@@ -224,10 +235,11 @@ fn llvms_own_tests_refine_themselves() {
                 test.path.display(),
                 function.name
             );
-            functions += 1;
-            compared += usize::from(matches!(verdict, Equivalence::Refines));
+            let outcome =
+                if let Equivalence::Inconclusive(stop) = verdict { stop.to_string() } else { "compared".into() };
+            *counts.entry(outcome).or_default() += 1;
         }
     }
-    println!("{compared} of {functions} functions compared");
-    assert!(compared > 0);
+    counts.iter().for_each(|(outcome, count)| println!("{count} {outcome}"));
+    assert!(counts.contains_key("compared"));
 }
