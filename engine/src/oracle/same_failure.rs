@@ -11,7 +11,7 @@ use crate::generate::remat::Script;
 use crate::generate::{Shape, shape_of};
 use crate::interp::{self, Settings, Stop};
 use crate::llvm::{Cancel, LlcError};
-use crate::mir::{Function, Module};
+use crate::mir::{Block, Function, Module};
 use crate::reduce::{self, Options, Predicate};
 
 /// Starting llc costs about as much as making and checking this many candidates.
@@ -19,6 +19,9 @@ const LLC_BATCH: usize = 32;
 
 /// How many candidates of a campaign's finding may run into llc's time limit.
 const MAX_HANGS: usize = 10;
+
+/// On how many start states a candidate with a loop must end within the interpreter's step limit.
+const LOOP_PROBES: u64 = 6;
 
 /// A failing case with what is known about it.
 #[derive(Clone, Debug)]
@@ -53,6 +56,7 @@ pub(crate) struct SameFailure<'a> {
     undefined_reads: usize,
     /// Whether candidates must be run to see that they behave. A miscompile shows that by itself.
     must_behave: bool,
+    must_end_soon: bool,
     /// Whether the best module has IR. Then no two candidates can share an llc process.
     has_ir: bool,
     /// The rematerializer's operations, which shrink too.
@@ -71,6 +75,7 @@ impl<'a> SameFailure<'a> {
             shape: shape_of(function),
             undefined_reads: reduce::undefined_reads(function),
             must_behave: original.cause.kind != Kind::Miscompile && behaves(function, settings),
+            must_end_soon: ends_soon(function, settings),
             has_ir: ir.is_some(),
             script: script.clone(),
             hangs_left: usize::MAX,
@@ -117,6 +122,7 @@ impl<'a> SameFailure<'a> {
     fn is_eligible(&self, function: &Function) -> bool {
         shape_of(function) <= self.shape
             && reduce::undefined_reads(function) <= self.undefined_reads
+            && (!self.must_end_soon || ends_soon(function, &self.original.case.settings))
             && (!self.must_behave || behaves(function, &self.original.case.settings))
     }
 
@@ -127,6 +133,18 @@ impl<'a> SameFailure<'a> {
         };
         matches!(self.subject, Subject::Llc(..)) && self.original.verdict.failure().is_some_and(is_fatal)
     }
+}
+
+/// Whether the loops of `function` are short. One that has lost its bound spends the step limit on
+/// nearly every start state, which would cost more than all other candidates together.
+fn ends_soon(function: &Function, settings: &Settings) -> bool {
+    let goes_back = |&block: &Block| {
+        function.successors(block).any(|to| function.block_position(to) <= function.block_position(block))
+    };
+    // With no state to find, only the first is tried.
+    let outcome = |seed| interp::run(function, &Settings { seed, states: 0, ..*settings }, false).outcome;
+    !function.blocks().iter().any(goes_back)
+        || (0..LOOP_PROBES).all(|seed| !matches!(outcome(seed), Err(Stop::StepLimit)))
 }
 
 /// Whether `function` returns from some start state, as far as the interpreter can tell.

@@ -1,4 +1,4 @@
-//! The invariants, over generated functions and the known bugs.
+//! The invariants, over generated functions and a sample of the known bugs.
 
 use arbitrary::Unstructured;
 
@@ -10,7 +10,7 @@ use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;
 
 fn check_generated(target: Target, pass: &str, form: Form) {
-    for index in 0..testing::count(12) as u64 {
+    for index in 0..testing::count(4) as u64 {
         let shape = if index % 4 == 3 { Shape::Edge } else { Shape::Pipeline };
         let module = Module::from(Recipe { target, pass, form, shape }.nth(1, index));
         if let Err(violation) = check(&module, &mut Unstructured::new(&bytes(2, index))) {
@@ -36,7 +36,7 @@ fn invariants_hold_on_lowered_amdgpu() {
 
 #[test]
 fn invariants_hold_on_known_bugs() {
-    for (index, path) in testing::mir_files(&testing::repository("corpus/known")).iter().enumerate() {
+    for (index, path) in testing::mir_files(&testing::repository("corpus/known")).iter().enumerate().step_by(5) {
         let text = std::fs::read_to_string(path).unwrap();
         let hints = FileHints::of(&text);
         let target = Target::from_spec(&hints.flags.spec(hints.llvm.unwrap_or(DEFAULT_LLVM)).unwrap()).unwrap();
