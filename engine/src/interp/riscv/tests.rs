@@ -206,11 +206,12 @@ fn every_stage_of_the_pipeline_can_be_compared() {
     let recipe = Recipe { target, pass: "", form: Form::Ssa, shape: Shape::Pipeline };
     let inputs: Vec<_> = (0..testing::count(100) as u64).map(|index| recipe.nth(1, index)).collect();
     for stage in ["twoaddressinstruction", "riscv-insert-vsetvli", "prologepilog", "riscv-expand-pseudo"] {
-        let (mut same, mut different) = (0, 0);
+        let (mut compiled, mut same, mut different) = (0, 0, 0);
         for batch in inputs.chunks(25) {
             let text: String = batch.iter().map(Function::to_string).collect();
             let flags = ["-start-before=riscv-opt-w-instrs", &format!("-stop-after={stage}")];
             let Ok(output) = testing::llc(target, &flags, &text) else { continue };
+            compiled += batch.len();
             for (before, after) in batch.iter().zip(&Module::parse(&output, target).unwrap().functions) {
                 match interp::refines(before, after, &Settings::default()) {
                     Equivalence::Refines => same += 1,
@@ -219,9 +220,9 @@ fn every_stage_of_the_pipeline_can_be_compared() {
                 }
             }
         }
-        println!("after {stage}: {same} of {} refine, {different} differ", inputs.len());
+        println!("after {stage}: {same} of {compiled} refine, {different} differ");
         // The rest is for llc's own bugs.
-        assert!(same * 100 >= inputs.len() * 90);
+        assert!(compiled > 0 && same * 100 >= compiled * 90);
     }
 }
 

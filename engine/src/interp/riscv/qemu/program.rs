@@ -9,9 +9,12 @@ use tempfile::TempDir;
 
 use super::recording::{CALLED, Recording};
 use crate::interp::riscv::frame::Frame;
+use crate::isa::riscv::{Context, Isa, Rounding};
 use crate::mir::text::print_function_as;
 use crate::mir::{Function, Operand, RegFlags};
 use crate::target::{InstFlags, Target};
+
+const FROM_SELECTION: &str = "-start-before=finalize-isel";
 
 /// How the emulated hart is configured.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +44,19 @@ fn start_flag(function: &Function) -> &'static str {
     } else if reads.any(|operand| operand.has(RegFlags::IMPLICIT) && operand.reg.phys() == vtype) {
         "-start-after=riscv-insert-vsetvli"
     } else {
-        "-start-before=finalize-isel"
+        FROM_SELECTION
+    }
+}
+
+/// QEMU 7.2 aborts on the `.rtz` conversions. The plain ones do the same when `frm` says so.
+fn avoid_rtz(function: &mut Function) {
+    let target = function.target();
+    for inst in function.all_insts().collect::<Vec<_>>() {
+        let row = Isa::of(target).vector(function[inst].opcode);
+        if let Some(avl) = row.filter(|row| row.family.rounding == Rounding::TowardZero).and_then(|row| row.at.avl) {
+            function[inst].opcode = target.opcode(&function.opcode_name(inst).replace("_RTZ", "")).unwrap();
+            function[inst].operands.insert(avl.into(), Operand::Imm(Context::ROUND_TOWARD_ZERO.into()));
+        }
     }
 }
 
@@ -53,6 +68,9 @@ fn document(function: &Function, index: usize) -> String {
         if let Some(operand @ Operand::Opaque(_)) = function[inst].operands.first_mut() {
             *operand = callee;
         }
+    }
+    if start_flag(&function) == FROM_SELECTION {
+        avoid_rtz(&mut function);
     }
     print_function_as(&function, &format!("f{index}"), &mut text);
     text
