@@ -81,7 +81,10 @@ impl Builder<'_, '_> {
             self.emit(Op::Copy, [def(reg), self.read(result)]);
             self.emit(Op::Return, [implicit(RegOperand::read(reg))]);
         } else {
-            let (early, last) = observed.split_at(observed.len().saturating_sub(PER_OBSERVER));
+            // A value in a callee-saved register does not outlive the epilogue.
+            let has_epilogue = [Feature::Calls, Feature::Pressure, Feature::Spills].iter().any(|&f| self.config.has(f));
+            let at_end = if has_epilogue { 0 } else { PER_OBSERVER };
+            let (early, last) = observed.split_at(observed.len().saturating_sub(at_end));
             self.observe(early);
             self.emit(Op::EndProgram, [0.into()].into_iter().chain(last.iter().copied()));
         }
