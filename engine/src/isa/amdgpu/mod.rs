@@ -84,11 +84,6 @@ impl Isa {
         self.forms.iter().filter(|form| form.is_real)
     }
 
-    /// The real form of an opcode, such as `V_ADD_U32_e64`. A search by name: keep it off hot paths.
-    pub fn named(&self, opcode: &str) -> Option<&Form> {
-        self.decode(self.target.opcode(opcode)?).filter(|form| form.is_real)
-    }
-
     /// The same family in another encoding, if this processor has that.
     pub fn encoded(&self, form: &Form, encoding: Encoding) -> Option<&Form> {
         let at = usize::from(self.by_opcode[form.opcode.index()]);

@@ -50,7 +50,8 @@ fn encodings_are_offered_only_where_they_exist() {
     let encodings = |cpu| {
         let isa = Isa::of(testing::amdgpu(cpu, 22));
         ["V_ADD_U32_e64", "V_ADD_CO_U32_e64"].map(|name| {
-            [Encoding::E32, Encoding::Sdwa].map(|encoding| isa.encoded(isa.named(name).unwrap(), encoding).is_some())
+            let form = isa.decode(isa.target.opcode(name).unwrap()).unwrap();
+            [Encoding::E32, Encoding::Sdwa].map(|encoding| isa.encoded(form, encoding).is_some())
         })
     };
     assert_eq!(encodings("gfx900"), [[true, true], [true, true]]);
