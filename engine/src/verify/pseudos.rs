@@ -5,6 +5,7 @@ use crate::mir::Operand;
 use crate::target::Generic;
 
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
+    let has_location = || inst.data.trailer.is_some_and(|text| checker.function[text].contains("debug-location"));
     match inst.generic {
         Some(Generic::Copy) if checker.strict && inst.operands[1].reg().is_none() => {
             checker.report_operand(inst, "expected a register", 1);
@@ -12,17 +13,15 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
         Some(Generic::RegSequence) => reg_sequence(checker, inst),
         Some(Generic::InsertSubreg) => insert_subreg(checker, inst),
         Some(Generic::InlineAsm | Generic::InlineAsmBr) => inline_asm(checker, inst),
-        Some(Generic::DbgValue) if inst.operands.len() == 4 => {
-            if !inst.data.trailer.is_some_and(|text| checker.function[text].contains("debug-location")) {
-                checker.report(inst, "a DBG_VALUE has no `debug-location`");
-            }
+        Some(Generic::DbgValue) if inst.operands.len() == 4 && !has_location() => {
+            checker.report(inst, "a DBG_VALUE has no `debug-location`");
         }
         _ => {}
     }
 }
 
 fn reg_sequence(checker: &mut Checker, inst: &Instruction) {
-    if inst.operands.len() % 2 == 0 {
+    if inst.operands.len().is_multiple_of(2) {
         return checker.report(inst, "a REG_SEQUENCE takes pairs of a register and an index");
     }
     if inst.operands[0].reg().is_some_and(|result| result.reg.phys().is_some() || result.sub.is_some()) {

@@ -29,7 +29,7 @@ pub(super) fn redefinition(function: &mut Function, inst: Inst, u: &mut Unstruct
     let is_ssa = function.is_ssa();
     let can_redefine = |&earlier: &Inst| {
         let mut defs = function[earlier].defs().peekable();
-        defs.peek().is_some() && defs.all(|def| !(is_ssa && def.reg.virt().is_some()) && !def.has(RegFlags::UNDEF))
+        defs.peek().is_some() && defs.all(|def| !def.has(RegFlags::UNDEF) && (!is_ssa || def.reg.virt().is_none()))
     };
     let earlier = pick(u, repeatable(function, inst).filter(can_redefine))?;
     let twin = twin(function, earlier);

@@ -15,6 +15,7 @@ mod observe;
 mod operands;
 mod sibling;
 mod site;
+mod supply;
 
 use arbitrary::Unstructured;
 
@@ -45,11 +46,13 @@ const TWISTS: [(u32, Twist); 14] = [
 /// How many twists are tried for each one wanted.
 const ATTEMPTS: usize = 12;
 
-/// `seed` with one to three twists, where it has a place for any, and with its unused results observed.
+/// `seed` with one to three twists, where it has a place for any, with its missing sources supplied,
+/// and with its unused results observed.
 ///
 /// The result breaks no more of the verifier's rules than `seed`, and keeps to `shape` if `seed` does.
 pub(crate) fn mutate(seed: &Function, u: &mut Unstructured, shape: Shape) -> Function {
     let mut mutant = Mutant::new(seed, shape);
+    mutant.attempt(supply::missing_sources);
     for _ in 0..u.between(1, 3) {
         let sites: Vec<_> = site::plain_instructions(&mutant.function);
         for _ in 0..if sites.is_empty() { 0 } else { ATTEMPTS } {

@@ -1,6 +1,6 @@
 use arbitrary::Unstructured;
 
-use super::{Mutant, TWISTS, mutate, observe, site};
+use super::{Mutant, TWISTS, mutate, observe, site, supply};
 use crate::generate::{Shape, bytes};
 use crate::mir::text::FileHints;
 use crate::mir::{Function, Module};
@@ -9,7 +9,7 @@ use crate::testing;
 use crate::verify::{Rules, verify};
 
 fn mutant(seed: &Function, index: usize) -> Function {
-    let shape = if index % 2 == 0 { Shape::Pipeline } else { Shape::Edge };
+    let shape = if index.is_multiple_of(2) { Shape::Pipeline } else { Shape::Edge };
     mutate(seed, &mut Unstructured::new(&bytes(1, index as u64)), shape)
 }
 
@@ -70,6 +70,15 @@ fn unused_results_become_observed() {
         function.to_string()
     });
     testing::snapshot("mutate", "observed", &observed.concat());
+}
+
+#[test]
+fn missing_sources_become_arguments() {
+    let body = "%0:vrnov0 = PseudoVADD_VX_M1_MASK $noreg, $noreg, $noreg, $noreg, 4, 5, 0";
+    let mut function = testing::function(testing::riscv(22), body);
+    supply::missing_sources(&mut function).unwrap();
+    assert_eq!(verify(&function, Rules::Strict), []);
+    testing::snapshot("mutate", "supplied", &function.to_string());
 }
 
 /// Mutates every function of each file that verifies, and gives llc one file at a time.

@@ -156,7 +156,7 @@ fn is_misaligned(checker: &Checker, facts: &Facts, operand: &RegOperand) -> bool
         Reg::Virt(reg) => function[reg].class().is_some_and(|class| {
             let bits = operand.sub.map_or(0..target.class_bits(class), |sub| target.sub_bits(sub));
             let is_vector_tuple = facts.class_banks[class.index()] == Bank::Vector && bits.len() > 32;
-            is_vector_tuple && (facts.unaligned[class.index()] || bits.start % 64 != 0)
+            is_vector_tuple && (facts.unaligned[class.index()] || !bits.start.is_multiple_of(64))
         }),
         Reg::None => false,
     }

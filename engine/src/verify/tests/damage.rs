@@ -10,41 +10,58 @@ use crate::target::RegClass;
 type Damage = fn(&mut Site) -> Option<()>;
 
 const DAMAGES: &[(&str, Damage)] = &[
-    ("remove an instruction", |site| Some(site.function.remove(site.inst))),
+    ("remove an instruction", |site| {
+        site.function.remove(site.inst);
+        Some(())
+    }),
     ("move an instruction", |site| {
         let next = site.any_inst().filter(|&next| next != site.inst)?;
         site.function.remove(site.inst);
-        Some(site.function.place(site.inst, site.function.block_of(next)?, Some(next)))
+        site.function.place(site.inst, site.function.block_of(next)?, Some(next));
+        Some(())
     }),
     ("repeat an instruction", |site| {
         let (next, data) = (site.any_inst()?, site.function[site.inst].clone());
-        Some(_ = site.function.insert(site.function.block_of(next)?, Some(next), data))
+        site.function.insert(site.function.block_of(next)?, Some(next), data);
+        Some(())
     }),
     ("change the opcode", |site| {
         let other = site.any_inst()?;
-        Some(site.function[site.inst].opcode = site.function[other].opcode)
+        site.function[site.inst].opcode = site.function[other].opcode;
+        Some(())
     }),
     ("take a neighbouring opcode", |site| {
         let index = site.function[site.inst].opcode.index().checked_add_signed(site.u.between(-4, 4) as isize)?;
-        Some(site.function[site.inst].opcode = site.function.target().opcodes().nth(index)?)
+        site.function[site.inst].opcode = site.function.target().opcodes().nth(index)?;
+        Some(())
     }),
     ("bundle an instruction", |site| {
         site.function.previous_inst(site.inst)?;
-        Some(site.function[site.inst].bundled = true)
+        site.function[site.inst].bundled = true;
+        Some(())
     }),
     ("remove an operand", |site| site.index().map(|index| _ = site.function[site.inst].operands.remove(index))),
     ("add an operand", |site| site.any_operand().map(|operand| site.function[site.inst].operands.push(operand))),
     ("swap operands", |site| {
         let (a, b) = (site.index()?, site.index()?);
-        Some(site.function[site.inst].operands.swap(a, b))
+        site.function[site.inst].operands.swap(a, b);
+        Some(())
     }),
-    ("replace an operand", |site| Some(*site.operand()? = site.any_operand()?)),
-    ("name a stack object", |site| Some(*site.operand()? = Operand::Frame(FrameRef { fixed: false, id: 0 }))),
+    ("replace an operand", |site| {
+        *site.operand()? = site.any_operand()?;
+        Some(())
+    }),
+    ("name a stack object", |site| {
+        site.operand().map(|operand| *operand = Operand::Frame(FrameRef { fixed: false, id: 0 }))
+    }),
     ("change an immediate", |site| {
         let value = site.u.pick(&[-2, 0, 1, 3, 4, 7, 16, 32, 64, 65, 2048, 0x1_0000, 1 << 32]);
         site.operand().filter(|operand| operand.imm().is_some()).map(|operand| *operand = value.into())
     }),
-    ("change a register", |site| Some(site.reg()?.reg = site.any_operand()?.reg()?.reg)),
+    ("change a register", |site| {
+        site.reg()?.reg = site.any_operand()?.reg()?.reg;
+        Some(())
+    }),
     ("use no register", |site| site.reg().map(|reg| (reg.reg, reg.sub) = (Reg::None, None))),
     ("use a physical register", |site| {
         let class = site.class()?;
@@ -67,16 +84,19 @@ const DAMAGES: &[(&str, Damage)] = &[
     }),
     ("change a class", |site| {
         let (reg, class) = (site.reg()?.reg.virt()?, site.class()?);
-        Some(site.function[reg].constraint = Constraint::Class(class))
+        site.function[reg].constraint = Constraint::Class(class);
+        Some(())
     }),
     ("add a memory operand", |site| {
         let memory = MemOperand::new(site.u.pick(&[MemFlags::LOAD, MemFlags::STORE]), MemType::Scalar(32));
-        Some(site.function[site.inst].memory.push(memory))
+        site.function[site.inst].memory.push(memory);
+        Some(())
     }),
     ("remove a successor", |site| site.function[site.block].successors.pop().map(drop)),
     ("add a successor", |site| {
         let other = site.any_block();
-        Some(site.function[site.block].successors.push(other.into()))
+        site.function[site.block].successors.push(other.into());
+        Some(())
     }),
     ("change a block operand", |site| {
         let other = site.any_block();
@@ -91,12 +111,14 @@ const DAMAGES: &[(&str, Damage)] = &[
     ("remove a live-in", |site| site.function[site.block].live_ins.pop().map(drop)),
     ("add a live-in", |site| {
         let reg = site.any_operand()?.reg()?.reg.phys()?;
-        Some(site.function[site.block].live_ins.push(reg.into()))
+        site.function[site.block].live_ins.push(reg.into());
+        Some(())
     }),
     ("change a property", |site| {
         let property =
             site.u.pick(&[Property::TracksRegLiveness, Property::NoPhis, Property::IsSsa, Property::NoVRegs]);
-        Some(site.function.header.set_property(property, Some(site.u.chance(50))))
+        site.function.header.set_property(property, Some(site.u.chance(50)));
+        Some(())
     }),
 ];
 
