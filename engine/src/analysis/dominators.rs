@@ -24,15 +24,12 @@ pub(crate) struct Tree<const POST: bool> {
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     parent: Node,
-    /// An ancestor, spaced so that any other is a logarithmic number of steps away.
-    skip: Node,
-    depth: u32,
     /// The subtree takes `size` numbers from `first`. A block outside the tree has size 0.
     first: u32,
     size: u32,
 }
 
-const OUTSIDE: Entry = Entry { parent: Node::ROOT, skip: Node::ROOT, depth: 0, first: 0, size: 0 };
+const OUTSIDE: Entry = Entry { parent: Node::ROOT, first: 0, size: 0 };
 
 fn node(block: Block) -> Node {
     Node::new(block.index() + 1)
@@ -88,25 +85,17 @@ impl<const POST: bool> Tree<POST> {
         }
         entries[Node::ROOT].size += 1;
         for &(child, parent) in &parents {
-            let above = entries[parent];
-            let skipped = entries[above.skip];
-            let is_even = above.depth - skipped.depth == skipped.depth - entries[skipped.skip].depth;
-            let skip = if is_even { skipped.skip } else { parent };
-            let Entry { first, size, .. } = entries[child];
-            entries[child] = Entry { parent, skip, depth: above.depth + 1, first: above.first + first, size };
+            entries[child].parent = parent;
+            entries[child].first += entries[parent].first;
         }
         Tree { entries }
     }
 
-    fn is_above(&self, a: Node, b: Node) -> bool {
-        let (a, b) = (&self.entries[a], &self.entries[b]);
-        let slack = u32::from(faults::planted("dominators-subtree-too-wide"));
-        b.size == 0 || (a.first..a.first + a.size + slack).contains(&b.first)
-    }
-
     /// A block dominates itself. Takes constant time.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        self.is_above(node(a), node(b))
+        let (a, b) = (&self.entries[node(a)], &self.entries[node(b)]);
+        let slack = u32::from(faults::planted("dominators-subtree-too-wide"));
+        b.size == 0 || (a.first..a.first + a.size + slack).contains(&b.first)
     }
 
     /// The immediate dominator.
@@ -117,19 +106,6 @@ impl<const POST: bool> Tree<POST> {
     /// A number that sorts each block just before those that it dominates.
     pub fn preorder(&self, block: Block) -> u32 {
         self.entries[node(block)].first
-    }
-
-    /// The nearest block that dominates both. There is none for blocks that lead to different exits.
-    pub fn nearest_common(&self, a: Block, b: Block) -> Option<Block> {
-        if self.dominates(b, a) {
-            return Some(b);
-        }
-        let mut above = node(a);
-        while !self.is_above(above, node(b)) {
-            let entry = &self.entries[above];
-            above = if self.is_above(entry.skip, node(b)) { entry.parent } else { entry.skip };
-        }
-        block(above)
     }
 
     fn edges(&self) -> impl Iterator<Item = (Node, Node)> {

@@ -148,13 +148,6 @@ impl LiveIntervals {
 
 /// Edits.
 impl LiveIntervals {
-    /// [`Function::insert`].
-    pub fn insert(&mut self, function: &mut Function, block: Block, before: Option<Inst>, data: InstData) -> Inst {
-        let inst = function.make_inst(data);
-        self.place(function, inst, block, before);
-        inst
-    }
-
     /// [`Function::place`].
     pub fn place(&mut self, function: &mut Function, inst: Inst, block: Block, before: Option<Inst>) {
         function.place(inst, block, before);

@@ -9,7 +9,7 @@ fn pairs(blocks: &[Block]) -> impl Iterator<Item = (Block, Block)> {
     blocks.iter().flat_map(move |&a| blocks.iter().map(move |&b| (a, b)))
 }
 
-/// Parents, common dominators and the preorder all follow from `dominates`.
+/// Parents and the preorder follow from `dominates`.
 fn assert_is_tree<const POST: bool>(tree: &Tree<POST>, blocks: &[Block]) {
     let deepest = |is_wanted: &dyn Fn(Block) -> bool| {
         let wanted = blocks.iter().copied().filter(|&block| is_wanted(block));
@@ -17,7 +17,6 @@ fn assert_is_tree<const POST: bool>(tree: &Tree<POST>, blocks: &[Block]) {
     };
     for (a, b) in pairs(blocks) {
         assert_eq!(tree.parent(a), deepest(&|above| above != a && tree.dominates(above, a)));
-        assert_eq!(tree.nearest_common(a, b), deepest(&|above| tree.dominates(above, a) && tree.dominates(above, b)));
         assert!(!tree.dominates(a, b) || tree.preorder(a) <= tree.preorder(b));
     }
 }
@@ -118,6 +117,5 @@ fn loops_nested_50_000_deep_need_no_recursion() {
     let cfg = Cfg::new(&function);
     let dominators = Dominators::new(&function, &cfg);
     assert_eq!(Loops::new(&function, &cfg, &dominators).around(blocks[DEPTH]).count(), DEPTH);
-    assert_eq!(dominators.nearest_common(blocks[2 * DEPTH - 1], blocks[7]), Some(blocks[7]));
     assert_eq!(PostDominators::new(&function, &cfg).parent(blocks[0]), Some(blocks[1]));
 }

@@ -162,7 +162,10 @@ proptest! {
             let [a, b] = picks.map(|pick| *pick.get(&insts));
             let (block, data) = (function.block_of(a).unwrap(), function[b].clone());
             match kind {
-                0 => (0..8).for_each(|_| { intervals.insert(&mut function, block, Some(a), data.clone()); }),
+                0 => (0..8).for_each(|_| {
+                    let new = function.make_inst(data.clone());
+                    intervals.place(&mut function, new, block, Some(a));
+                }),
                 1 => intervals.remove(&mut function, a),
                 2 => intervals.edit(&mut function, a, |old| *old = data),
                 3 | 4 => {

@@ -153,5 +153,9 @@ fn small(u: &mut Unstructured) -> u32 {
 
 fn kept(root: &Root, u: &mut Unstructured) -> Vec<Instance> {
     let percent = u.pick(&[0, 30, 70]);
-    root.dependencies.iter().filter_map(|&reg| u.chance(percent).then(|| Instance { reg, nth: small(u) })).collect()
+    let mut kept = Vec::new();
+    for &reg in &root.dependencies {
+        kept.extend(u.chance(percent).then(|| Instance { reg, nth: small(u) }));
+    }
+    kept
 }
