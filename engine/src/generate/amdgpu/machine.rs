@@ -151,7 +151,8 @@ impl Machine {
             return_address: reg("sgpr30_sgpr31"),
             stack_pointer: reg("sgpr32"),
             stack_resource: reg("sgpr0_sgpr1_sgpr2_sgpr3"),
-            callee_saved: target.mask("csr_amdgpu"),
+            // With AGPRs, the calling convention preserves some of those too.
+            callee_saved: target.mask(if aligns_tuples { "csr_amdgpu_gfx90ainsts" } else { "csr_amdgpu" }),
             preservable: ["sgpr32_sgpr33", "vgpr2_vgpr3", "vgpr40", "sgpr6_sgpr7", "sgpr34", "vcc"]
                 .map(with_parts)
                 .into(),
