@@ -25,7 +25,7 @@ use cranelift_entity::SecondaryMap;
 use super::driver::{Flow, Machine};
 use super::env::{Env, Role, Stop};
 use crate::isa::Word;
-use crate::isa::riscv::{Decoded, Isa, ScalarInst};
+use crate::isa::riscv::{Decoded, Isa, ScalarInst, VectorFamily};
 use crate::mir::{Block, Function, Inst, InstData, Reg, RegOperand};
 use crate::target::{Generic, InstFlags};
 use access::Accesses;
@@ -61,6 +61,8 @@ impl Action {
             Some(_) if function.is_debug(inst) => Action::Nothing,
             Some(generic) => Action::Generic(generic),
             None => match function.opcode_name(inst) {
+                "VMXNOR_MM" => Action::expanded_fill(function, isa, inst, "VMSET_M").unwrap_or_default(),
+                "VMXOR_MM" => Action::expanded_fill(function, isa, inst, "VMCLR_M").unwrap_or_default(),
                 "LIFETIME_START" => Action::Lifetime { starts: true },
                 "LIFETIME_END" => Action::Lifetime { starts: false },
                 name if name == "INIT_UNDEF" || name.starts_with("PseudoRVVInitUndef") => Action::Undefine,
@@ -70,6 +72,13 @@ impl Action {
                 _ => Action::Unmodelled,
             },
         }
+    }
+
+    /// `vmset` and `vmclr` end the pipeline as logic on one register twice. All other vector pseudos outlive it.
+    fn expanded_fill(function: &Function, isa: &'static Isa, inst: Inst, family: &str) -> Option<Action> {
+        let &(_, pseudo) = isa.variants(VectorFamily::named(family)?).first()?;
+        let (data, row) = (&function[inst], isa.vector(pseudo)?);
+        (data.reg(1)?.reg == data.reg(2)?.reg).then(|| Action::Vector(vector::Plan::new(function, inst, row)))
     }
 }
 

@@ -215,6 +215,9 @@ impl Registers {
 
     /// A scalar register's value. Above a narrow one are undefined copies of its sign.
     pub fn read(&self, operand: RegOperand, env: &mut Env) -> Result<Word, Stop> {
+        if operand.reg == Reg::None {
+            return Ok(env.garbage());
+        }
         let Place::Scalar { slot, bits } = self.place(operand)? else { return Err(wrong_bank()) };
         if operand.has(RegFlags::UNDEF) && slot != ZERO {
             return Ok(env.garbage());

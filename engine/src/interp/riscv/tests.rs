@@ -122,6 +122,19 @@ fn after_vsetvli_insertion_the_state_decides() {
 }
 
 #[test]
+fn an_expanded_vmset_ignores_its_sources() {
+    let code = "dead $x0 = PseudoVSETIVLI 8, 192, implicit-def $vl, implicit-def $vtype;
+        $v8 = VMXNOR_MM undef $v8, undef $v8, implicit $vl, implicit $vtype; PseudoRET implicit $v8";
+    assert_returns(code, &["??????????????ff", "????????????????"]);
+}
+
+#[test]
+fn noreg_is_an_undefined_source() {
+    let code = "$v8 = PseudoVAND_VI_M1 $noreg, $noreg, 15, 1, 6, 0; PseudoRET implicit $v8";
+    assert_returns(code, &["000000000000000?", "????????????????"]);
+}
+
+#[test]
 fn leftovers_in_a_dead_register_are_undefined() {
     let code = |flag| format!("$v9 = COPY $v8; $v10 = COPY {flag} $v9; PseudoRET implicit $v8m2");
     assert!(!returned(&code("")).unwrap()[2].contains('?'));

@@ -79,8 +79,11 @@ impl Step<'_> {
             return Ok(());
         };
         words.clear();
-        self.regs.fetch(self.reg(index)?, words, self.env)?;
         let field_bits = registers * self.regs.vlen() as usize;
+        match self.reg(index)? {
+            operand if operand.reg == Reg::None => words.resize(fields * field_bits / 64, self.env.garbage()),
+            operand => self.regs.fetch(operand, words, self.env)?,
+        }
         if 64 * words.len() < fields * field_bits {
             return Err(TOO_SMALL);
         }
