@@ -91,10 +91,6 @@ impl Isa {
         }
     }
 
-    pub fn scalar(&'static self, opcode: Opcode) -> Option<&'static ScalarInst> {
-        if let Decoded::Scalar(inst) = self.decode(opcode)? { Some(inst) } else { None }
-    }
-
     pub fn vector(&'static self, opcode: Opcode) -> Option<&'static VectorInst> {
         if let Decoded::Vector(inst) = self.decode(opcode)? { Some(inst) } else { None }
     }
