@@ -53,11 +53,15 @@ pub(crate) fn llc(target: Target, flags: &[&str], mir: &str) -> Result<String, S
 
 /// The `.mir` files under `folder`, sorted.
 pub(crate) fn mir_files(folder: &Path) -> Vec<PathBuf> {
+    files_with_extension(folder, "mir")
+}
+
+pub(crate) fn files_with_extension(folder: &Path, wanted: &str) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
-            files.extend(mir_files(&path));
-        } else if path.extension().is_some_and(|extension| extension == "mir") {
+            files.extend(files_with_extension(&path, wanted));
+        } else if path.extension().is_some_and(|extension| extension == wanted) {
             files.push(path);
         }
     }

@@ -6,7 +6,6 @@ use arbitrary::Unstructured;
 
 use super::case_file::CaseFile;
 use super::plan::{self, TargetChoice};
-use crate::generate::remat::{Menu, Script};
 use crate::generate::{self, Choose, Form, Recipe, Shape};
 use crate::interp::Settings;
 use crate::mir::text::LlcFlags;
@@ -134,11 +133,8 @@ fn pipeline(first: &str, settings: Settings, u: &mut Unstructured) -> Vec<(Subje
         }
         verdict.rewritten.into_iter().for_each(|output| case.function = *output);
     }
-    let (menu, mut operations) = (Menu::new(&case.function), Vec::new());
-    for _ in 0..u.below(12) {
-        operations.push(menu.operation(operations.last(), u));
-    }
-    checks.push((Subject::Remat, Case { script: Some(Script { operations }), ..case.clone() }));
+    let script = generate::remat::script(&case.function, u);
+    checks.push((Subject::Remat, Case { script: Some(script), ..case.clone() }));
     checks.push((Subject::Tool(Tool::Reducer), case));
     checks
 }
