@@ -1,13 +1,13 @@
 //! Deliberate bugs, which show that the oracles can catch something.
 //!
-//! They exist only with the feature `planted-faults`, and then `MIRSMITH_FAULT` names the one that is on.
+//! They exist only with the feature `planted-faults`, and then `MIRSMITH_FAULT` lists those that are on, with commas.
 
 /// Whether the planted fault `name` is switched on. `scripts/planted-faults.tsv` lists the names.
 #[cfg(feature = "planted-faults")]
 pub(crate) fn planted(name: &'static str) -> bool {
     static CHOSEN: std::sync::LazyLock<String> =
         std::sync::LazyLock::new(|| std::env::var("MIRSMITH_FAULT").unwrap_or_default());
-    *CHOSEN == name
+    !CHOSEN.is_empty() && CHOSEN.split(',').any(|chosen| chosen == name)
 }
 
 #[cfg(not(feature = "planted-faults"))]

@@ -43,6 +43,7 @@ impl Hit {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Rationing {
     ByFunctions,
+    /// Every miscompile is reduced, since only then is its rewrite free of accidents.
     Unlimited,
 }
 
@@ -105,7 +106,7 @@ impl Buckets {
 
     pub fn add(&mut self, hit: Hit) {
         let key = hit.key(&hit.failing.cause);
-        if let Some(&group) = self.group_by_key.get(&key) {
+        if let Some(&group) = self.group_by_key.get(&key).filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty()) {
             self.groups[group].hits += 1;
             return;
         }

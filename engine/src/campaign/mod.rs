@@ -34,7 +34,7 @@ pub use fuzz_target::FuzzTarget;
 pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;
 pub(crate) use junit::junit;
-pub(crate) use plan::{Job, PlanError, Selection, TargetChoice, built_in};
+pub(crate) use plan::{Job, Selection, TargetChoice, built_in};
 pub(crate) use report::body;
 pub(crate) use schedule::Shard;
 pub(crate) use summary::{Counts, Summary};

@@ -40,13 +40,18 @@ impl Cause {
     pub fn is_part_of(&self, original: &Cause) -> bool {
         (self.kind, &self.rule) == (original.kind, &original.rule) && self.rewrite.is_subset(&original.rewrite)
     }
+
+    /// The rewrite's phrases, with the circumstances last.
+    fn phrases(&self) -> impl Iterator<Item = &String> {
+        let is_circumstance = |phrase: &&String| phrase.starts_with("on ") || phrase.starts_with("across ");
+        self.rewrite.iter().filter(move |phrase| !is_circumstance(phrase)).chain(self.rewrite.iter().filter(is_circumstance))
+    }
 }
 
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.rule)?;
-        self.rewrite
-            .iter()
+        self.phrases()
             .enumerate()
             .try_for_each(|(index, phrase)| write!(f, "{}{phrase}", if index == 0 { ": " } else { ", " }))
     }

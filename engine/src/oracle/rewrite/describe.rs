@@ -9,6 +9,8 @@ use super::edits::{Diff, Side};
 use crate::mir::{Function, Inst};
 use crate::target::InstFlags;
 
+const OTHER_OPERANDS: &str = "an instruction gets other operands";
+
 pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> BTreeSet<String> {
     let mut phrases = BTreeSet::new();
     if !diff.same_control_flow() {
@@ -21,14 +23,20 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> BTreeSet<String> {
             edits.iter().filter(move |&&row| diff.rows[row].only == Some(side) && (only_copies || !is_copy(row)));
         rows.filter_map(|&row| diff.inst(row).map(|(function, inst)| Edit { row, function, inst })).collect::<Vec<_>>()
     };
-    let mut added = side(Side::After);
-    for old in side(Side::Before) {
-        match added.iter().position(|new| new.family() == old.family()) {
-            Some(position) => phrases.insert(kept(diff, &old, &added.remove(position))),
-            None => phrases.insert(format!("{} is removed", old.family())),
-        };
-    }
+    let (mut added, mut removed) = (side(Side::After), side(Side::Before));
+    // A store is the same store in any form, since it has no result that could be another's.
+    let is_store = |edit: &Edit| sort(edit.function, edit.inst) == "a store";
+    let is_same = |old: &Edit, new: &Edit| new.family() == old.family() || is_store(old) && is_store(new);
+    removed.retain(|old| {
+        let position = added.iter().position(|new| is_same(old, new));
+        position.map(|position| phrases.insert(kept(diff, old, &added.remove(position)))).is_none()
+    });
+    phrases.extend(removed.iter().map(|old| format!("{} is removed", old.family())));
     phrases.extend(added.iter().map(|new| format!("{} is added", new.family())));
+    // Users of what was removed get other operands in any rewrite.
+    if phrases.len() > 1 {
+        phrases.remove(OTHER_OPERANDS);
+    }
     phrases
 }
 
@@ -39,15 +47,16 @@ struct Edit<'a> {
 }
 
 impl Edit<'_> {
-    /// The opcode without its widths, LMUL, operand form and encoding.
+    /// The opcode without its widths, LMUL, operand form, relation and encoding.
     fn family(&self) -> String {
         const FORMS: [&str; 28] = [
             "M", "MF", "E", "B", "U", "I", "F", "MASK", "TIED", "V", "VV", "VX", "VI", "VF", "VVM", "VXM", "VIM", "VS",
             "MM", "WV", "WX", "WI", "X", "e", "sdwa", "term", "FPR", "t",
         ];
+        const RELATIONS: [&str; 8] = ["EQ", "NE", "LG", "LT", "LE", "GT", "GE", "T"];
         let name = self.function.opcode_name(self.inst);
         let name: String = name.trim_start_matches("Pseudo").chars().filter(|c| !c.is_ascii_digit()).collect();
-        let parts = name.split('_').enumerate().filter(|(position, part)| *position == 0 || !FORMS.contains(part));
+        let parts = name.split('_').enumerate().filter(|(position, part)| *position == 0 || !(FORMS.contains(part) || RELATIONS.contains(part)));
         parts.map(|part| part.1).collect::<Vec<_>>().join("_")
     }
 
@@ -93,5 +102,5 @@ fn kept(diff: &Diff, old: &Edit, new: &Edit) -> String {
         _ => None,
     });
     let moved = diff.rows[old.row].line.key == diff.rows[new.row].line.key;
-    format!("an instruction {}", change.as_deref().unwrap_or(if moved { "moves" } else { "gets other operands" }))
+    change.or(moved.then(|| "moves".into())).map_or(OTHER_OPERANDS.into(), |change| format!("an instruction {change}"))
 }

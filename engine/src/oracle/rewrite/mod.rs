@@ -2,6 +2,7 @@
 
 mod describe;
 mod edits;
+mod hazards;
 mod localise;
 
 use std::collections::BTreeSet;
@@ -15,7 +16,10 @@ use crate::mir::{Function, VReg, VRegName};
 /// The registers of `after` must have the names that they have in `before`.
 pub(super) fn culprit(before: &Function, after: &Function, witness: &Witness) -> BTreeSet<String> {
     let diff = edits::Diff::new(before, after);
-    describe::phrases(&diff, &localise::essential_edits(&diff, witness))
+    let edits = localise::essential_edits(&diff, witness);
+    let mut phrases = describe::phrases(&diff, &edits);
+    phrases.extend(hazards::phrases(&diff, &edits));
+    phrases
 }
 
 /// Gives the registers of llc's output the numbers that they had in its input.
