@@ -22,7 +22,8 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
 fn is_edge(function: &Function, inst: Inst, names: &Names, def_use: &DefUse) -> bool {
     let target = function.target();
     let is_mask = |def: &RegOperand| def.reg.virt().is_some_and(|reg| function[reg].class() == Some(names.vmv0));
-    // Instruction selection keeps a mask in `vr`, and puts a copy before each use.
+    // Instruction selection keeps a mask in `vr`, and puts a copy before each use. This errs toward
+    // the edge shape between `machine-cse`, which can fold that copy, and `riscv-vmv0-elimination`.
     if !function.is_copy(inst) && function[inst].defs().any(is_mask) {
         return true;
     }

@@ -7,7 +7,7 @@ use crate::generate::{Form, Recipe, Shape};
 use crate::interp::Settings;
 use crate::isa::riscv::{Isa, ScalarMeaning, VectorFamily};
 use crate::llvm::{Cancel, Llc, LlcLimits, LlcPasses};
-use crate::mir::Function;
+use crate::mir::{Function, Module};
 use crate::oracle::{Case, Subject, Verdict};
 use crate::target::{InstFlags, Target};
 use crate::testing;
@@ -173,4 +173,34 @@ fn dead_code_elimination_gives_no_finding() {
     let rates = rates("dead-mi-elimination", 22);
     assert!(rates.changed >= 20.0 && rates.compared >= 95.0);
     assert_eq!(rates.failed, 0.0);
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn what_llc_makes_of_a_function_has_the_pipeline_shape() {
+    let target = testing::riscv(22);
+    let input = text(&sample(recipe(target, ""), testing::count(200)));
+    for stage in ["machine-cse", "phi-node-elimination", "register-coalescer"] {
+        let output = testing::llc(target, &["-start-after=finalize-isel", &format!("-stop-before={stage}")], &input);
+        for function in Module::parse(&output.unwrap(), target).unwrap().functions() {
+            assert_eq!(shape_of(function), Shape::Pipeline, "before {stage}:\n{function}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llc-18, llc-19 and llc-22"]
+fn functions_compile_to_object_code() {
+    for target in RELEASES.map(testing::riscv) {
+        let functions = sample(recipe(target, ""), testing::count(200));
+        let fails = |level, batch: &[Function]| {
+            testing::llc(target, &["-start-after=finalize-isel", level, "-filetype=obj"], &text(batch)).is_err()
+        };
+        assert!(!fails("-O0", &functions), "{target:?}");
+        // The optimising passes have crashes of their own.
+        let suspects = functions.chunks(25).filter(|batch| fails("-O2", batch));
+        let failures = suspects.flat_map(|batch| batch.chunks(1)).filter(|one| fails("-O2", one)).count();
+        println!("{target:?}: -O2 fails on {failures} of {}", functions.len());
+        assert!(failures * 100 <= functions.len());
+    }
 }
