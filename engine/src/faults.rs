@@ -26,7 +26,8 @@ mod tests {
     fn the_table_lists_exactly_the_faults_in_the_source() {
         let sources = files_with_extension(&repository("engine/src"), "rs");
         let source: String = sources.iter().map(|path| std::fs::read_to_string(path).unwrap()).collect();
-        let planted: BTreeSet<_> = source.split("planted(\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+        let planted: BTreeSet<_> =
+            source.split("planted(\"").skip(1).filter_map(|rest| rest.split('"').next()).collect();
         let table = std::fs::read_to_string(repository("scripts/planted-faults.tsv")).unwrap();
         let rows = table.lines().filter(|line| !line.starts_with('#'));
         assert_eq!(planted, rows.filter_map(|line| line.split('\t').next()).collect());

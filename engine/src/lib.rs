@@ -25,6 +25,6 @@ mod testing;
 mod verify;
 
 pub use harness::{Checker, Finding, Outcome, generate};
-pub use oracle::Kind;
 pub use mir::{Block, Function, Inst, Module, ParseError, VReg};
+pub use oracle::Kind;
 pub use target::{Target, TargetError};

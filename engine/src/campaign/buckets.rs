@@ -106,7 +106,11 @@ impl Buckets {
 
     pub fn add(&mut self, hit: Hit) {
         let key = hit.key(&hit.failing.cause);
-        if let Some(&group) = self.group_by_key.get(&key).filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty()) {
+        if let Some(&group) = self
+            .group_by_key
+            .get(&key)
+            .filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty())
+        {
             self.groups[group].hits += 1;
             return;
         }

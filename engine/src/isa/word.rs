@@ -120,7 +120,9 @@ mod tests {
 
     /// The bits of the result that some choice of the undefined bits changes.
     fn varying(words: [Word; 3], operation: impl Fn([Word; 3]) -> Word) -> u64 {
-        let with = |garbage: u64| std::array::from_fn(|at| Word::known(words[at].bits ^ (garbage >> (2 * at) & words[at].undef)));
+        let with = |garbage: u64| {
+            std::array::from_fn(|at| Word::known(words[at].bits ^ (garbage >> (2 * at) & words[at].undef)))
+        };
         (0..64).fold(0, |varying, garbage| varying | (operation(with(garbage)).bits ^ operation(words).bits))
     }
 

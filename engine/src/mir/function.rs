@@ -96,16 +96,6 @@ impl Function {
         self.vregs.push(data)
     }
 
-    /// Forgets the registers made since there were `count`, so that their numbers are given out again.
-    pub(crate) fn truncate_vregs(&mut self, count: usize) {
-        let kept: Vec<_> = self.vregs.values().take(count).cloned().collect();
-        self.vregs.clear();
-        self.next_vreg_number = 0;
-        for data in kept {
-            self.add_vreg(data);
-        }
-    }
-
     pub(crate) fn add_text(&mut self, text: &str) -> Text {
         let start = self.text_pool.len() as u32;
         self.text_pool.push_str(text);

@@ -19,7 +19,6 @@ mod vreg;
 
 pub use block::Block;
 pub(crate) use block::{BlockData, LiveIn, Successor};
-pub(crate) use frame::StackObject;
 pub use function::Function;
 pub(crate) use function::Text;
 pub(crate) use header::{Header, Property};

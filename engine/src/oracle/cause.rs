@@ -44,7 +44,10 @@ impl Cause {
     /// The rewrite's phrases, with the circumstances last.
     fn phrases(&self) -> impl Iterator<Item = &String> {
         let is_circumstance = |phrase: &&String| phrase.starts_with("on ") || phrase.starts_with("across ");
-        self.rewrite.iter().filter(move |phrase| !is_circumstance(phrase)).chain(self.rewrite.iter().filter(is_circumstance))
+        self.rewrite
+            .iter()
+            .filter(move |phrase| !is_circumstance(phrase))
+            .chain(self.rewrite.iter().filter(is_circumstance))
     }
 }
 

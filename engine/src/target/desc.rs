@@ -38,7 +38,6 @@ pub(crate) struct OperandDesc {
 impl OperandDesc {
     pub const IMMEDIATE: u8 = 1;
     pub const REGISTER: u8 = 2;
-    pub const MEMORY: u8 = 3;
     pub const PC_RELATIVE: u8 = 4;
     pub const FIRST_TARGET_KIND: u8 = 13;
 }

@@ -209,9 +209,23 @@ impl Printer<'_> {
         self.put(if results.is_empty() { "" } else { " = " });
         self.flags(INSTRUCTION_FLAGS, data.flags);
         self.put(self.f.opcode_name(inst));
-        self.list(" ", others, Self::operand);
+        self.list(" ", others, |this, operand| this.operand(&this.as_llc_reads(inst, *operand)));
         self.carried(if others.is_empty() { " " } else { ", " }, data.trailer, "");
         self.list(" :: ", &data.memory, Self::memory);
+    }
+
+    /// In wave32, llc prints an opcode's own implicit `$vcc` as `$vcc_lo`, and cannot read that back.
+    fn as_llc_reads(&self, inst: Inst, operand: Operand) -> Operand {
+        let target = self.f.target();
+        let Operand::Reg(own @ RegOperand { reg: Reg::Phys(half), .. }) = operand else { return operand };
+        if !target.is_wave32() || !own.is_implicit() || target.reg_name(half) != "vcc_lo" {
+            return operand;
+        }
+        let desc = self.f.desc(inst);
+        let required = if own.is_def() { &desc.implicit_defs } else { &desc.implicit_uses };
+        let is_there = |whole| self.f[inst].regs().any(|other| other.reg == whole && other.is_def() == own.is_def());
+        let whole = required.iter().find(|&&reg| target.reg_name(reg) == "vcc").map(|&reg| Reg::Phys(reg));
+        whole.filter(|&whole| !is_there(whole)).map_or(operand, |reg| RegOperand { reg, ..own }.into())
     }
 
     fn operand(&mut self, operand: &Operand) {

@@ -1,6 +1,65 @@
 use crate::mir::Module;
 use crate::testing;
 
+const SYNTAX: &str = r#"--- |
+  define void @f(ptr %p) { ret void }
+...
+---
+name: 'a b'
+tracksRegLiveness: true
+registers:
+  - { id: 3, class: vgpr_32, preferred-register: '$vgpr1', flags: [ WWM_REG ] }
+liveins:
+  - { reg: '$vgpr0', virtual-reg: '%3' }
+someFutureKey:
+  nested: [ 1, { two: 2 } ]
+body: |
+  bb.0.entry (align 16):
+    successors: %bb.2(0x80000000)
+    liveins: $vgpr0_vgpr1:0x0000000000000003
+    undef %wide.sub0:vreg_64 = nuw COPY killed $vgpr0, debug-location !9
+    %7:_(<2 x s16>) = G_IMPLICIT_DEF
+    %8:vgpr(s32) = G_CONSTANT i32 -1
+    %9:vreg_64 = REG_SEQUENCE %3, %subreg.sub0, undef %never:vgpr_32, %subreg.sub1
+    frame-setup CFI_INSTRUCTION offset $vgpr0, -8
+    DBG_VALUE %3, $noreg, !4, !DIExpression(DW_OP_plus_uconst, 4)
+    INLINEASM &"a, \22b\22 ; c", 0, def %3:vgpr_32, %3(tied-def 2)
+    BUNDLE implicit-def $sgpr0 {
+      $sgpr0 = S_MOV_B32 target-flags(amdgpu-rel32-lo) @f + 4
+      S_NOP 0, implicit internal $sgpr0
+    }
+    $sgpr30_sgpr31 = SI_CALL undef $sgpr4_sgpr5, 0, CustomRegMask($vcc_lo,$vgpr8), csr_amdgpu
+    S_NOP %stack.0 :: (volatile "amdgpu-noclobber" load store syncscope("agent") seq_cst (s32) on %ir.p + 4, align 2, !tbaa !1, addrspace 1), (load unknown-size)
+
+  bb.2:
+    S_ENDPGM 0
+...
+"#;
+
+#[test]
+fn every_kind_of_syntax_prints_back_as_it_was() {
+    assert_eq!(Module::parse(SYNTAX, testing::amdgpu("gfx900", 22)).unwrap().to_string(), SYNTAX);
+}
+
+#[test]
+fn no_prefix_or_gap_of_a_file_makes_the_reader_panic() {
+    let target = testing::amdgpu("gfx900", 22);
+    for cut in 0..SYNTAX.len() {
+        for text in [SYNTAX[..cut].to_owned(), format!("{}é{}", &SYNTAX[..cut], &SYNTAX[cut + 1..])] {
+            if let Err(error) = Module::parse(&text, target) {
+                assert!(error.line() <= text.lines().count() + 1 && error.render("f").ends_with('^'), "{error}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_implicit_vcc_of_wave32_prints_as_llc_can_read_it() {
+    let body = "V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec\nS_NOP 0, implicit $vcc_lo";
+    let text = testing::function(testing::amdgpu("gfx1030", 22), body).to_string();
+    assert!(text.contains("implicit-def $vcc, implicit $exec\n    S_NOP 0, implicit $vcc_lo\n"), "{text}");
+}
+
 /// Metadata without a number prints as its address.
 fn without_addresses(text: &str) -> String {
     let mut parts = text.split("<0x");

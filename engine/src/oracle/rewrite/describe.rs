@@ -56,7 +56,10 @@ impl Edit<'_> {
         const RELATIONS: [&str; 8] = ["EQ", "NE", "LG", "LT", "LE", "GT", "GE", "T"];
         let name = self.function.opcode_name(self.inst);
         let name: String = name.trim_start_matches("Pseudo").chars().filter(|c| !c.is_ascii_digit()).collect();
-        let parts = name.split('_').enumerate().filter(|(position, part)| *position == 0 || !(FORMS.contains(part) || RELATIONS.contains(part)));
+        let parts = name
+            .split('_')
+            .enumerate()
+            .filter(|(position, part)| *position == 0 || !(FORMS.contains(part) || RELATIONS.contains(part)));
         parts.map(|part| part.1).collect::<Vec<_>>().join("_")
     }
 

@@ -13,7 +13,8 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Stri
 
     // A rewrite relates an instruction to the producers of its operands, so the stretch from there counts.
     let is_producer = |inst: Inst| !f.is_copy(inst) || f[inst].uses().any(|source| is_mode(f, source));
-    let feeds_an_edit = |inst: Inst| is_producer(inst) && f[inst].defs().any(|def| operands().any(|operand| operand.reg == def.reg));
+    let feeds_an_edit =
+        |inst: Inst| is_producer(inst) && f[inst].defs().any(|def| operands().any(|operand| operand.reg == def.reg));
     let end = edits.last().copied().unwrap_or(0);
     let start = (0..end).find(|&row| edits.contains(&row) || old(row).is_some_and(feeds_an_edit)).unwrap_or(end);
     let mut between = (start..end).filter(|row| !edits.contains(row)).filter_map(old);
@@ -22,7 +23,10 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Stri
     let hazards = [
         ("across a write of exec or a mode", between.any(|inst| f[inst].defs().any(|def| is_mode(f, def)))),
         ("on a register with several definitions", operands().any(|operand| definitions(operand.reg).nth(1).is_some())),
-        ("on a subregister", operands().any(|operand| operand.sub.is_some() || definitions(operand.reg).any(copies_a_part))),
+        (
+            "on a subregister",
+            operands().any(|operand| operand.sub.is_some() || definitions(operand.reg).any(copies_a_part)),
+        ),
         ("on an undef operand", operands().any(|operand| operand.is_use() && operand.has(RegFlags::UNDEF))),
     ];
     hazards.into_iter().filter(|hazard| hazard.1).map(|hazard| hazard.0.to_owned())
