@@ -12,7 +12,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 cargo fuzz build -s none -O --codegen-units 16 --features planted-faults --target-dir fuzz/target/planted
 fuzzers=$(dirname fuzz/target/planted/*/release/remat)
-suites=$(cargo test --release --workspace --features planted-faults --lib --no-run 2>&1 | grep -o 'target/[^)]*/mirsmith_proptests-[^)]*')
+suites=$(cargo test --release -p mirsmith-proptests --features planted-faults --no-run 2>&1 | grep -o 'target/[^)]*/mirsmith_proptests-[^)]*')
 
 # Runs a command, and prints its time if its output shows a failed check.
 time_to_catch() {

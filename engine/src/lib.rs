@@ -1,4 +1,11 @@
-//! Fuzzing, differential testing and reduction for LLVM Machine IR.
+//! Fuzzing, differential testing and reduction for LLVM Machine IR on AMDGPU and RISC-V.
+//!
+//! Most of mirsmith is its command line. The library reads and prints MIR ([`Module`]), generates
+//! functions ([`generate()`]), puts a pass of your own under the oracles ([`Checker`]), and has a
+//! rematerializer with rollback ([`remat`]).
+
+// Much of the engine is reached only from the command line.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod analysis;
 mod campaign;

@@ -11,15 +11,17 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::finding::{Finding, bucket_id};
-use super::investigate::Conclusion;
+use super::investigate::{Conclusion, Hidden};
 use super::summary::{Category, FindingEntry, HiddenEntry, SetAside};
 use crate::oracle::{Case, Cause, Reduced, Subject, Verdict};
 
 /// Reductions that each family of causes gets at once, and how many checked functions earn another.
 const FREE_REDUCTIONS: u64 = 6;
 const FUNCTIONS_PER_REDUCTION: u64 = 4000;
-/// Bounds the memory of waiting failures. Past it, they count toward the first of their family.
+/// Past this many waiting failures, one whose rewrite includes a waiting one's counts toward that.
 const MAX_WAITING: usize = 256;
+/// How many further failures of a group a campaign keeps, in case its first is flaky or in the baseline.
+const MAX_SPARES: usize = 16;
 
 /// One failure.
 pub(super) struct Hit {
@@ -52,6 +54,8 @@ struct Group {
     hits: u64,
     family: usize,
     state: State,
+    /// One rule can be broken by an old bug and by a new one, so a first failure that is dismissed does not speak for these.
+    spares: Vec<Hit>,
 }
 
 enum State {
@@ -66,20 +70,20 @@ enum State {
 struct Family {
     reductions: u64,
     waiting: Vec<usize>,
-    first_group: usize,
     /// The buckets that its groups led to.
     buckets: BTreeMap<String, Cause>,
 }
 
 enum Bucket {
     Shown(Box<Finding>),
-    Hidden(&'static str),
+    Hidden(Hidden),
 }
 
-/// A group whose first failure is to be investigated.
+/// A failure of a group that is to be investigated.
 pub(super) struct Task {
     group: usize,
     pub hit: Arc<Hit>,
+    pub is_spare: bool,
 }
 
 pub(super) struct Buckets {
@@ -111,34 +115,43 @@ impl Buckets {
             .get(&key)
             .filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty())
         {
-            self.groups[group].hits += 1;
+            let group = &mut self.groups[group];
+            group.hits += 1;
+            if self.rationing == Rationing::Unlimited || group.spares.len() < MAX_SPARES {
+                group.spares.push(hit);
+            }
             return;
         }
         let (group, family_key) =
             (self.groups.len(), hit.key(&Cause { rewrite: Default::default(), ..hit.failing.cause.clone() }));
         let family = *self.family_by_key.entry(family_key).or_insert_with(|| {
-            self.families.push(Family { first_group: group, ..Family::default() });
+            self.families.push(Family::default());
             self.families.len() - 1
         });
-        if self.rationing == Rationing::ByFunctions && self.families[family].waiting.len() >= MAX_WAITING {
-            self.groups[self.families[family].first_group].hits += 1;
+        let waiting = &self.families[family].waiting;
+        let covers = |other: usize| matches!(&self.groups[other].state, State::Waiting(first) if first.failing.cause.is_part_of(&hit.failing.cause));
+        if self.rationing == Rationing::ByFunctions
+            && waiting.len() >= MAX_WAITING
+            && let Some(other) = waiting.iter().copied().find(|&other| covers(other))
+        {
+            self.groups[other].hits += 1;
             return;
         }
         self.group_by_key.insert(key, group);
-        self.groups.push(Group { hits: 1, family, state: State::Waiting(Arc::new(hit)) });
+        self.groups.push(Group { hits: 1, family, state: State::Waiting(Arc::new(hit)), spares: Vec::new() });
         self.families[family].waiting.push(group);
     }
 
     /// Adds a finding that is reduced already, with the hits that it records.
     pub fn add_stored(&mut self, finding: Finding) -> Option<&Finding> {
         let (id, hits) = (finding.record.id.clone(), finding.record.hits);
-        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id) });
+        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id), spares: Vec::new() });
         self.file(finding)
     }
 
     /// Counts hits toward a bucket that is not shown.
-    pub fn add_hidden(&mut self, id: String, hits: u64, why: &'static str) {
-        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id.clone()) });
+    pub fn add_hidden(&mut self, id: String, hits: u64, why: Hidden) {
+        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id.clone()), spares: Vec::new() });
         self.buckets.entry(id).or_insert(Bucket::Hidden(why));
     }
 
@@ -170,7 +183,7 @@ impl Buckets {
         let hit = hit(group)?;
         family.reductions += 1;
         self.groups[group].state = State::Reducing;
-        Some(Task { group, hit })
+        Some(Task { group, hit, is_spare: false })
     }
 
     /// When no reduction is running and no more functions come: files the waiting groups that an
@@ -187,9 +200,37 @@ impl Buckets {
         (0..self.families.len()).filter_map(|family| self.start_next(family)).collect()
     }
 
+    /// The spares of the groups whose first failure was flaky or is in the baseline too.
+    pub fn second_opinions(&mut self) -> Vec<Task> {
+        let mut tasks = Vec::new();
+        for (index, group) in self.groups.iter_mut().enumerate() {
+            let is_dismissed = match &group.state {
+                State::InBucket(id) => matches!(self.buckets.get(id), Some(Bucket::Hidden(Hidden::Baseline))),
+                state => matches!(state, State::Flaky(_)),
+            };
+            let spares = std::mem::take(&mut group.spares).into_iter().filter(|_| is_dismissed);
+            tasks.extend(spares.map(|hit| Task { group: index, hit: Arc::new(hit), is_spare: true }));
+        }
+        tasks
+    }
+
     /// Returns the bucket's finding if it is new or has been replaced by a better one.
     pub fn conclude(&mut self, task: &Task, conclusion: Conclusion) -> Option<&Finding> {
-        let group = &mut self.groups[task.group];
+        let mut index = task.group;
+        if task.is_spare {
+            if matches!(conclusion, Conclusion::Hidden { why: Hidden::Baseline, .. }) {
+                return None;
+            }
+            self.groups[index].hits -= 1;
+            self.groups.push(Group {
+                hits: 1,
+                family: self.groups[index].family,
+                state: State::Reducing,
+                spares: Vec::new(),
+            });
+            index = self.groups.len() - 1;
+        }
+        let group = &mut self.groups[index];
         let (id, cause) = match &conclusion {
             Conclusion::New(finding) => (&finding.record.id, &finding.record.cause),
             Conclusion::Hidden { id, cause, .. } => (id, cause),
@@ -210,7 +251,7 @@ impl Buckets {
 
     /// A bucket is shown if any of its cases is new, whatever the baseline does with the others.
     fn file(&mut self, finding: Finding) -> Option<&Finding> {
-        let bucket = self.buckets.entry(finding.record.id.clone()).or_insert(Bucket::Hidden(""));
+        let bucket = self.buckets.entry(finding.record.id.clone()).or_insert(Bucket::Hidden(Hidden::Known));
         if matches!(bucket, Bucket::Shown(old) if old.rank() <= finding.rank()) {
             return None;
         }
@@ -248,7 +289,7 @@ impl Buckets {
         for (id, bucket) in &self.buckets {
             let (id, hits) = (id.clone(), hits[id.as_str()]);
             match bucket {
-                Bucket::Hidden(why) => hidden.push(HiddenEntry { id, hits, why: (*why).to_owned() }),
+                Bucket::Hidden(why) => hidden.push(HiddenEntry { id, hits, why: why.to_string() }),
                 Bucket::Shown(finding) => {
                     let (record, reproducer) = (&finding.record, format!("findings/{id}/reduced.mir"));
                     shown.push(FindingEntry {

@@ -8,8 +8,8 @@ use super::plan::{self, PlanError, TargetChoice};
 use crate::generate::remat::Script;
 use crate::interp::Settings;
 use crate::llvm::{Llc, LlcPasses, Stage};
-use crate::mir::Module;
-use crate::mir::text::{FileHints, LlcFlags, MAX_FILE_BYTES};
+use crate::mir::text::{FileHints, LlcFlags, MAX_FILE_BYTES, promised_vlens};
+use crate::mir::{Function, Module};
 use crate::oracle::{Case, Subject};
 use crate::target::{Arch, DEFAULT_LLVM, Target};
 
@@ -84,7 +84,14 @@ impl CaseFile {
     pub fn parse(name: String, text: String, flags: &LlcFlags, llvm: Option<u32>) -> Result<CaseFile, FileError> {
         let failed = |why: String| FileError(format!("{name}: {why}"));
         let hints = FileHints::of(&text);
-        let flags = flags.clone().or(hints.flags);
+        let mut flags = flags.clone().or(hints.flags);
+        if let Some(own) =
+            hints.ir_attrs.filter(|own| !flags.attrs.as_ref().is_some_and(|attrs| attrs.starts_with(own)))
+        {
+            flags.attrs = Some(
+                flags.attrs.filter(|attrs| !attrs.is_empty()).map_or(own.clone(), |attrs| format!("{own},{attrs}")),
+            );
+        }
         let llvm = llvm.or(hints.llvm).unwrap_or(DEFAULT_LLVM);
         let choice =
             TargetChoice { triple: flags.triple.clone(), cpu: flags.cpu.clone(), attrs: flags.attrs.clone(), llvm };
@@ -107,7 +114,13 @@ impl CaseFile {
             FileError(error.render(&name) + advice)
         })?;
         if module.functions.is_empty() {
-            return Err(failed("the file holds no machine function".into()));
+            let is_one_line = text.contains('\r') && !text.contains('\n');
+            let why = if is_one_line {
+                "its lines end in CR alone; convert them to LF"
+            } else {
+                "the file holds no machine function"
+            };
+            return Err(failed(why.into()));
         }
         let states = States { seed: hints.seed, count: None, vlen: hints.vlen.filter(States::is_vlen) };
         Ok(CaseFile { name, text, flags, target, module, states })
@@ -128,18 +141,26 @@ impl CaseFile {
         }
     }
 
-    pub fn settings(&self, states: States) -> Settings {
+    /// The start states for `function`, whose IR may rule out the vector length asked for.
+    pub fn settings(&self, function: &Function, states: States) -> Settings {
         let usual = Settings::default();
+        let vlen = states.vlen.or(self.states.vlen).unwrap_or(usual.vlen);
+        let promised = self.module.ir.as_deref().and_then(|ir| promised_vlens(ir, function.name()));
         Settings {
             seed: states.seed.or(self.states.seed).unwrap_or(usual.seed),
             states: states.count.unwrap_or(States::DEFAULT_COUNT),
-            vlen: states.vlen.or(self.states.vlen).unwrap_or(usual.vlen),
+            vlen: promised.map_or(vlen, |range| vlen.max(*range.start()).min(*range.end())),
         }
     }
 
     /// A case for each function, with the rematerializer's operations that stand above it.
     pub fn cases(&self, states: impl Into<States>) -> Result<Vec<Case>, FileError> {
-        let mut cases = Case::all_of(self.module.clone(), self.settings(states.into()));
+        let (ir, states) = (self.module.ir.as_deref().map(Arc::from), states.into());
+        let case = |function: &Function| Case {
+            ir: ir.clone(),
+            ..Case::new(function.clone(), self.settings(function, states))
+        };
+        let mut cases: Vec<_> = self.module.functions.iter().map(case).collect();
         let parse = |text: &str| Script::parse(text).map_err(|error| FileError(format!("{}:{error}", self.name)));
         match &mut cases[..] {
             [only] => only.script = parse(&self.text)?,

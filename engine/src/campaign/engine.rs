@@ -5,9 +5,9 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::buckets::{Buckets, Hit, Rationing, Task};
-use super::investigate::{Conclusion, Investigator};
+use super::investigate::{Conclusion, Hidden, Investigator};
 use super::summary::{Counts, PassCounts, SetAside, Summary};
-use super::{CampaignError, Finding, Folder};
+use super::{CampaignError, Finding, Folder, Recurrence};
 use crate::llvm::LlcError;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -129,7 +129,7 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         while !state.finished && !self.stopping() {
             if let Some(task) = state.tasks.pop_front() {
                 let (conclusion, error);
-                (state, (conclusion, error)) = self.unlocked(state, || self.setup.investigator.investigate(&task.hit));
+                (state, (conclusion, error)) = self.unlocked(state, || self.setup.investigator.investigate(&task));
                 self.conclude(&mut state, &task, conclusion);
                 error.into_iter().for_each(|error| self.fail(&mut state, error.into()));
             } else if let Some((number, piece)) = state.work.as_mut().and_then(Iterator::next) {
@@ -145,7 +145,13 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
             } else if state.busy == 0 {
                 state.closing_rounds += 1;
                 state.tasks = state.buckets.unexplained().into();
-                state.finished = state.tasks.is_empty() || state.closing_rounds > CLOSING_ROUNDS;
+                if state.tasks.is_empty() {
+                    state.tasks = state.buckets.second_opinions().into();
+                }
+                // Only a reduced case can be told from a known one or put to the baseline.
+                let may_give_up =
+                    self.setup.investigator.baseline.is_none() && self.setup.investigator.known.is_empty();
+                state.finished = state.tasks.is_empty() || may_give_up && state.closing_rounds > CLOSING_ROUNDS;
             }
             self.changed.notify_all();
         }
@@ -178,7 +184,9 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         state.summary.set_aside.extend(examined.set_aside);
         for finding in examined.stored {
             if self.setup.investigator.known.contains(&finding.record.id) {
-                state.buckets.add_hidden(finding.record.id, finding.record.hits, "known");
+                state.buckets.add_hidden(finding.record.id, finding.record.hits, Hidden::Known);
+            } else if finding.record.baseline == Some(Recurrence::Fails) {
+                state.buckets.add_hidden(finding.record.id, finding.record.hits, Hidden::Baseline);
             } else {
                 let better = state.buckets.add_stored(finding).cloned();
                 self.store(state, better);
@@ -248,6 +256,7 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
     fn close(&self, observer: &mut dyn Observer) -> Result<Summary, CampaignError> {
         let state = &mut *self.lock();
         std::mem::take(&mut state.early).into_values().for_each(|examined| self.take(state, examined));
+        state.tasks.retain(|task| !task.is_spare);
         loop {
             while let Some(task) = state.tasks.pop_front() {
                 self.conclude(state, &task, self.setup.investigator.unfinished(&task.hit, &task.hit.failing));
@@ -258,7 +267,7 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
             }
         }
         state.news.drain(..).for_each(|finding| observer.found(&finding));
-        state.summary.complete = !self.stopping();
+        state.summary.complete = !self.stopping() && !state.summary.has_incomplete_part;
         let summary = self.summary(state);
         let written = self.setup.folder.write_all(&summary, &state.buckets.findings());
         state.error.take().map_or(written, Err).map(|()| summary)

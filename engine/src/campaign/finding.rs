@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::generate::Shape;
 use crate::interp::{Settings, Witness};
 use crate::oracle::{Action, Case, Cause, Kind, Subject};
+use crate::passes::transformations;
 use crate::target::TargetSpec;
 
 pub(super) const FORMAT: u32 = 1;
@@ -97,15 +98,15 @@ impl Finding {
     }
 }
 
-/// The name of the bucket. It does not depend on the llc or the processor, so that it holds from night to night.
+/// The name of the bucket. It does not depend on the llc, the processor or how the pass is spelt, so that it holds from night to night.
 pub(super) fn bucket_id(subject: &Subject, case: &Case, cause: &Cause) -> String {
     let side = if subject.llc().is_some() { "llc" } else { "built-in" };
-    let key = format!("{side} {} {} {} {cause}", case.function.target().arch().name(), subject.name(), cause.kind);
+    let passes = transformations(subject.name()).collect::<Vec<_>>().join(",");
+    let key = format!("{side} {} {passes} {} {cause}", case.function.target().arch().name(), cause.kind);
     // FNV-1a: stored ids must never change with a library's version.
     let hash =
         key.bytes().fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    let pass: String =
-        subject.name().chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+    let pass: String = passes.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     format!("{pass}-{}-{:08x}", cause.kind, hash >> 32)
 }
 

@@ -16,6 +16,9 @@ use crate::llvm::{LlcError, LlcPasses};
 use crate::oracle::{Case, Subject, Verdict, compare_subjects};
 use crate::target::{Target, TargetSpec};
 
+/// How many failures of one block with the same rule or stack are bisected. Every miscompile is.
+const BISECTIONS_PER_RULE: u32 = 2;
+
 pub(crate) struct Campaign {
     pub jobs: Vec<Job>,
     pub source: Source,
@@ -67,9 +70,10 @@ impl Campaign {
                 comparison.other.into_iter().for_each(|(case, verdict)| note(other, case, verdict));
             }
         }
-        if let (true, Subject::Llc(llc, LlcPasses::RunPass(pass) | LlcPasses::Passes(pass))) =
+        if let (true, Subject::Llc(llc, LlcPasses::RunPass(_) | LlcPasses::Passes(_))) =
             (block.compare_managers, &variant.subject)
         {
+            let pass = &job.aim;
             let managers = Subject::Managers(llc.clone(), pass.clone());
             let mut known = in_both_managers.lock().unwrap_or_else(|poison| poison.into_inner());
             let exists = *known
@@ -82,9 +86,17 @@ impl Campaign {
             counts.both_managers += verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
             sound.into_iter().zip(verdicts).for_each(|(case, verdict)| note(&managers, case, verdict));
         }
+        let mut bisected = FxHashMap::<String, u32>::default();
+        let mut is_worth_bisecting = |verdict: &Verdict| {
+            let rule = verdict.failure().map_or("", |failure| &failure.rule);
+            rule.is_empty()
+                || *bisected.entry(rule.to_owned()).and_modify(|count| *count += 1).or_insert(1) <= BISECTIONS_PER_RULE
+        };
         for (case, verdict) in inputs.cases.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.failure().is_some())
         {
             match variant.bisect.as_ref().zip(variant.subject.llc()) {
+                // Bisecting costs several processes, and a hang seconds for each.
+                Some(_) if !is_worth_bisecting(&verdict) => {}
                 Some((stages, llc)) => {
                     let (subject, case, verdict) = bisect::bisect(llc, stages, case, verdict)?;
                     note(&subject, case, verdict);

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::buckets::Hit;
+use super::buckets::{Hit, Task};
 use super::finding::{self, Finding, Record, Recurrence, Release, bucket_id, header, shell_words};
 use super::lit::lit_test;
 use crate::generate::shape_of;
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcError};
-use crate::oracle::{Case, Cause, Reduced, Status, Subject, reduce_failure, translate};
+use crate::oracle::{Case, Cause, Kind, Reduced, Status, Subject, reduce_failure, translate};
 use crate::target::{Target, TargetSpec};
 
 pub(crate) struct Investigator {
@@ -22,12 +22,24 @@ pub(crate) struct Investigator {
     pub cancel: Cancel,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Hidden {
+    Known,
+    Baseline,
+}
+
+impl std::fmt::Display for Hidden {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(if *self == Hidden::Known { "known" } else { "the baseline fails too" })
+    }
+}
+
 pub(super) enum Conclusion {
     New(Box<Finding>),
     Hidden {
         id: String,
         cause: Cause,
-        why: &'static str,
+        why: Hidden,
     },
     /// It does not fail again on its own.
     Flaky,
@@ -35,9 +47,9 @@ pub(super) enum Conclusion {
 
 impl Investigator {
     /// What was reached, and the error that cut it short, if one did. A failure is never lost to an error.
-    pub(super) fn investigate(&self, hit: &Hit) -> (Conclusion, Option<LlcError>) {
-        let mut failing = hit.failing.clone();
-        match self.try_investigate(hit, &mut failing) {
+    pub(super) fn investigate(&self, task: &Task) -> (Conclusion, Option<LlcError>) {
+        let (hit, mut failing) = (&task.hit, task.hit.failing.clone());
+        match self.try_investigate(task, &mut failing) {
             Ok(conclusion) => (conclusion, None),
             Err(error) => (self.unfinished(hit, &failing), Some(error)),
         }
@@ -45,15 +57,47 @@ impl Investigator {
 
     /// The conclusion about `failing`, a form of `hit`, without running anything.
     pub(super) fn unfinished(&self, hit: &Hit, failing: &Reduced) -> Conclusion {
-        self.if_known(hit, failing).unwrap_or_else(|| Conclusion::New(Box::new(finding(hit, failing))))
+        self.if_known(hit, failing).unwrap_or_else(|| {
+            let mut finding = finding(hit, failing);
+            finding.record.baseline =
+                self.baseline.as_ref().map(|_| Recurrence::CouldNotTell("the run ended before it was asked".into()));
+            Conclusion::New(Box::new(finding))
+        })
+    }
+
+    /// Puts a stored finding to the baseline and the further llcs.
+    pub(super) fn ask_about(&self, finding: &mut Finding) -> Result<(), LlcError> {
+        if finding.record.llc.is_some() {
+            if let Some(baseline) = &self.baseline {
+                finding.record.baseline = Some(finding.replay(Some(baseline))?);
+            }
+            for llc in &self.releases {
+                let answer = (release(llc), finding.replay(Some(llc))?);
+                finding.record.releases.retain(|old| old.0 != answer.0);
+                finding.record.releases.push(answer);
+            }
+        }
+        Ok(())
     }
 
     fn if_known(&self, hit: &Hit, failing: &Reduced) -> Option<Conclusion> {
         let id = bucket_id(&hit.subject, &failing.case, &failing.cause);
-        self.known.contains(&id).then(|| Conclusion::Hidden { id, cause: failing.cause.clone(), why: "known" })
+        self.known.contains(&id).then(|| Conclusion::Hidden { id, cause: failing.cause.clone(), why: Hidden::Known })
     }
 
-    fn try_investigate(&self, hit: &Hit, failing: &mut Reduced) -> Result<Conclusion, LlcError> {
+    fn try_investigate(&self, task: &Task, failing: &mut Reduced) -> Result<Conclusion, LlcError> {
+        let hit = &*task.hit;
+        let in_llc = |llc, failing: &Reduced| recurrence(&hit.subject.in_llc(llc), &failing.case, &failing.cause);
+        let in_baseline = |failing: &Reduced| {
+            let id = bucket_id(&hit.subject, &failing.case, &failing.cause);
+            Conclusion::Hidden { id, cause: failing.cause.clone(), why: Hidden::Baseline }
+        };
+        // Most spares are the old bug again, which shows without reducing them.
+        if let Some(baseline) = self.baseline.as_ref().filter(|_| task.is_spare)
+            && in_llc(baseline, failing)? == Recurrence::Fails
+        {
+            return Ok(in_baseline(failing));
+        }
         if let Some(hidden) = self.if_known(hit, failing) {
             return Ok(hidden);
         }
@@ -66,11 +110,9 @@ impl Investigator {
         if let Some(hidden) = self.if_known(hit, failing) {
             return Ok(hidden);
         }
-        let in_llc = |llc, failing: &Reduced| recurrence(&hit.subject.in_llc(llc), &failing.case, &failing.cause);
         let baseline = self.baseline.as_ref().map(|llc| in_llc(llc, failing)).transpose()?;
         if baseline == Some(Recurrence::Fails) {
-            let id = bucket_id(&hit.subject, &failing.case, &failing.cause);
-            return Ok(Conclusion::Hidden { id, cause: failing.cause.clone(), why: "the baseline fails too" });
+            return Ok(in_baseline(failing));
         }
         hit.subject.complete(&failing.case, &mut failing.verdict)?;
         let mut finding = finding(hit, failing);
@@ -118,9 +160,14 @@ pub(super) fn recurrence(subject: &Subject, case: &Case, cause: &Cause) -> Resul
     }
     let case = case.with_function(function);
     let verdict = subject.check_one(&case)?;
+    let was_read = matches!(verdict.status, Status::Inconclusive(_)) && subject.printed(&case)?.is_some();
     Ok(match (Cause::of(&case, &verdict), verdict.status) {
         (Some(other), _) if other == *cause => Recurrence::Fails,
         (Some(other), _) => Recurrence::FailsOtherwise(other.to_string()),
+        // The other oracles held, and a reduced case of theirs often has nothing left to observe.
+        (None, Status::Inconclusive(_)) if cause.kind != Kind::Miscompile && (subject.llc().is_none() || was_read) => {
+            Recurrence::Passes
+        }
         (None, Status::Rejected(why) | Status::Inconclusive(why)) => Recurrence::CouldNotTell(why),
         (None, _) => Recurrence::Passes,
     })

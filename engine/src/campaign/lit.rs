@@ -2,7 +2,7 @@
 
 use super::finding::shell_words;
 use crate::llvm::{LlcError, LlcPasses};
-use crate::oracle::{Kind, Reduced, Subject};
+use crate::oracle::{Failure, Reduced, Subject};
 
 pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<String>, LlcError> {
     let Some(llc) = subject.llc() else { return Ok(None) };
@@ -12,12 +12,12 @@ pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<St
         format!("# RUN: llc {} -verify-machineinstrs %s -o", shell_words(target.iter().chain(passes)))
     };
     let mut checks = String::new();
-    let mut text = match (subject, cause.kind) {
+    let mut text = match (subject, verdict.failure().is_some_and(Failure::ends_llc)) {
         (Subject::Managers(_, pass), _) => {
             let new = LlcPasses::Passes(pass.clone()).flags();
             format!("{} %t.legacy\n{} %t.new\n# RUN: diff %t.legacy %t.new\n", run(&subject.pass_flags()), run(&new))
         }
-        (_, Kind::Miscompile) => {
+        (_, false) => {
             // The one output known to be right is the input, as llc prints it.
             let reader = Subject::Llc(llc.clone(), LlcPasses::none());
             if let Some(printed) = reader.printed(case)? {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::generate::Form;
 use crate::llvm::{Llc, LlcError, LlcPasses, Pipeline, Stage};
 use crate::oracle::Subject;
-use crate::passes::{BUILT_IN, PipelineError};
+use crate::passes::{BUILT_IN, PipelineError, transformations};
 use crate::target::{Arch, Target, TargetError};
 
 /// The pass name that stands for llc's whole pipeline.
@@ -51,7 +51,7 @@ impl TargetChoice {
             ("gcn-", Arch::Amdgpu),
             ("gfx", Arch::Amdgpu),
         ];
-        let mut names = passes.split([',', '(']).chain(self.cpu.as_deref());
+        let mut names = transformations(passes).chain(self.cpu.as_deref());
         Ok(names.find_map(|name| prefixes.iter().find(|prefix| name.starts_with(prefix.0))).map(|prefix| prefix.1))
     }
 
@@ -207,18 +207,8 @@ fn suggestion<'a>(passes: &str, known: impl Iterator<Item = &'a str>) -> String 
     best.filter(|best| best.0 > 0.88).map_or(String::new(), |best| format!("\ndid you mean `{}`?", best.1))
 }
 
-/// The first name in a list of passes that is no analysis or adaptor.
-fn aim(passes: &str) -> &str {
-    let is_helper = |name: &&str| {
-        name.contains(['<', '>'])
-            || name.starts_with("live") && name.ends_with("intervals")
-            || matches!(*name, "" | "slotindexes" | "livevars" | "module" | "function" | "machine-function")
-    };
-    passes.split([',', '(', ')']).find(|name| !is_helper(name)).unwrap_or(passes)
-}
-
 fn direct_job(subject: &Subject, targets: &[Target]) -> Job {
-    let aim = aim(subject.name());
+    let aim = transformations(subject.name()).next().unwrap_or_default();
     let variant =
         |&target| Variant { subject: subject.clone(), target, form: Form::for_pass(aim), carry: None, bisect: None };
     Job { name: subject.name().to_owned(), aim: aim.to_owned(), variants: targets.iter().map(variant).collect() }

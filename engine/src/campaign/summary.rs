@@ -187,6 +187,9 @@ pub(crate) struct Summary {
     pub seconds: f64,
     /// False while the campaign runs, and after it was interrupted.
     pub complete: bool,
+    /// Whether a campaign that was merged into this one is not complete.
+    #[serde(skip)]
+    pub has_incomplete_part: bool,
     #[serde(flatten)]
     pub counts: Counts,
     pub findings: Vec<FindingEntry>,
@@ -202,6 +205,7 @@ impl Summary {
             seed,
             seconds: 0.0,
             complete: false,
+            has_incomplete_part: false,
             counts: Counts::default(),
             findings: Vec::new(),
             hidden: Vec::new(),
@@ -214,8 +218,16 @@ impl Summary {
     pub fn absorb(&mut self, other: Summary) {
         (self.seed, self.seconds) = (other.seed, self.seconds + other.seconds);
         other.passes.into_iter().for_each(|pass| self.add_pass(pass));
+        self.has_incomplete_part |= !other.complete;
         self.set_aside.extend(other.set_aside);
         self.add_hidden(other.hidden);
+    }
+
+    /// Whether a stored finding could not be read, so that having no findings proves nothing.
+    pub fn lost_a_finding(&self) -> bool {
+        self.set_aside
+            .iter()
+            .any(|entry| entry.category == Category::Unreadable && super::folder::is_finding(entry.input.as_ref()))
     }
 
     pub fn add_hidden(&mut self, entries: Vec<HiddenEntry>) {

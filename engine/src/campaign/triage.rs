@@ -8,7 +8,7 @@ use super::case_file::{CaseFile, States};
 use super::engine::{self, Examined, Observer, Setup};
 use super::fuzz_target::{FuzzTarget, is_artifact};
 use super::summary::{Category, PassCounts, SetAside, Summary};
-use super::{CampaignError, Recurrence, folder};
+use super::{CampaignError, Investigator, Recurrence, folder};
 use crate::llvm::{Llc, LlcError};
 use crate::mir::text::LlcFlags;
 use crate::oracle::{Case, Cause, Status, Subject};
@@ -33,7 +33,7 @@ impl Triage {
         let items = self.gather(setup.folder.path(), &mut summary)?;
         let examine = |item| match item {
             Item::File(path) => self.examine_file(&path),
-            Item::Finding(path) => self.examine_finding(&path),
+            Item::Finding(path) => self.examine_finding(&path, &setup.investigator),
         };
         engine::run(setup, summary, Rationing::Unlimited, items.into_iter(), examine, observer)
     }
@@ -69,8 +69,8 @@ impl Triage {
     }
 
     /// A stored finding is reduced already. With an llc to ask, one that is fixed is set aside.
-    fn examine_finding(&self, path: &Path) -> Result<Examined, LlcError> {
-        let finding = match folder::read_finding(path) {
+    fn examine_finding(&self, path: &Path, investigator: &Investigator) -> Result<Examined, LlcError> {
+        let mut finding = match folder::read_finding(path) {
             Ok(finding) => finding,
             Err(error) => return Ok(only_aside(path, Category::Unreadable, error)),
         };
@@ -80,6 +80,7 @@ impl Triage {
         {
             return Ok(only_aside(path, Category::NoLongerFailing, format!("{} passes it", llc.name())));
         }
+        investigator.ask_about(&mut finding)?;
         Ok(Examined { stored: vec![finding], ..Examined::default() })
     }
 

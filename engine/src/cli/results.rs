@@ -23,7 +23,7 @@ const SHOWN_IN_FULL: usize = 3;
 pub(super) struct ResultFlags {
     /// The folder for results [default: mirsmith-out, numbered if that exists]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// How many workers [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -80,7 +80,7 @@ impl ResultFlags {
             std::fs::write(path, campaign::junit(&summary, reproducer))
                 .map_err(|source| CampaignError::Write { path: path.clone(), source })?;
         }
-        Ok(Exit::of(!summary.findings.is_empty(), summary.counts.compared > 0 || !summary.hidden.is_empty()))
+        Ok(Exit::of(!summary.findings.is_empty(), is_conclusive(&summary)))
     }
 }
 
@@ -138,6 +138,10 @@ impl Observer for Terminal<'_> {
     }
 }
 
+fn is_conclusive(summary: &Summary) -> bool {
+    (summary.counts.compared > 0 || !summary.hidden.is_empty()) && !summary.lost_a_finding()
+}
+
 fn closing(summary: &Summary, folder: &Folder) {
     let width = summary.passes.iter().map(|pass| pass.pass.len()).max().unwrap_or(0).max(4);
     output::line(format_args!("\n{:width$}  target  functions  changed  compared  rejected  failed", "pass"));
@@ -174,10 +178,11 @@ fn closing(summary: &Summary, folder: &Folder) {
             finding.cause
         ));
     }
-    let result = match (summary.findings.len(), summary.counts.compared) {
-        (0, 0) if summary.hidden.is_empty() => styled(NOTE, "inconclusive: nothing could be compared"),
-        (0, _) => styled(GOOD, "no findings"),
-        (count, _) => styled(BAD, counted(count, "finding")),
+    let result = match summary.findings.len() {
+        0 if is_conclusive(summary) => styled(GOOD, "no findings"),
+        0 if summary.lost_a_finding() => styled(NOTE, "inconclusive: a stored finding cannot be read"),
+        0 => styled(NOTE, "inconclusive: nothing could be compared"),
+        count => styled(BAD, counted(count, "finding")),
     };
     let hidden = if summary.hidden.is_empty() {
         String::new()

@@ -34,7 +34,7 @@ pub(super) fn run(args: Args) -> Result {
         .filter(|function| args.function.as_ref().is_none_or(|name| name == function.name()));
     let mut finished = None;
     for function in chosen {
-        let transcript = interp::run(function, &file.settings(args.states.states()), args.trace);
+        let transcript = interp::run(function, &file.settings(function, args.states.states()), args.trace);
         output::line(format_args!("{}:\n  start state:", function.name()));
         show::start_state(&transcript.start);
         let indented = |text: &String| output::line(format_args!("    {}", text.replace('\n', "\n    ")));

@@ -36,7 +36,10 @@ pub(super) fn run(args: Args) -> Result {
     let cancel = super::cancel_on_interrupt()?;
     let llcs = args.llc.open_all(&cancel)?;
     for path in &args.paths {
-        path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        let real = path.canonicalize().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        if args.results.out.as_ref().is_some_and(|out| out.canonicalize().is_ok_and(|out| out == real)) {
+            return Err(format!("--out {} is also an input; name another folder", path.display()).into());
+        }
     }
     let setup = args.results.setup(&args.llc, &llcs, &cancel)?;
     let triage = Triage {

@@ -140,7 +140,11 @@ pub(super) fn transcript<'f, M: Machine<'f>>(function: &'f Function, settings: &
             }
         });
         index += 1;
-        if matches!(finished, Ok(_) | Err(Stop::Unmodelled(_))) || index >= ATTEMPTS_PER_STATE * settings.states {
+        let shows_something = finished.is_ok() && super::refinement::has_something_defined(&env);
+        if shows_something
+            || matches!(finished, Err(Stop::Unmodelled(_)))
+            || index >= ATTEMPTS_PER_STATE * settings.states
+        {
             return Transcript { start, trace, outcome: finished.map(|_| observations(function, &env)) };
         }
     }

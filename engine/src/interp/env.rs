@@ -128,7 +128,7 @@ impl Env {
         // Several operands describe several pieces, of which only one is at `address`.
         let alignment = promises.iter().map(MemOperand::alignment).min().unwrap_or(1);
         self.assume(address.is_multiple_of(alignment), "an access is less aligned than its memory operand says")?;
-        if promises.iter().any(|promise| promise.flags.contains(MemFlags::INVARIANT)) {
+        if promises.iter().any(|promise| promise.flags.intersects(MemFlags::INVARIANT | MemFlags::CONSTANT_SOURCE)) {
             self.memory.note_invariant(space, address, size);
         }
         Ok(())

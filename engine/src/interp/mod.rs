@@ -66,7 +66,7 @@ pub(crate) struct Transcript {
     pub outcome: Result<Vec<String>, Stop>,
 }
 
-/// Runs `function` from the first start state of `settings` on which it finishes, else from the last tried.
+/// Runs `function` from the first start state of `settings` on which it finishes with something to show, else from the last tried.
 pub(crate) fn run(function: &Function, settings: &Settings, trace: bool) -> Transcript {
     match function.target().arch() {
         Arch::Riscv => driver::transcript::<riscv::Hart>(function, settings, trace),

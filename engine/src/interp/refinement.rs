@@ -52,6 +52,15 @@ pub(crate) struct Difference {
     pub after: String,
 }
 
+impl Difference {
+    /// Whether the two are wrong in the same place and way. Garbage is alike, whatever its bits.
+    pub fn is_like(&self, other: &Difference) -> bool {
+        let is_garbage = |difference: &Difference| difference.after.ends_with(GARBAGE_NOTE);
+        self.place == other.place && (self.after == other.after || is_garbage(self) && is_garbage(other))
+    }
+}
+
+const GARBAGE_NOTE: &str = " (not defined: may be anything)";
 const MAX_DIFFERENCES: usize = 16;
 
 /// Without `after`, `before` is compared with itself, which one run settles.
@@ -129,7 +138,7 @@ fn try_compare<'f, M: Machine<'f>>(
     Ok(Equivalence::Refines)
 }
 
-fn has_something_defined(env: &Env) -> bool {
+pub(super) fn has_something_defined(env: &Env) -> bool {
     let is_result = |(slot, value): &(Slot, Word)| slot.what.is_result() && value.undef != u64::MAX;
     let shows = |event: Event| event.kind != EventKind::Exit || event.values.iter().any(is_result);
     env.memory.observable().any(|(cell, written)| written & !env.memory.get(cell).undef != 0)
@@ -152,7 +161,7 @@ fn difference(place: String, expected: Word, actual: Option<Word>) -> Difference
         64
     };
     let after = actual.map_or("absent".into(), |actual| {
-        let note = if actual.undef & !expected.undef != 0 { " (not defined: may be anything)" } else { "" };
+        let note = if actual.undef & !expected.undef != 0 { GARBAGE_NOTE } else { "" };
         Word::known(actual.bits).hex(width) + note
     });
     Difference { place, before: expected.hex(width), after }

@@ -11,6 +11,8 @@ bitflags::bitflags! {
         const NON_TEMPORAL = 1 << 3;
         const DEREFERENCEABLE = 1 << 4;
         const INVARIANT = 1 << 5;
+        /// Not a word of its own: the pointer is the constant pool, the GOT or a jump table.
+        const CONSTANT_SOURCE = 1 << 6;
     }
 }
 

@@ -23,12 +23,6 @@ impl Case {
         Case { function, ir: None, script: None, settings }
     }
 
-    /// A case for each function of `module`.
-    pub fn all_of(module: Module, settings: Settings) -> Vec<Case> {
-        let ir = module.ir.map(Arc::from);
-        module.functions.into_iter().map(|function| Case { function, ir: ir.clone(), script: None, settings }).collect()
-    }
-
     pub fn with_function(&self, function: Function) -> Case {
         Case { function, ir: self.ir.clone(), script: self.script.clone(), settings: self.settings }
     }

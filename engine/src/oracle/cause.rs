@@ -22,16 +22,14 @@ impl Cause {
         let failure = verdict.failure()?;
         let mut cause = Cause { kind: failure.kind, rule: failure.rule.clone(), rewrite: BTreeSet::new() };
         if let (Some(witness), Some(after), "") = (&failure.witness, &verdict.rewritten, failure.rule.as_str()) {
-            // Whether a wrong value is stored, passed to a call or ends a loop is chance.
-            cause.rule = match witness.symptom {
-                Symptom::Volatile if !witness.differences[0].place.starts_with("the data") => {
-                    "a volatile access changes"
-                }
+            let culprit = rewrite::culprit(&case.function, after, witness);
+            // Whether a wrong value is stored, passed to a call, ends a loop or skips a volatile access is chance.
+            let rule = match witness.symptom {
+                Symptom::Volatile if culprit.edits_a_volatile_access => "a volatile access changes",
                 Symptom::Trap => "the output traps",
                 _ => "wrong result",
-            }
-            .into();
-            cause.rewrite = rewrite::culprit(&case.function, after, witness);
+            };
+            (cause.rule, cause.rewrite) = (rule.into(), culprit.phrases);
         }
         Some(cause)
     }

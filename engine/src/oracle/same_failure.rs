@@ -128,10 +128,7 @@ impl<'a> SameFailure<'a> {
 
     /// Whether the failure ends llc. Each interesting candidate then costs a process of its own.
     fn ends_llc(&self) -> bool {
-        let is_fatal = |failure: &Failure| {
-            matches!(failure.kind, Kind::Crash | Kind::Hang) || failure.detail.contains("Bad machine code")
-        };
-        matches!(self.subject, Subject::Llc(..)) && self.original.verdict.failure().is_some_and(is_fatal)
+        matches!(self.subject, Subject::Llc(..)) && self.original.verdict.failure().is_some_and(Failure::ends_llc)
     }
 }
 
@@ -157,7 +154,12 @@ impl Predicate for SameFailure<'_> {
     type Stop = LlcError;
 
     fn batch_size(&self) -> usize {
-        if self.subject.llc().is_some() && !self.has_ir { LLC_BATCH } else { 1 }
+        match (self.subject.llc().is_some() && !self.has_ir, self.ends_llc()) {
+            (false, _) => 1,
+            // All after the first interesting candidate is made for nothing.
+            (true, true) => LLC_BATCH / 3,
+            (true, false) => LLC_BATCH,
+        }
     }
 
     fn test(&mut self, candidates: &[&Module]) -> Result<Vec<bool>, LlcError> {

@@ -75,18 +75,24 @@ impl Subject {
     /// The same passes in `llc`.
     pub fn in_llc(&self, llc: &Arc<Llc>) -> Subject {
         match self.action() {
-            Action::BuiltIn(name) => Subject::Llc(llc.clone(), LlcPasses::RunPass(name)),
+            Action::BuiltIn(_) => Subject::Llc(llc.clone(), self.llc_passes()),
             Action::Llc(passes) => Subject::Llc(llc.clone(), passes),
             Action::Managers(pass) => Subject::Managers(llc.clone(), pass),
         }
     }
 
+    /// The passes as llc is told them. Only the new pass manager has brackets.
+    fn llc_passes(&self) -> LlcPasses {
+        match self {
+            Subject::Llc(_, passes) => passes.clone(),
+            _ if self.name().contains(['(', '<']) => LlcPasses::Passes(self.name().to_owned()),
+            _ => LlcPasses::RunPass(self.name().to_owned()),
+        }
+    }
+
     /// The flags that select the passes.
     pub fn pass_flags(&self) -> Vec<String> {
-        match self {
-            Subject::Llc(_, passes) => passes.flags(),
-            _ => vec![format!("-run-pass={}", self.name())],
-        }
+        self.llc_passes().flags()
     }
 
     /// Fails if the subject's llc lacks the target or a pass.

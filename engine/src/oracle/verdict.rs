@@ -47,6 +47,11 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
+    /// Whether llc itself shows it, by not finishing.
+    pub fn ends_llc(&self) -> bool {
+        matches!(self.kind, Kind::Crash | Kind::Hang) || self.detail.contains("Bad machine code")
+    }
+
     pub fn new(kind: Kind, rule: impl Into<String>, detail: impl Into<String>) -> Failure {
         Failure { kind, rule: rule.into(), detail: detail.into(), witness: None }
     }

@@ -14,7 +14,7 @@ mod pipeline;
 mod settle;
 
 pub(crate) use manager::PassError;
-pub(crate) use pipeline::{Pipeline, PipelineError};
+pub(crate) use pipeline::{Pipeline, PipelineError, transformations};
 
 use self::analyses::{Analyses, Kinds};
 use crate::mir::Function;

@@ -106,3 +106,17 @@ fn analysis(name: &str) -> Result<Kinds, PipelineError> {
     let row = ANALYSES.iter().find(|(_, names)| names.contains(&name));
     row.map(|row| row.0).ok_or_else(|| PipelineError::Unknown(name.to_owned()))
 }
+
+/// The names in the value of `-run-pass` or `-passes` that are neither adaptors nor analyses, built in or not.
+pub(crate) fn transformations(text: &str) -> impl Iterator<Item = &str> {
+    let is_helper = |name: &str| {
+        name.is_empty()
+            || name == "livevars"
+            || name.starts_with("require<")
+            || name.starts_with("invalidate<")
+            || ADAPTORS.contains(&name)
+            || NO_OPS.contains(&name)
+            || analysis(name).is_ok()
+    };
+    text.split([',', '(', ')']).map(str::trim).filter(move |name| !is_helper(name))
+}

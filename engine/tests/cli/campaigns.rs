@@ -31,7 +31,12 @@ fn a_campaign_that_checks_nothing_does_not_look_clean() {
 #[test]
 fn gen_prints_what_check_can_run() {
     let sandbox = Sandbox::new();
-    for flags in ["-run-pass=riscv-fold-masks --llvm 18", "-run-pass=si-i1-copies -mcpu=gfx1100", "-run-pass=remat"] {
+    for flags in [
+        "'-passes=require<machine-loops>,machine-function(si-i1-copies)'",
+        "-run-pass=riscv-fold-masks --llvm 18",
+        "-run-pass=si-i1-copies -mcpu=gfx1100",
+        "-run-pass=remat",
+    ] {
         let printed = sandbox.run(&format!("gen {flags} --seed 5 --count 6")).expect(0, "name: f5").text;
         assert_eq!(printed, sandbox.run(&format!("gen {flags} --seed 5 --count 6")).text);
         sandbox.write("cases.mir", printed);

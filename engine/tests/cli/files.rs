@@ -117,3 +117,38 @@ fn importing_gives_the_embedded_tables() {
     let unpacked = |path| zstd::decode_all(&std::fs::read(path).unwrap()[20..]).unwrap();
     assert!(unpacked(sandbox.path("tables/riscv-19.tables")) == unpacked(repository("engine/tables/riscv-19.tables")));
 }
+
+#[test]
+fn what_the_ir_and_the_spelling_say_about_a_function_is_respected() {
+    let sandbox = Sandbox::new();
+    let with_ir = |attributes: &str, body: &str| {
+        let ir = format!(
+            "--- |\n  @g = external global i64\n  define void @f() #0 {{ ret void }}\n  attributes #0 = {{ {attributes} }}\n...\n---\n"
+        );
+        with_body(body).replace("---\n", &ir)
+    };
+    let address =
+        |symbol| with_ir("nounwind", &format!("%0:gpr = LUI target-flags(riscv-hi) {symbol}\n    SD %0, $x10, 0"));
+    sandbox.write("tight.mir", address("@\"g\"+8"));
+    sandbox.write("spaced.mir", address("@g + 8"));
+    sandbox.run("equiv tight.mir spaced.mir").expect(0, "ok");
+
+    let vector = "%0:vr = PseudoVMV_V_I_M1 $noreg, 1, -1, 6, 0\n    PseudoVSE64_V_M1 %0, $x10, -1, 6";
+    sandbox.write("range.mir", with_ir("vscale_range(4,4)", vector));
+    sandbox.run("run range.mir --vlen 512").expect(0, "VLEN = 256");
+    sandbox.write("features.mir", with_ir("\"target-features\"=\"+zvl512b\"", vector));
+    sandbox.run("run features.mir").expect(0, "VLEN = 512");
+
+    // A constant may be loaded once, whatever is stored in between.
+    let load = "LD $x10, 0 :: (load (s64) from constant-pool)";
+    let around_a_store = |second: &str| {
+        with_body(&format!("%0:gpr = {load}\n    SD $x0, $x10, 0\n    %1:gpr = {second}\n    SD %1, $x10, 8"))
+    };
+    sandbox.write("twice.mir", around_a_store(load));
+    sandbox.write("once.mir", around_a_store("COPY %0"));
+    sandbox.run("equiv twice.mir once.mir").expect(3, "invariant memory changes");
+
+    sandbox.write("volatile.mir", with_body("%0:gpr = LW $x10, 0 :: (volatile load (s32))\n    SW $x0, $x10, 8"));
+    sandbox.write("dropped.mir", with_body("SW $x0, $x10, 8"));
+    sandbox.run("equiv volatile.mir dropped.mir").expect(1, "a volatile access changes");
+}

@@ -45,3 +45,18 @@ fn replay_says_which_findings_are_fixed() {
     sandbox.run("replay out").expect(1, "still fails");
     sandbox.run("replay out --llc llc-22").expect(0, "1 fixed");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn an_old_bug_does_not_hide_a_new_one_that_breaks_the_same_rule() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/1-old.mir", corpus_file("known/riscv/peep-vmerge-avl-after-true.mir"));
+    sandbox.write("in/2-new.mir", corpus_file("known/riscv/peep-vmerge-false-after-true.mir"));
+    // The baseline has the bug of the first file alone.
+    let body = r#"input=$(cat); case $input in *VSRL*) pass=riscv-vector-peephole;; *) pass=none;; esac
+printf '%s' "$input" | llc-22 $(echo "$@" | sed s/riscv-vector-peephole/$pass/)"#;
+    sandbox.script("baseline", body);
+    sandbox.run("triage in/1-old.mir --llc llc-22 --baseline llc-22 --out old").expect(0, "hidden");
+    sandbox.run("triage in --llc llc-22 --baseline ./baseline --out both").expect(1, "baseline: does not fail");
+    sandbox.run("triage both --baseline llc-22 --out merged").expect(0, "hidden");
+}

@@ -10,11 +10,16 @@ use crate::interp::env::{Role, Stop};
 use crate::interp::memory::Space;
 use crate::isa::Word;
 use crate::mir::{Function, InstData, MemFlags};
+use crate::target::InstFlags;
 
 /// How a function's instructions are marked volatile.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Volatility {
     marked: usize,
+    /// How many accesses have no memory operand.
+    bare: usize,
+    /// Merging the tails of blocks can fold a volatile access into one that was bare already.
+    blocks: usize,
     /// Whether one instruction stands for both a volatile and a plain access.
     merged: bool,
 }
@@ -22,7 +27,15 @@ pub(super) struct Volatility {
 impl Volatility {
     pub fn of(function: &Function) -> Volatility {
         let mut marked = function.all_insts().map(|inst| &function[inst]).filter(|inst| is_volatile(inst));
-        Volatility { marked: marked.clone().count(), merged: marked.any(is_merged) }
+        let accesses =
+            function.all_insts().filter(|&inst| function.desc(inst).is(InstFlags::MAY_LOAD | InstFlags::MAY_STORE));
+        let bare = accesses.filter(|&inst| function[inst].memory.is_empty()).count();
+        Volatility {
+            marked: marked.clone().count(),
+            bare,
+            blocks: function.blocks().len(),
+            merged: marked.any(is_merged),
+        }
     }
 }
 
@@ -89,7 +102,10 @@ impl Step<'_> {
         self.env.check_access(&self.data.memory, space_of(address), address, size)?;
         // Merging two accesses may widen or drop the mark. Both are cautious, not wrong.
         let (before, now) = (self.inputs.volatility, self.accesses.volatility);
-        if (self.data.memory.is_empty() && now.marked < before.marked) || (!before.merged && is_merged(self.data)) {
+        let lost_its_mark = self.data.memory.is_empty()
+            && now.marked < before.marked
+            && (now.bare > before.bare || now.blocks != before.blocks);
+        if lost_its_mark || (!before.merged && is_merged(self.data)) {
             return Err(Stop::Unmodelled("an access that may or may not be volatile".into()));
         }
         Ok(address)

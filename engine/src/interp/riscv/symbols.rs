@@ -21,16 +21,18 @@ impl<'a> Symbol<'a> {
     pub fn parse(text: &'a str) -> Symbol<'a> {
         let flagged = text.strip_prefix("target-flags(").and_then(|rest| rest.split_once(") "));
         let (flag, rest) = flagged.unwrap_or(("", text));
-        let signed = |(separator, sign): (&str, i64)| {
-            let (name, digits) = rest.rsplit_once(separator)?;
-            Some((name, digits.parse::<i64>().ok()?.wrapping_mul(sign)))
+        // llc prints ` + 8` and reads `+8` too. A `-` with nothing before it is part of the name.
+        let signed = |(separator, sign): (char, i64)| {
+            let (name, digits) =
+                rest.rsplit_once(separator).filter(|parts| sign > 0 || parts.0.ends_with([' ', '"']))?;
+            Some((name.trim_end(), digits.trim().parse::<i64>().ok()?.wrapping_mul(sign)))
         };
-        let (name, offset) = [(" + ", 1), (" - ", -1)].into_iter().find_map(signed).unwrap_or((rest, 0));
+        let (name, offset) = [('+', 1), ('-', -1)].into_iter().find_map(signed).unwrap_or((rest, 0));
         Symbol { flag, name, offset }
     }
 
     pub fn hash(&self) -> u64 {
-        self.name.trim_start_matches(['@', '&']).bytes().fold(0, |hash, byte| mix(hash, byte.into()))
+        self.name.trim_start_matches(['@', '&']).trim_matches('"').bytes().fold(0, |hash, byte| mix(hash, byte.into()))
     }
 
     /// What the operand adds to its instruction's result. A pc-relative pair has it all in its first half.

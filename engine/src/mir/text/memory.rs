@@ -30,7 +30,10 @@ pub(super) fn parse(function: &mut Function, cursor: &mut Cursor) -> Result<MemO
     memory.ty = memory_type(function, cursor)?;
     cursor.skip_space();
     if ["from", "into", "on"].iter().any(|word| cursor.keyword(word)) {
-        memory.pointer = Some(function.add_text(pointer(cursor)?));
+        let pointer = pointer(cursor)?;
+        let is_constant = matches!(pointer.split(' ').next(), Some("constant-pool" | "got" | "jump-table"));
+        memory.flags.set(MemFlags::CONSTANT_SOURCE, is_constant);
+        memory.pointer = Some(function.add_text(pointer));
     }
 
     let mut metadata = Vec::new();

@@ -21,7 +21,7 @@ use std::borrow::Cow;
 
 pub use error::ParseError;
 pub(crate) use print::{print_function, print_function_as};
-pub(crate) use run_line::{FileHints, LlcFlags};
+pub(crate) use run_line::{FileHints, LlcFlags, promised_vlens};
 pub(crate) use yaml::Yaml;
 
 use super::{Function, Module};

@@ -1,5 +1,7 @@
 //! What a file says about how to run it: its RUN lines and its IR.
 
+use std::ops::RangeInclusive;
+
 use super::document::{Document, documents};
 use crate::target::{Arch, Target, TargetSpec};
 
@@ -23,7 +25,10 @@ impl LlcFlags {
         let mut march = None;
         let mut words = words.into_iter().take_while(|word| *word != "|");
         while let Some(word) = words.next() {
-            let Some(flag) = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-')) else { continue };
+            let Some(flag) = word.trim_matches(['"', '\'']).strip_prefix('-').map(|flag| flag.trim_start_matches('-'))
+            else {
+                continue;
+            };
             let (name, inline) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
             let (slot, accumulates) = match name {
                 "mtriple" => (&mut flags.triple, false),
@@ -82,6 +87,8 @@ impl From<Target> for LlcFlags {
 pub(crate) struct FileHints {
     /// From the first RUN or `args:` line that has any, then from the IR.
     pub flags: LlcFlags,
+    /// The IR's `target-features`, to which llc adds `-mattr`.
+    pub ir_attrs: Option<String>,
     /// The release whose dialect the file is in, from a `# llc: 19` line. Of several, the last.
     pub llvm: Option<u32>,
     /// From a `# states: --seed N --vlen N` line.
@@ -111,14 +118,16 @@ impl FileHints {
             (Arch::Amdgpu, ["$exec", "$vgpr", "$sgpr", "S_ENDPGM", ":vgpr_", ":sreg_"]),
             (Arch::Riscv, ["PseudoRET", "PseudoV", "PseudoBR", ":gpr ", ":gprb", ":vr "]),
         ];
-        let flags = flags.or(ir_flags(text));
+        let mut from_ir = ir_flags(text);
+        let ir_attrs = from_ir.attrs.take();
+        let flags = flags.or(from_ir);
         let by_marks = || marks.iter().find(|row| row.1.iter().any(|mark| text.contains(mark))).map(|row| row.0);
         let arch = flags.triple.as_deref().map_or_else(by_marks, Arch::of_triple);
         let states = comments().take(32).find_map(|line| line.strip_prefix("states:"));
         let state = |flag| states?.split_once(flag)?.1.split_whitespace().next();
         let seed = state("--seed ").and_then(|seed| seed.parse().ok());
         let vlen = state("--vlen ").and_then(|vlen| vlen.parse().ok());
-        FileHints { flags, llvm, seed, vlen, arch }
+        FileHints { flags, ir_attrs, llvm, seed, vlen, arch }
     }
 }
 
@@ -127,10 +136,41 @@ fn ir_flags(text: &str) -> LlcFlags {
     let head = text.find("\nname:").map_or(text, |end| &text[..end]);
     let Some(Document::Ir(ir)) = documents(head).into_iter().next() else { return LlcFlags::default() };
     let quoted_after = |key: &str| Some(ir.split_once(key)?.1.split_once('"')?.0.to_owned());
+    // One function's features are not the file's: a test often has a function with them and one without.
+    let features = |line: &str| Some(line.split_once("\"target-features\"=\"")?.1.split_once('"')?.0.to_owned());
+    let mut per_function =
+        ir.lines().filter(|line| is_definition(line)).map(|line| attribute_lines(ir, line).find_map(features));
+    let first = per_function.next().flatten();
     LlcFlags {
         triple: quoted_after("target triple = \""),
         cpu: quoted_after("\"target-cpu\"=\""),
-        attrs: quoted_after("\"target-features\"=\""),
+        attrs: first.clone().filter(|_| per_function.all(|other| other == first)),
         ..LlcFlags::default()
     }
+}
+
+fn is_definition(line: &str) -> bool {
+    line.trim_start().starts_with("define ")
+}
+
+/// A function's `define` line, then the attribute group that it names.
+fn attribute_lines<'a>(ir: &'a str, definition: &'a str) -> impl Iterator<Item = &'a str> {
+    let group = definition.split(' ').rfind(|word| word.starts_with('#'));
+    let at = group.and_then(|group| ir.rfind(&format!("attributes {group} =")));
+    [definition].into_iter().chain(at.and_then(|at| ir[at..].lines().next()))
+}
+
+/// The vector lengths in bits that the IR function `name` promises with `vscale_range`.
+pub(crate) fn promised_vlens(ir: &str, name: &str) -> Option<RangeInclusive<u32>> {
+    const BITS_PER_VSCALE: u32 = 64;
+    let defines =
+        |line: &&str| is_definition(line) && line.split(['@', '(']).any(|part| part.trim_matches('"') == name);
+    let definition = ir.contains("vscale_range(").then(|| ir.lines().find(defines)).flatten()?;
+    let range =
+        attribute_lines(ir, definition).find_map(|line| line.split_once("vscale_range(")?.1.split(')').next())?;
+    let (least, most) = range.split_once(',').unwrap_or((range, range));
+    let bits = |text: &str| {
+        Some(text.trim().parse::<u32>().ok().filter(|&vscale| vscale > 0)?.saturating_mul(BITS_PER_VSCALE))
+    };
+    Some(bits(least)?..=bits(most).unwrap_or(u32::MAX))
 }

@@ -24,15 +24,24 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> BTreeSet<String> {
         rows.filter_map(|&row| diff.inst(row).map(|(function, inst)| Edit { row, function, inst })).collect::<Vec<_>>()
     };
     let (mut added, mut removed) = (side(Side::After), side(Side::Before));
-    // A store is the same store in any form, since it has no result that could be another's.
-    let is_store = |edit: &Edit| sort(edit.function, edit.inst) == "a store";
-    let is_same = |old: &Edit, new: &Edit| new.family() == old.family() || is_store(old) && is_store(new);
+    // An access is the same access in any form.
+    let access =
+        |edit: &Edit| Some(sort(edit.function, edit.inst)).filter(|sort| matches!(*sort, "a load" | "a store"));
+    let is_same =
+        |old: &Edit, new: &Edit| new.family() == old.family() || access(old).is_some() && access(old) == access(new);
     removed.retain(|old| {
         let position = added.iter().position(|new| is_same(old, new));
         position.map(|position| phrases.insert(kept(diff, old, &added.remove(position)))).is_none()
     });
-    phrases.extend(removed.iter().map(|old| format!("{} is removed", old.family())));
-    phrases.extend(added.iter().map(|new| format!("{} is added", new.family())));
+    // A copy comes and goes with any rewrite of its users.
+    if phrases.is_empty() || !only_copies {
+        phrases.extend(removed.iter().map(|old| format!("{} is removed", old.family())));
+        // A pass that only adds is expanding something, and what it adds depends on the operands.
+        let describe = |new: &Edit| {
+            if removed.is_empty() { "instructions are added".into() } else { format!("{} is added", new.family()) }
+        };
+        phrases.extend(added.iter().map(describe));
+    }
     // Users of what was removed get other operands in any rewrite.
     if phrases.len() > 1 {
         phrases.remove(OTHER_OPERANDS);

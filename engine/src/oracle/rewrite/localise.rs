@@ -24,7 +24,8 @@ pub(super) fn essential_edits(diff: &Diff, witness: &Witness) -> Vec<usize> {
             let undone = groups.remove(index);
             let still_wrong = !groups.is_empty() && hybrid(diff, &groups.concat()).is_some_and(|hybrid| {
                 let same = |other: &Witness| {
-                    (other.state, other.differences.first()) == (witness.state, witness.differences.first())
+                    other.state == witness.state
+                        && other.differences.first().zip(witness.differences.first()).is_some_and(|(a, b)| a.is_like(b))
                 };
                 matches!(interp::refines(diff.before, &hybrid, &settings), Equivalence::Differs(other) if same(&other))
             });
@@ -39,7 +40,7 @@ pub(super) fn essential_edits(diff: &Diff, witness: &Witness) -> Vec<usize> {
 }
 
 /// Edits belong together if they write the same register, mention one that only one side defines,
-/// are one instruction in two places, or are neighbours of which one has no result to tell by.
+/// are one instruction in two places, or are neighbours with the same opcode or with no result to tell by.
 fn groups(diff: &Diff) -> Vec<Vec<usize>> {
     let edits = diff.edits();
     let registers: Vec<_> = edits.iter().map(|&row| diff.registers(row)).collect();
@@ -59,11 +60,14 @@ fn groups(diff: &Diff) -> Vec<Vec<usize>> {
     };
     let mut first_with = FxHashMap::<String, usize>::default();
     for (at, (&row, registers)) in edits.iter().zip(&registers).enumerate() {
-        let one_sided = |name: &str| definers.get(name).is_some_and(|sides| sides[0] != sides[1]);
+        let one_sided =
+            |name: &str| name.starts_with('%') && definers.get(name).is_some_and(|sides| sides[0] != sides[1]);
         let linking =
             registers.iter().filter(|(name, written)| *written || one_sided(name)).map(|register| register.0.clone());
         let no_result = registers.iter().all(|register| !register.1).then(|| format!("hunk {}", diff.rows[row].hunk));
-        for link in linking.chain(no_result).chain([diff.rows[row].line.key.clone()]) {
+        let in_place =
+            diff.inst(row).map(|(function, inst)| format!("{} in {}", function.opcode_name(inst), diff.rows[row].hunk));
+        for link in linking.chain(no_result).chain(in_place).chain([diff.rows[row].line.key.clone()]) {
             let (a, b) = (root(&leader, *first_with.entry(link).or_insert(at)), root(&leader, at));
             leader[a.max(b)] = a.min(b);
         }

@@ -10,16 +10,24 @@ use std::collections::BTreeSet;
 use cranelift_entity::SecondaryMap;
 
 use crate::interp::Witness;
-use crate::mir::{Function, VReg, VRegName};
+use crate::mir::{Function, MemFlags, VReg, VRegName};
 
-/// The rewrite that `witness` exposes, as a set of phrases without widths or register numbers.
+/// The rewrite that a witness exposes.
+pub(super) struct Culprit {
+    /// Without widths or register numbers.
+    pub phrases: BTreeSet<String>,
+    pub edits_a_volatile_access: bool,
+}
+
 /// The registers of `after` must have the names that they have in `before`.
-pub(super) fn culprit(before: &Function, after: &Function, witness: &Witness) -> BTreeSet<String> {
+pub(super) fn culprit(before: &Function, after: &Function, witness: &Witness) -> Culprit {
     let diff = edits::Diff::new(before, after);
     let edits = localise::essential_edits(&diff, witness);
     let mut phrases = describe::phrases(&diff, &edits);
     phrases.extend(hazards::phrases(&diff, &edits));
-    phrases
+    let mut accesses =
+        edits.iter().filter_map(|&row| diff.inst(row)).flat_map(|(function, inst)| &function[inst].memory);
+    Culprit { phrases, edits_a_volatile_access: accesses.any(|access| access.flags.contains(MemFlags::VOLATILE)) }
 }
 
 /// Gives the registers of llc's output the numbers that they had in its input.
