@@ -10,6 +10,7 @@ use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::llvm::{LlcError, Outcome, Request};
 use crate::oracle::{Case, Subject};
+use crate::verify::{Rules, verify};
 
 /// Where the functions of a campaign come from.
 #[derive(Clone)]
@@ -71,19 +72,31 @@ fn carry(variant: &Variant, mut cases: Vec<Case>) -> Result<Inputs, LlcError> {
     let (Some(passes), Some(llc)) = (&variant.carry, variant.subject.llc()) else {
         return Ok(Inputs { cases, lost: Vec::new() });
     };
-    let mut carried = vec![None; cases.len()];
-    let mut lost = Vec::new();
+    let mut carried = vec![Err(String::new()); cases.len()];
     let inputs: Vec<_> = cases.iter().map(Case::input).collect();
-    // What an earlier pass breaks is found by that pass's job, and refused when the result is read again.
+    // What an earlier pass breaks is a finding of that pass's job, and must not be blamed on this one.
     llc.run(Request { passes, verify: false }, &inputs, &mut |index, outcome| {
-        match outcome {
-            Outcome::Output(function) => carried[index] = Some(*function),
-            Outcome::Rejected(why) | Outcome::Unreadable(why) => lost.push(format!("on the way to the pass: {why}")),
-            Outcome::Aborted(abort) => lost.push(format!("on the way to the pass: {}", abort.cause)),
-        }
+        carried[index] = match outcome {
+            Outcome::Output(function) => match verify(&function, Rules::Strict).first() {
+                Some(violation) => Err(violation.rule.to_owned()),
+                None => Ok(*function),
+            },
+            Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
+            Outcome::Aborted(abort) => Err(abort.cause),
+        };
         ControlFlow::Continue(())
     })?;
-    let mut carried = carried.into_iter();
-    cases.retain_mut(|case| carried.next().flatten().map(|function| case.function = function).is_some());
+    let (mut carried, mut lost) = (carried.into_iter(), Vec::new());
+    cases.retain_mut(|case| {
+        match carried.next() {
+            Some(Ok(function)) => case.function = function,
+            Some(Err(why)) if !variant.takes_generated => {
+                lost.push(format!("on the way to the pass: {why}"));
+                return false;
+            }
+            _ => {}
+        }
+        true
+    });
     Ok(Inputs { cases, lost })
 }

@@ -16,6 +16,7 @@ const RISCV_ATTRS: &str = "+v,+m,+d,+zba,+zbb";
 const FIRST_SSA_PASS: &str = "finalize-isel";
 /// From this pass on, functions no longer look as instruction selection left them.
 const END_OF_SSA_OPTIMISATION: &str = "detect-dead-lanes";
+const END_OF_SSA: &str = "phi-node-elimination";
 const ALLOCATOR: &str = "greedy";
 const REWRITER: &str = "virtregrewriter";
 
@@ -89,6 +90,8 @@ pub(crate) struct Variant {
     pub form: Form,
     /// The part of llc's pipeline that carries generated functions to the pass.
     pub carry: Option<LlcPasses>,
+    /// Whether the pass also takes a function that was not carried.
+    pub takes_generated: bool,
     /// The stages among which a failure is to be pinned on one.
     pub bisect: Option<Arc<[Stage]>>,
 }
@@ -209,8 +212,14 @@ fn suggestion<'a>(passes: &str, known: impl Iterator<Item = &'a str>) -> String 
 
 fn direct_job(subject: &Subject, targets: &[Target]) -> Job {
     let aim = transformations(subject.name()).next().unwrap_or_default();
-    let variant =
-        |&target| Variant { subject: subject.clone(), target, form: Form::for_pass(aim), carry: None, bisect: None };
+    let variant = |&target| Variant {
+        subject: subject.clone(),
+        target,
+        form: Form::for_pass(aim),
+        carry: None,
+        takes_generated: false,
+        bisect: None,
+    };
     Job { name: subject.name().to_owned(), aim: aim.to_owned(), variants: targets.iter().map(variant).collect() }
 }
 
@@ -231,6 +240,11 @@ impl Stages<'_> {
 
     fn carry_to(&self, stage: &Stage) -> Option<LlcPasses> {
         Some(LlcPasses::UpTo(Stage::first(FIRST_SSA_PASS), stage.clone()))
+    }
+
+    fn ends_in_ssa(&self, carry: &LlcPasses) -> bool {
+        let LlcPasses::UpTo(_, end) = carry else { return false };
+        self.pipeline.stages.iter().take_while(|stage| *stage != end).all(|stage| stage.pass != END_OF_SSA)
     }
 
     fn job(&self, passes: &LlcPasses) -> Job {
@@ -261,6 +275,10 @@ impl Stages<'_> {
                 for shift in 0..carries.len() {
                     let carried = |(index, variant): (usize, &Variant)| Variant {
                         carry: carries[(index + shift) % carries.len()].clone(),
+                        takes_generated: is_early
+                            && carries[(index + shift) % carries.len()]
+                                .as_ref()
+                                .is_some_and(|carry| self.ends_in_ssa(carry)),
                         ..variant.clone()
                     };
                     job.variants.extend(direct.iter().enumerate().map(carried));

@@ -178,7 +178,9 @@ impl Builder<'_, '_> {
     fn leave_divergent_loop(&mut self, latch: Block, left: Value, leaving: &[Value]) {
         for &value in leaving {
             let may_have_phi = value.first_word.is_none() && value.origin != Origin::Opaque;
-            let has_phi = may_have_phi && (self.config.mixes_banks || self.u.chance(40));
+            // LLVM merges a `vreg_1` PHI rightly only for readers behind such a PHI.
+            let needs_phi = value.kind == Kind::Boolean && !self.config.edge && self.is_phi_result(value);
+            let has_phi = needs_phi || may_have_phi && (self.config.mixes_banks || self.u.chance(40));
             let value = match value.kind {
                 kind if has_phi => self.phi(kind, [(value.reg, latch)]),
                 Kind::Boolean => Value { origin: Origin::Opaque, ..value },
@@ -188,6 +190,12 @@ impl Builder<'_, '_> {
             self.offer(value);
         }
         self.emit_control(Op::EndCf, [self.read(left)]);
+    }
+
+    fn is_phi_result(&self, value: Value) -> bool {
+        let function = &self.function;
+        let mut phis = function.blocks().iter().flat_map(|&block| function.phis(block));
+        phis.any(|phi| function[phi].operands[0].vreg() == Some(value.reg))
     }
 
     pub fn uniform_loop(&mut self) {

@@ -1,14 +1,15 @@
 //! Tells functions that earlier passes can emit from those that only the verifier allows.
 //!
 //! A function is `edge` if it writes exec in the middle of a block, if a region that turns lanes
-//! off is not closed with the mask that opened it, or if a mask that steers control flow has a
-//! producer or a reader that lowering never gives it.
+//! off is not closed with the mask that opened it, if a mask that steers control flow has a
+//! producer or a reader that lowering never gives it, or if a `vreg_1` PHI is read after its
+//! divergent loop without the exit PHI that instruction selection, working on LCSSA, puts there.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::machine::{Machine, Op};
-use crate::analysis::{Cfg, DefUse};
+use crate::analysis::{Cfg, DefUse, Dominators, Loops};
 use crate::generate::Shape;
 use crate::isa::amdgpu::{Bank, Control, Isa, Kind};
 use crate::mir::{Block, Function, Inst, Operand, Reg};
@@ -28,7 +29,9 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
             .all_insts()
             .all(|inst| function[inst].regs().all(|operand| operand.reg.virt().is_none())),
     };
-    let is_plain = function.all_insts().all(|inst| survey.is_plain(inst)) && survey.regions_are_closed();
+    let is_plain = function.all_insts().all(|inst| survey.is_plain(inst))
+        && survey.regions_are_closed()
+        && !survey.reads_a_boolean_phi_after_its_loop();
     if is_plain { Shape::Pipeline } else { Shape::Edge }
 }
 
@@ -136,6 +139,27 @@ impl Survey<'_> {
             }
         }
         false
+    }
+
+    fn reads_a_boolean_phi_after_its_loop(&self) -> bool {
+        let function = self.function;
+        let boolean = function.target().class("vreg_1");
+        let phis = function.blocks().iter().flat_map(|&block| function.phis(block).map(move |phi| (block, phi)));
+        let results = phis.filter_map(|(block, phi)| Some((block, function[phi].operands.first()?.vreg()?)));
+        let results: Vec<_> = results.filter(|&(_, reg)| function[reg].class() == boolean).collect();
+        if results.is_empty() {
+            return false;
+        }
+        let cfg = Cfg::new(function);
+        let loops = Loops::new(function, &cfg, &Dominators::new(function, &cfg));
+        let latches = function.all_insts().filter(|&inst| self.op(inst) == Some(Op::Loop));
+        let divergent: Vec<_> =
+            latches.filter_map(|inst| loops.innermost(function[inst].operands.get(1)?.block()?)).collect();
+        results.into_iter().any(|(block, reg)| {
+            let Some(own) = loops.around(block).find(|around| divergent.contains(around)) else { return false };
+            let readers = self.sites.uses(reg).iter().filter(|site| !function.is_phi(site.inst));
+            readers.filter_map(|site| function.block_of(site.inst)).any(|reader| !loops.contains(own, reader))
+        })
     }
 
     fn regions_are_closed(&self) -> bool {

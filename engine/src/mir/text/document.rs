@@ -82,7 +82,9 @@ pub(super) fn fields(document: &str) -> Result<Vec<Field<'_>>, Fault> {
 }
 
 fn key(line: &str) -> Result<&str, Fault> {
-    let is_word = |key: &str| !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+    let is_word = |key: &str| {
+        key.starts_with(char::is_alphabetic) && key.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b))
+    };
     if let Some(key) = line.split_once(':').map(|parts| parts.0.trim_end()).filter(|key| is_word(key)) {
         return Ok(key);
     }
