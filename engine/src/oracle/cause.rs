@@ -21,7 +21,7 @@ impl Cause {
     pub fn of(case: &Case, verdict: &Verdict) -> Option<Cause> {
         let failure = verdict.failure()?;
         let mut cause = Cause { kind: failure.kind, rule: failure.rule.clone(), rewrite: BTreeSet::new() };
-        if let (Some(witness), Some(after), "") = (&failure.witness, &verdict.rewritten, failure.rule.as_str()) {
+        if let (Some(witness), Some(after)) = (&failure.witness, &verdict.rewritten) {
             let culprit = rewrite::culprit(&case.function, after, witness);
             // Whether a wrong value is stored, passed to a call, ends a loop or skips a volatile access is chance.
             let rule = match witness.symptom {
