@@ -10,6 +10,7 @@ use super::idioms::Chain;
 use super::machine::{Machine, Op};
 use super::memory::Addresses;
 use super::repeat::Computation;
+use super::stack::StackObject;
 use super::values::{Kind, Value};
 use crate::generate::{Choose, Recipe};
 use crate::mir::{Block, Function, Inst, InstData, Operand, Property, Reg, RegFlags, RegOperand, VReg};
@@ -42,7 +43,9 @@ pub(super) struct Builder<'a, 'bytes> {
     pub chain: Option<Chain>,
     pub history: Vec<Computation>,
     pub addresses: Addresses,
-    pub stack_objects: usize,
+    pub stack_objects: Vec<StackObject>,
+    /// Scalars from divergent loops, which only the function's end may observe.
+    pub late_scalars: Vec<Value>,
     mask_class: RegClass,
 }
 
@@ -120,7 +123,8 @@ impl<'a, 'bytes> Builder<'a, 'bytes> {
             chain: None,
             history: Vec::with_capacity(16),
             addresses: Addresses::default(),
-            stack_objects: 0,
+            stack_objects: Vec::new(),
+            late_scalars: Vec::new(),
             mask_class,
         }
     }

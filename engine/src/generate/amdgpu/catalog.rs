@@ -6,13 +6,15 @@
 use super::memory::Accesses;
 use super::stack::stack_forms;
 use super::values::Kind;
-use crate::isa::amdgpu::{Alu, Bank, Control, Encoding, Form, Isa, Kind as RowKind, Op, Relation, Role, Unit};
+use crate::isa::amdgpu::{Alu, Bank, Control, Encoding, FloatOp, Form, Isa, Kind as RowKind, Op, Relation, Role, Unit};
 use crate::target::{InstFlags, PerTarget, RegClass, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Group {
     VectorAlu,
     VectorCompare,
+    FloatAlu,
+    FloatCompare,
     ScalarAlu,
     ScalarCompare,
     SccReader,
@@ -138,8 +140,11 @@ impl Family {
     }
 
     fn groups(&self, isa: &Isa) -> Vec<Group> {
+        let is_float = matches!(self.alu.op, Op::Float { .. });
         let mut groups = vec![match (self.alu.unit, self.alu.dst) {
             _ if self.alu.exec.is_some() => return vec![Group::ExecWriter],
+            (_, Some(_)) if is_float => Group::FloatAlu,
+            (_, None) if is_float => Group::FloatCompare,
             (Unit::Vector, Some(_)) => Group::VectorAlu,
             (Unit::Vector, None) => Group::VectorCompare,
             (Unit::Scalar, Some(_)) => Group::ScalarAlu,
@@ -160,6 +165,7 @@ impl Family {
         match self.alu.op {
             _ if self.is_early => 1,
             Op::Compare(Relation::Always | Relation::Never) => 1,
+            Op::Float { op: FloatOp::Compare(_), .. } => 1,
             Op::Select if is_word => 16,
             Op::Compare(_) if is_word => 4,
             Op::And | Op::Or | Op::Xor | Op::Add | Op::Sub if is_word && self.alu.sources().count() == 2 => 4,

@@ -24,6 +24,9 @@ features! {
     /// Instructions that read or write one lane.
     Lanes = 20, 2;
     Sdwa = 12, 3;
+    Floats = 15, 3;
+    /// Trips through AGPRs.
+    Accumulators = 15, 3;
     Constants = 40, 2;
     Copies = 35, 2;
     Tuples = 35, 3;
@@ -56,14 +59,24 @@ features! {
     FoldIdioms = 25, 3;
     /// Chains from scalar arithmetic through SCC.
     SccIdioms = 20, 3;
+    /// Chains with clamps, and with constants in multiply-adds.
+    FloatIdioms = 10, 3;
     /// Uniform values in VGPRs that scalar instructions use.
     UniformVectors = 10, 3;
     ExecWrites = 70, 4;
+    /// Moves among physical registers.
+    Shuffles = 10, 1;
 
     // The rest are no statements: they change how statements are written.
     /// PHIs of lane masks, and lane masks that leave loops.
     MaskPhis = 45, 0;
     Phis = 75, 0;
+    /// PHIs of a loop that hand their values round.
+    Rotations = 12, 0;
+    /// Scalars that stay live after their divergent loop.
+    LateScalars = 10, 0;
+    /// Branches that mostly go one way.
+    Probabilities = 20, 0;
     /// A second way to the end of a branch or a loop.
     Breaks = 30, 0;
     VccBranches = 35, 0;
@@ -85,6 +98,8 @@ features! {
     LaneOffsets = 12, 0;
     /// Offsets that are added to the pointer.
     AddressSums = 8, 0;
+    /// Results that nothing observes.
+    DeadCode = 8, 0;
     /// Values are observed by stores, rather than by `S_NOP`.
     ObservingStores = 35, 0;
     /// `S_ENDPGM` without operands, after code that has no effect.
@@ -112,23 +127,27 @@ const AIMS: &[(&[&str], &[Feature])] = &[
     (&["exec-masking", "lower-control-flow"], &[If, IfElse, Loop, MaskLogic]),
     (&["fix-sgpr-copies"], &[UniformVectors, ScalarAlu, ScalarCompare, Tuples, UniformIf]),
     (&["vgpr-liverange"], &[IfElse, Phis]),
-    (&["fold-operands"], &[FoldIdioms, Constants, Copies, Tuples, Lanes]),
+    (&["fold-operands"], &[FoldIdioms, FloatIdioms, Constants, Copies, Tuples, Lanes, Accumulators]),
     (&["sdwa"], &[FieldIdioms, Sdwa]),
-    (&["shrink-instructions"], &[FoldIdioms, SccIdioms, Immediates, Copies, Loop]),
+    (&["shrink-instructions"], &[FoldIdioms, SccIdioms, Immediates, Copies, Loop, Rotations, Shuffles]),
     (
         &["load-store-opt", "clauses", "bundler", "waitcnts", "memory-legalizer"],
-        &[Neighbours, ScalarLoads, LaneOffsets],
+        &[Neighbours, ScalarLoads, LaneOffsets, AddressSums],
     ),
-    (&["peephole-opt"], &[SccIdioms, FoldIdioms, Copies, Tuples]),
-    (&["pre-emit-peephole"], &[If, UniformIf, VccBranches, SccIdioms]),
+    (&["peephole-opt"], &[SccIdioms, FoldIdioms, FloatIdioms, Copies, Tuples]),
+    (&["pre-emit-peephole"], &[If, UniformIf, VccBranches, SccIdioms, Probabilities, EarlyExit]),
     (&["cse", "latecleanup"], &[Repeats, Invariants, Loop, Constants, VectorCompare]),
     (&["licm"], &[Invariants, Loop, UniformLoop]),
     (&["sink"], &[If, UniformIf, Loop, Copies]),
-    (&["branch-folder", "tailduplication", "block-placement", "ifcvt"], &[UniformIf, CommonTails, Breaks, Phis]),
+    (&["branch-folder", "tailduplication", "block-placement", "ifcvt"], &[UniformIf, CommonTails, Breaks, Phis, Probabilities]),
     (&["opt-phis", "phi-node"], &[Phis, Loop, UniformLoop, Copies]),
-    (&["coalescer", "twoaddress", "machine-cp"], &[Copies, Tuples, Phis, Loop, UniformLoop]),
+    (&["coalescer", "machine-cp"], &[Copies, Tuples, Phis, Loop, UniformLoop, Rotations, Shuffles]),
+    (&["twoaddress"], &[Copies, Tuples, Phis, FloatIdioms, ShortEncodings]),
+    (&["postrapseudos", "agpr"], &[Copies, Tuples, Constants, Accumulators, Rotations]),
+    (&["vopd"], &[Floats, FloatIdioms, Constants, Selects]),
+    (&["dead-mi"], &[DeadCode]),
     (&["dead-lanes", "subregs", "partial-reg", "processimpdefs", "pre-ra-optimizations"], &[Tuples, Constants]),
-    (&["scheduler"], &[Pressure, Loads, Loop]),
+    (&["scheduler"], &[Pressure, Loads, Loop, LateScalars]),
     (&["greedy", "regalloc", "spills", "slot-coloring", "wwm"], &[Spills, Calls]),
     (&["prologepilog", "shrink-wrap", "stackalloc"], &[Calls, Return, Stack]),
 ];
@@ -167,11 +186,14 @@ impl Config {
                 _ => (share.max(AIMED.0), weight * AIMED.1),
             };
             let allowed = match feature {
-                ExecWrites => config.edge,
+                ExecWrites | Shuffles => config.edge,
+                Accumulators => recipe.target.has_feature("mai-insts"),
                 // Frame lowering trusts the calling convention, and the other forms may be carried that far.
                 CustomMasks => recipe.form == Form::Lowered,
                 // Only later passes introduce these.
                 Sdwa | ShortEncodings => !config.mixes_banks,
+                // Its computation may be moved to the VALU, where each lane keeps the value of its own last round.
+                LateScalars => !config.mixes_banks,
                 Subregisters | AllKillFlags => recipe.form != Form::Selected,
                 Immediates => !config.mixes_banks || config.edge,
                 _ => true,

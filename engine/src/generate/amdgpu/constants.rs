@@ -5,6 +5,7 @@ use super::config::Feature;
 use super::machine::Op;
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
+use crate::isa::amdgpu::Ty;
 
 /// Where an encoding ends, a field begins, or a float is an inline constant.
 const BOUNDARIES: &[u32] = &[
@@ -39,7 +40,9 @@ impl Builder<'_, '_> {
     /// A number of one or two words, sign-extended as LLVM holds it.
     pub fn number(&mut self, words: u8) -> i64 {
         if words > 1 && self.u.chance(50) {
-            return self.number(1) << 32 | i64::from(self.number(1) as u32);
+            let low = self.number(1);
+            let high = if self.u.chance(25) { low } else { self.number(1) };
+            return high << 32 | i64::from(low as u32);
         }
         let bits = match self.u.below(12) {
             0..=2 => self.u.pick(&[0, 1, u32::MAX]),
@@ -53,11 +56,25 @@ impl Builder<'_, '_> {
         i64::from(bits as i32)
     }
 
+    /// Two 16-bit numbers in a word. Some are inline constants once they are swapped, negated or taken alone.
+    pub fn pair_of_halves(&mut self) -> i64 {
+        let mut half = || self.u.pick::<i16>(&[0, 0, 1, 5, 64, 65, -1, -5, -16, -17, -64, 0x3c00, 0x3f80, 0x4000]);
+        let (low, high) = (half(), half());
+        let high = if self.u.chance(35) { low } else { high };
+        i64::from(high) << 16 | i64::from(low as u16)
+    }
+
+    /// The bits of a float of type `ty`.
+    pub fn real_number(&mut self, ty: Ty) -> i64 {
+        let number = self.u.pick(&[1.0, 0.0, 0.5, 2.0, -4.0, 3.0, 0.1, -10.0, 1e30]);
+        if ty == Ty::F64 { f64::to_bits(number) as i64 } else { ((number as f32).to_bits() as i32).into() }
+    }
+
     /// `number` in a register of `kind`, which has one or two words.
     pub fn constant(&mut self, kind: Kind, number: i64) -> Value {
         let value = match kind {
             // Either half of a wider constant.
-            SCALAR | VECTOR if self.u.chance(6) => {
+            SCALAR | VECTOR if self.u.chance(10) => {
                 let (other, half) = (self.number(1), self.u.below(2) as u8);
                 let (low, high) = if half == 0 { (number, other) } else { (other, number) };
                 let part = self.constant(kind.with_words(2), high << 32 | i64::from(low as u32)).part(half, 1);

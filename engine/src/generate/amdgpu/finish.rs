@@ -1,11 +1,17 @@
 //! The last touches to a function: flags, spellings and numbers as llc would have them.
 
+use arbitrary::Unstructured;
+
 use super::config::{Config, Feature};
 use super::machine::Machine;
 use crate::analysis::{DefUse, recompute_kill_and_dead_flags};
+use crate::generate::Choose;
 use crate::mir::{Function, Inst, Reg, RegFlags};
 
-pub(super) fn finish(function: &mut Function, config: &Config) {
+/// The probability of an edge that is always taken.
+const CERTAIN: u32 = 1 << 31;
+
+pub(super) fn finish(function: &mut Function, config: &Config, u: &mut Unstructured) {
     recompute_kill_and_dead_flags(function);
     let machine = Machine::of(function.target());
     let is_accurate = config.has(Feature::KillFlags) && config.has(Feature::AllKillFlags);
@@ -30,6 +36,10 @@ pub(super) fn finish(function: &mut Function, config: &Config) {
     for (block, number) in function.blocks().to_vec().into_iter().zip(0..) {
         function[block].number = number;
         function[block].live_ins.sort_unstable_by_key(|live_in| live_in.reg);
+        if let ([first, second], true) = (&mut function[block].successors[..], config.has(Feature::Probabilities)) {
+            let odds = CERTAIN / 32 * u.pick(&[16, 1, 31, 8, 24]);
+            (first.probability, second.probability) = (Some(odds), Some(CERTAIN - odds));
+        }
     }
 }
 

@@ -6,8 +6,9 @@
 use smallvec::SmallVec;
 
 use super::builder::Builder;
-use super::catalog::{Catalog, Group};
-use super::config::Feature::{self, FieldIdioms, FoldIdioms, SccIdioms};
+use super::catalog::{Catalog, Family, Group};
+use super::config::Feature::{self, FieldIdioms, FloatIdioms, FoldIdioms, SccIdioms};
+use super::operation::words_of;
 use super::sources::Hint;
 use super::values::Value;
 use crate::generate::Choose;
@@ -35,7 +36,7 @@ enum Rows {
     Named(&'static [&'static str]),
 }
 
-use Group::{Convertible, ScalarAlu, ScalarCompare, SccReader, Sdwa, VectorAlu, VectorCompare};
+use Group::{Convertible, FloatAlu, ScalarAlu, ScalarCompare, SccReader, Sdwa, VectorAlu, VectorCompare};
 use Rows::{In, Named};
 use Source::{Any, Bit, BitOrZero, Constant, Earlier, Last, OneOf};
 
@@ -66,6 +67,10 @@ const BITWISE: Rows = Named(&[
     "S_ASHR",
 ]);
 const EQUALITY: Rows = Named(&["S_CMP_EQ", "S_CMP_LG"]);
+const MULTIPLY_ADD: Rows = Named(&["V_FMA", "V_MAD_F32", "V_MAC_F32"]);
+const CLAMP: Step = (Named(&["V_MAX_F"]), &[Last, Last]);
+const SET_OR_ZERO: Step = (Named(&["S_CSELECT"]), &[Constant, OneOf(&[0])]);
+const IS_ZERO: Step = (EQUALITY, &[Last, OneOf(&[0])]);
 const READ_SCC: Step = (In(SccReader), &[]);
 
 const IDIOMS: &[(Feature, &[Step])] = &[
@@ -78,6 +83,10 @@ const IDIOMS: &[(Feature, &[Step])] = &[
     (FieldIdioms, &[(In(Convertible), &[]), INTO_FIELD, (Named(&["V_OR_B32"]), &[Last])]),
     (FieldIdioms, &[(In(Sdwa), &[]), INTO_FIELD]),
     (FieldIdioms, &[(In(Sdwa), &[]), (In(Sdwa), &[]), BOTH]),
+    (FieldIdioms, &[(In(Sdwa), &[]), HIGH_FIELD, (In(VectorCompare), &[Last]), (Named(&["V_OR_B32"]), &[Last])]),
+    (FieldIdioms, &[(In(Convertible), &[]), INTO_FIELD, (In(Sdwa), &[]), BOTH]),
+    (FieldIdioms, &[ANY_FIELD, (Named(&["V_ADD_CO", "V_SUB_CO"]), &[Last]), (Named(&["V_ADDC", "V_SUBB"]), &[])]),
+    (FoldIdioms, &[(Named(&["V_PK_"]), &[Any, Constant])]),
     (FoldIdioms, &[(In(VectorAlu), &[Constant])]),
     (FoldIdioms, &[(In(VectorAlu), &[Constant, Constant])]),
     (FoldIdioms, &[(In(VectorCompare), &[Constant])]),
@@ -89,10 +98,17 @@ const IDIOMS: &[(Feature, &[Step])] = &[
     (FoldIdioms, &[(Named(&["V_ADD_CO", "V_SUB_CO"]), &[Constant]), (Named(&["V_ADDC", "V_SUBB"]), &[Constant])]),
     (SccIdioms, &[(Named(&["S_AND_B"]), &[Any, Bit]), (Named(&["S_CMP_"]), &[Last, BitOrZero]), READ_SCC]),
     (SccIdioms, &[(Named(&["S_AND_B"]), &[Any, Bit]), (EQUALITY, &[Last, BitOrZero]), READ_SCC]),
-    (SccIdioms, &[(In(ScalarAlu), &[]), (EQUALITY, &[Last, OneOf(&[0])]), READ_SCC]),
-    (SccIdioms, &[(Named(&["S_CSELECT"]), &[Constant, OneOf(&[0])]), (EQUALITY, &[Last, OneOf(&[0])]), READ_SCC]),
+    (SccIdioms, &[(In(ScalarAlu), &[]), IS_ZERO, READ_SCC]),
+    (SccIdioms, &[(In(ScalarAlu), &[Any, OneOf(&[1])]), IS_ZERO, READ_SCC, READ_SCC]),
+    (SccIdioms, &[SET_OR_ZERO, IS_ZERO, READ_SCC]),
+    (SccIdioms, &[SET_OR_ZERO, (Named(&["S_OR_B32"]), &[Last, Last]), IS_ZERO, READ_SCC]),
     (SccIdioms, &[(BITWISE, &[Any, Constant]), READ_SCC]),
     (SccIdioms, &[(In(ScalarCompare), &[Any, Constant]), (In(ScalarAlu), &[]), READ_SCC]),
+    (FloatIdioms, &[(In(FloatAlu), &[]), CLAMP]),
+    (FloatIdioms, &[(MULTIPLY_ADD, &[]), CLAMP]),
+    (FloatIdioms, &[(MULTIPLY_ADD, &[Any, Constant])]),
+    (FloatIdioms, &[(MULTIPLY_ADD, &[Any, Any, Constant])]),
+    (FloatIdioms, &[(MULTIPLY_ADD, &[Constant, Any, Constant])]),
 ];
 
 /// An idiom that has been started.
@@ -144,9 +160,16 @@ impl Builder<'_, '_> {
         let Some(mut chain) = self.chain.take() else { return };
         let steps = IDIOMS[chain.idiom].1;
         let (rows, sources) = steps[chain.next_step];
-        let Some(family) = self.family(&members(self.machine.target)[chain.idiom][chain.next_step], |_| true) else {
-            return;
-        };
+        let members = &members(self.machine.target)[chain.idiom][chain.next_step];
+        let last = chain.results[0].filter(|_| matches!(sources.first(), Some(Last)));
+        let is_as_wide = |family: &Family| last.is_none_or(|last| words_of(family.alu.ty()) == last.kind.words());
+        let Some(family) = self.family(members, is_as_wide).or_else(|| self.family(members, |_| true)) else { return };
+        if let Some(last) = self.current(last).filter(|_| self.sometimes(Feature::Copies, 20)) {
+            let copy = self.copy(last, last.kind);
+            self.offer(copy);
+            self.used[last.reg] = self.u.chance(50);
+            chain.results[0] = Some(copy);
+        }
         let mut hints: SmallVec<[_; 3]> = sources.iter().map(|&source| self.hint(source, &chain)).collect();
         hints.resize(family.alu.sources().count(), Hint::Any);
         if hints.len() > 1 && self.u.chance(if matches!(rows, In(_)) { 40 } else { 12 }) {
@@ -154,23 +177,28 @@ impl Builder<'_, '_> {
         }
         let form = self.encoding(family, if let In(group) = rows { group } else { VectorAlu });
         let results = self.operate(form, &hints);
+        // What counts as unread gets a second reader.
+        if let Some(last) = last.filter(|_| self.sometimes(Feature::Interruptions, 20)) {
+            self.used[last.reg] = false;
+        }
         chain.results = [results.first().copied(), chain.results[0]];
         self.values.extend(results);
         chain.next_step += 1;
         self.chain = (chain.next_step < steps.len()).then_some(chain);
     }
 
+    /// `result` as it is in scope now, since leaving a loop changes what is known about it.
+    fn current(&self, result: Option<Value>) -> Option<Value> {
+        self.values.iter().copied().find(|value| Some(value.reg) == result.map(|result| result.reg))
+    }
+
     fn hint(&mut self, source: Source, chain: &Chain) -> Hint {
-        // The value in scope now, since leaving a loop changes what is known about it.
-        let current = |result: Option<Value>| {
-            let result = result.and_then(|result| self.values.iter().find(|value| value.reg == result.reg));
-            result.copied().map_or(Hint::Any, Hint::Value)
-        };
+        let current = |result| self.current(result).map_or(Hint::Any, Hint::Value);
         match source {
             Any => Hint::Any,
             Last => current(chain.results[0]),
             Earlier => current(chain.results[1]),
-            Constant => Hint::Number(self.number(1)),
+            Constant => Hint::Constant,
             _ if self.u.chance(8) => Hint::Number(self.number(1)),
             OneOf(numbers) => Hint::Number(self.u.pick(numbers)),
             Bit => Hint::Number(chain.bit),

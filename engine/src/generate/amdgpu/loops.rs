@@ -7,8 +7,10 @@
 use smallvec::SmallVec;
 
 use super::builder::{Builder, Scope, def, implicit};
+use super::catalog::Group;
 use super::config::Feature;
 use super::machine::Op;
+use super::sources::Hint;
 use super::values::{Kind, Origin, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
 use crate::mir::{Block, Inst, Operand, RegOperand};
@@ -35,6 +37,8 @@ struct Open {
     /// The counter's PHI, those for the caller, and those that carry any value, each with its result.
     phis: SmallVec<[(Inst, Value); 8]>,
     first_free_phi: usize,
+    /// How many of the last PHIs hand their values round.
+    rotating: usize,
 }
 
 impl Builder<'_, '_> {
@@ -50,6 +54,9 @@ impl Builder<'_, '_> {
         for kind in self.phi_kinds(true) {
             inputs.push((kind, self.phi_input(kind)));
         }
+        let rotating = if self.sometimes(Feature::Rotations, 70) { self.u.pick(&[2, 2, 3]) } else { 0 };
+        let kind = if rotating > 0 { self.u.pick(&[VECTOR, VECTOR, Kind::Vector(2), SCALAR]) } else { VECTOR };
+        inputs.extend((0..rotating).map(|_| (kind, self.phi_input(kind))));
 
         let (before, header) = (self.block, self.next_block());
         let scope = self.open(is_divergent);
@@ -69,7 +76,7 @@ impl Builder<'_, '_> {
         self.used[rounds.reg] = true;
         self.offer(rounds);
         self.values.extend(phis[first_free_phi..].iter().map(|phi| phi.1));
-        Open { header, scope, counter: Counter { rounds, limit }, phis, first_free_phi }
+        Open { header, scope, counter: Counter { rounds, limit }, phis, first_free_phi, rotating }
     }
 
     /// Mostly an input, whose low bits vary; a computed value's are often zero.
@@ -85,7 +92,9 @@ impl Builder<'_, '_> {
     fn carried(&mut self, open: &Open) -> SmallVec<[Value; 4]> {
         let free = &open.phis[open.first_free_phi..];
         let unread: SmallVec<[_; 4]> = free.iter().map(|phi| phi.1.reg).filter(|&reg| !self.used[reg]).collect();
-        let carried = free.iter().map(|phi| self.phi_input(phi.1.kind)).collect();
+        let (others, rotating) = free.split_at(free.len() - open.rotating);
+        let mut carried: SmallVec<_> = others.iter().map(|phi| self.phi_input(phi.1.kind)).collect();
+        carried.extend(rotating.iter().cycle().skip(1).take(open.rotating).map(|phi| phi.1));
         // Going round does not make a value observable.
         unread.into_iter().for_each(|reg| self.used[reg] = false);
         carried
@@ -162,6 +171,10 @@ impl Builder<'_, '_> {
             match value.kind {
                 Kind::Vector(_) if !self.used[value.reg] || self.u.chance(50) => leaving.push(value),
                 Kind::Boolean if !self.used[value.reg] && self.u.chance(50) => leaving.push(value),
+                Kind::Scalar(_) if scope.outer.depth == 0 && self.sometimes(Feature::LateScalars, 50) => {
+                    leaving.extend(self.operate_quietly(Group::VectorAlu, &[Hint::Value(value), Hint::Constant]).first());
+                    self.late_scalars.push(value);
+                }
                 Kind::Scalar(words) if self.u.chance(35) => {
                     let exec = RegOperand::read(self.machine.exec);
                     let reads_exec = self.u.chance(60).then(|| implicit(exec));

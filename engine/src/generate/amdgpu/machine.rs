@@ -59,6 +59,8 @@ fixed_opcodes! {
     ScalarLiteral64 = "S_MOV_B64_IMM_PSEUDO",
     ScalarAdd = "S_ADD_I32",
     ScalarAnd = "S_AND_B32",
+    ScalarOr = "S_OR_B32",
+    ScalarSelect = "S_CSELECT_B32",
     ScalarAbove = "S_CMP_GT_U32",
     ScalarAtMost = "S_CMP_LE_U32",
     VectorMove = "V_MOV_B32_e32",
@@ -67,6 +69,8 @@ fixed_opcodes! {
     VectorAddCarryOut = "V_ADD_CO_U32_e64",
     VectorAddCarry = "V_ADDC_U32_e64",
     VectorAnd = "V_AND_B32_e64",
+    VectorOr = "V_OR_B32_e64",
+    VectorNot = "V_NOT_B32_e32",
     VectorShiftLeft = "V_LSHLREV_B32_e64",
     VectorAbove = "V_CMP_GT_U32_e64",
     VectorUnequal = "V_CMP_NE_U32_e64",
@@ -95,6 +99,8 @@ pub(super) struct Machine {
     pub scc: PhysReg,
     pub vector_inputs: [PhysReg; INPUTS],
     pub scalar_inputs: [PhysReg; INPUTS],
+    /// Registers that hold no input.
+    pub spare_vectors: [PhysReg; 3],
     pub vector_pointers: [PhysReg; 2],
     /// One to memory that is only read, one to memory that is also written.
     pub scalar_pointers: [PhysReg; 2],
@@ -110,6 +116,8 @@ pub(super) struct Machine {
     boolean: RegClass,
     scalars: [RegClass; MAX_WORDS as usize],
     vectors: [RegClass; MAX_WORDS as usize],
+    /// By width. Only processors that align tuples have them.
+    pub accumulators: [RegClass; MAX_WORDS as usize],
     /// By first word, then by width.
     parts: [[Option<SubRegIdx>; MAX_WORDS as usize]; WIDEST_LOAD],
     /// Whether VGPR tuples start at even registers.
@@ -145,6 +153,7 @@ impl Machine {
             scc: reg("scc"),
             vector_inputs: ["vgpr0", "vgpr1", "vgpr2", "vgpr3"].map(reg),
             scalar_inputs: ["sgpr4", "sgpr5", "sgpr6", "sgpr7"].map(reg),
+            spare_vectors: ["vgpr8", "vgpr9", "vgpr10"].map(reg),
             vector_pointers: ["vgpr4_vgpr5", "vgpr6_vgpr7"].map(reg),
             scalar_pointers: ["sgpr8_sgpr9", "sgpr10_sgpr11"].map(reg),
             callee: reg("sgpr12_sgpr13"),
@@ -160,6 +169,7 @@ impl Machine {
             boolean: class("vreg_1"),
             scalars: ["sreg_32", "sreg_64", "sgpr_96", "sgpr_128"].map(class),
             vectors: [class("vgpr_32"), tuple(64), tuple(96), tuple(128)],
+            accumulators: ["agpr_32", "areg_64_align2", "areg_96_align2", "areg_128_align2"].map(class),
             parts: std::array::from_fn(|first| std::array::from_fn(|words| part(first, words + 1))),
             aligns_tuples,
         }

@@ -16,6 +16,9 @@ use crate::mir::{MemFlags, MemOperand, MemType, Operand};
 const FIRST_RESULT: i64 = 128;
 const BYTES_PER_POINTER: i64 = 256;
 
+/// Distances from a VGPR pointer around the reach of an offset field.
+const FAR: [i64; 5] = [1792, 2048, 4096, 6144, 8192];
+
 /// The logarithm of the distance between the stretches of two lanes.
 const LANE_SHIFT: i64 = 10;
 
@@ -119,9 +122,10 @@ impl Builder<'_, '_> {
             _ => self.u.pick(&self.catalog.accesses.scalar),
         };
         let (start, step) = (self.location(form), form.row.access().map_or(1, alignment_of));
-        let (count, descends) = (self.u.between(2, 4).min(FIRST_RESULT / 2 / step), self.u.chance(25));
+        let count = self.u.between(2, 4).min(FIRST_RESULT / 2 / step);
+        let (first, stride) = (self.u.between(0, count - 1), self.u.pick(&[1, 1, count - 1]));
         for index in 0..count {
-            let offset = start.offset + step * if descends { count - 1 - index } else { index };
+            let offset = start.offset + step * ((first + stride * index) % count);
             let loaded = self.access(form, Location { offset, ..start }, None);
             self.values.extend(loaded);
             if self.sometimes(Feature::Interruptions, 25) {
@@ -212,7 +216,8 @@ impl Builder<'_, '_> {
         if self.config.mixes_banks || !self.sometimes(Feature::AddressSums, 50) {
             return pointer;
         }
-        let offset = self.constant(SCALAR, std::mem::take(&mut location.offset));
+        let distance = if self.u.chance(30) { self.u.pick(&FAR) } else { 0 };
+        let offset = self.constant(SCALAR, std::mem::take(&mut location.offset) + distance);
         let [low, high, carry, unused] = [VECTOR, VECTOR, Kind::Mask, Kind::Mask].map(|kind| {
             let class = if kind == VECTOR { self.class(kind) } else { self.machine.mask_classes[1] };
             Value::new(self.function.new_vreg(class), kind)

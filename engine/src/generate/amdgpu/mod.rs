@@ -5,6 +5,7 @@
 //! observed. The lowered form is then derived from that. `docs/generator-amdgpu.md` has the rules
 //! that keep a function inside the contract, so that a difference is always the pass's fault.
 
+mod accumulators;
 mod branches;
 mod builder;
 mod calls;
@@ -28,6 +29,7 @@ mod operation;
 mod pressure;
 mod repeat;
 mod shape;
+mod shuffles;
 mod sources;
 mod stack;
 mod statements;
@@ -49,7 +51,7 @@ pub(super) fn function(recipe: &Recipe, u: &mut Unstructured) -> Function {
     if recipe.form == Form::Lowered {
         lower::lower(&mut function, config.edge, u);
     }
-    finish::finish(&mut function, &config);
+    finish::finish(&mut function, &config, u);
     function
 }
 

@@ -35,7 +35,7 @@ impl Builder<'_, '_> {
         let mut observed = Observed::new();
         for index in first..self.values.len() {
             let value = self.values[index];
-            if std::mem::replace(&mut self.used[value.reg], true) {
+            if std::mem::replace(&mut self.used[value.reg], true) || self.sometimes(Feature::DeadCode, 30) {
                 continue;
             }
             let value = self.observable(value);
@@ -70,7 +70,8 @@ impl Builder<'_, '_> {
             self.offer(result);
         }
         let result = self.config.has(Feature::Return).then(|| self.pick(VECTOR));
-        let observed = self.store_or_collect(first);
+        let mut observed = self.store_or_collect(first);
+        observed.extend(self.late_scalars.iter().map(|&scalar| implicit(self.operand(scalar))));
         if self.config.has(Feature::BareExit) {
             self.observe(&observed);
             self.code_without_effect();

@@ -9,7 +9,7 @@ use super::machine::Op;
 use super::sources::{Hint, Sources};
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
-use crate::isa::amdgpu::{self as isa, Alu, Encoding, Flag, Form, Role, Sel, Ty, Unit, Unused};
+use crate::isa::amdgpu::{self as isa, Alu, Encoding, Flag, FloatOp, Form, Role, Sel, Ty, Unit, Unused};
 use crate::mir::{InstData, MiFlags, Operand, RegOperand};
 use crate::target::InstFlags;
 
@@ -53,6 +53,12 @@ impl Builder<'_, '_> {
         let target = self.machine.target;
         let family = self.family(self.catalog.group(group), |family| family.is_quiet(target));
         family.map(|family| self.operate(family.plain, hints)).unwrap_or_default()
+    }
+
+    /// The first result of the arithmetic instruction `op`.
+    pub fn operate_as(&mut self, op: Op, hints: &[Hint]) -> Option<Value> {
+        let form = self.catalog.isa.decode(self.machine.opcode(op))?;
+        self.operate(form, hints).first().copied()
     }
 
     pub fn require_scc(&mut self) {
@@ -145,8 +151,14 @@ impl Builder<'_, '_> {
             Role::TruthTable => Some(self.u.below(256) as i64),
             Role::SrcSel(_) | Role::DstSel => self.u.chance(55).then(|| self.u.below(Sel::ALL.len()) as i64),
             Role::DstUnused => (self.config.edge && self.u.chance(20)).then_some(Unused::SignExtend as i64),
-            Role::Mods(_) if is_sdwa => {
+            Role::Mods(index) if is_sdwa && !alu.source(index)?.is_float() => {
                 (alu.op != isa::Op::Select && self.u.chance(25)).then(|| self.catalog.isa.sdwa_sext())
+            }
+            Role::Clamp if alu.dst.is_some_and(Ty::is_float) && alu.ty().is_float() => {
+                // Instruction selection writes a clamp as the maximum of a value and itself.
+                let is_clamp = matches!(alu.op, isa::Op::Float { op: FloatOp::Max, .. })
+                    && sources.operands[0] == sources.operands[1];
+                (if is_clamp { self.u.chance(90) } else { self.sometimes(Feature::Modifiers, 15) }).then_some(1)
             }
             Role::Clamp => {
                 let saturates = matches!(alu.op, isa::Op::Add | isa::Op::Sub) && alu.sources().count() == 2;
@@ -155,7 +167,9 @@ impl Builder<'_, '_> {
             Role::Mods(index) if sources.operands[usize::from(index)].reg().is_some() => {
                 let options: &[_] = match alu.source(index)? {
                     _ if alu.packed => &[0, Form::OP_SEL, Form::OP_SEL | Form::OP_SEL_HI],
-                    Ty::F64 => &[Form::NEG, Form::ABS, Form::NEG | Form::ABS],
+                    // An accumulator has no modifiers of its own.
+                    _ if index == 2 && form.row.name.contains("MAC_") => return None,
+                    Ty::F32 | Ty::F64 => &[Form::NEG, Form::ABS, Form::NEG | Form::ABS],
                     Ty::U32 if alu.op == isa::Op::Select => &[Form::NEG, Form::ABS, Form::NEG | Form::ABS],
                     _ => return None,
                 };

@@ -19,6 +19,8 @@ pub(super) enum Hint {
     Uniform,
     Value(Value),
     Number(i64),
+    /// Any number that suits the operand.
+    Constant,
 }
 
 pub(super) struct Sources {
@@ -38,6 +40,7 @@ struct Port {
     takes_vector: bool,
     takes_scalar: bool,
     takes_number: bool,
+    is_packed: bool,
 }
 
 impl Builder<'_, '_> {
@@ -67,13 +70,21 @@ impl Builder<'_, '_> {
                         && takes_scalar
                         && form.encoding != Encoding::Sdwa
                         && !alu.packed;
-                    let port = Port { ty, class, takes_vector, takes_scalar, takes_number };
+                    let port = Port { ty, class, takes_vector, takes_scalar, takes_number, is_packed: alu.packed };
                     self.source(port, hint.unwrap_or(Hint::Any), &mut sources)
                 }
             };
             sources.operands.push(operand);
         }
         sources
+    }
+
+    fn number_for(&mut self, port: Port) -> i64 {
+        match port.ty {
+            _ if port.is_packed && self.u.chance(70) => self.pair_of_halves(),
+            Ty::F32 | Ty::F64 if self.u.chance(75) => self.real_number(port.ty),
+            ty => self.number(words_of(ty)),
+        }
     }
 
     fn source(&mut self, port: Port, hint: Hint, sources: &mut Sources) -> Operand {
@@ -84,15 +95,16 @@ impl Builder<'_, '_> {
             (Hint::Any, 15..=18)
                 if !sources.registers.is_empty() || sources.operands.is_empty() && port.takes_vector =>
             {
-                Hint::Number(self.number(words))
+                Hint::Number(self.number_for(port))
             }
+            (Hint::Constant, _) => Hint::Number(self.number_for(port)),
             (Hint::Any, 19) => sources.registers.last().copied().map_or(hint, Hint::Value),
             (Hint::Value(mask), _) if mask.kind == Kind::Mask => Hint::Value(self.ballot(mask)),
             _ => hint,
         };
         let value = match hint {
             Hint::Number(number) => {
-                let number = if port.ty.bits() == 16 { i64::from(number as i16) } else { number };
+                let number = if port.ty.bits() == 16 && !port.is_packed { i64::from(number as i16) } else { number };
                 if port.takes_number && self.sometimes(Feature::Immediates, 80) && sources.admit(number, port.ty) {
                     return number.into();
                 }

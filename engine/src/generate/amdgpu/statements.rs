@@ -67,7 +67,9 @@ impl Builder<'_, '_> {
             Feature::Repeats => self.repeat(),
             Feature::Invariants => self.invariant(),
             Feature::ExecWrites => self.narrow_exec(),
-            Feature::FieldIdioms | Feature::FoldIdioms | Feature::SccIdioms => self.start_chain(feature),
+            Feature::Shuffles => self.shuffle(),
+            Feature::Accumulators => self.accumulator_statement(),
+            Feature::FieldIdioms | Feature::FoldIdioms | Feature::SccIdioms | Feature::FloatIdioms => self.start_chain(feature),
             _ => self.remember(|this| this.computation(feature)),
         }
     }
@@ -79,6 +81,7 @@ impl Builder<'_, '_> {
             Feature::VectorCompare => self.operate_any(Group::VectorCompare),
             Feature::ScalarCompare => self.compare_and_read_scc(),
             Feature::Sdwa => self.operate_any(Group::Sdwa),
+            Feature::Floats => self.float_statement(),
             Feature::Constants => self.constant_statement(),
             Feature::Copies => self.copy_statement(),
             Feature::Tuples => self.tuple_statement(),
@@ -114,6 +117,11 @@ impl Builder<'_, '_> {
         self.horizon = self.region.before_loop;
         self.remember(|this| this.computation(feature));
         self.horizon = None;
+    }
+
+    fn float_statement(&mut self) {
+        let group = if self.u.chance(20) { Group::FloatCompare } else { Group::FloatAlu };
+        self.operate_any(group);
     }
 
     fn compare_and_read_scc(&mut self) {

@@ -35,7 +35,8 @@ impl Builder<'_, '_> {
         self.concatenate(kind, &parts)
     }
 
-    fn element(&mut self, kind: Kind) -> Value {
+    /// A value in scope, or a constant.
+    pub fn element(&mut self, kind: Kind) -> Value {
         if self.u.chance(20) {
             let number = self.number(kind.words());
             return self.constant(kind, number);
@@ -46,12 +47,13 @@ impl Builder<'_, '_> {
     pub fn tuple_statement(&mut self) {
         let words = self.u.pick(&[2u8, 2, 2, 3, 4]);
         let kind = if self.u.chance(35) { Kind::Scalar(words.next_power_of_two()) } else { Kind::Vector(words) };
-        let value = match self.u.below(5) {
+        let value = match self.u.below(6) {
             0 | 1 => self.sequence(kind),
             2 | 3 => {
                 let base = self.pick(kind);
                 self.insert(base).0
             }
+            4 => self.beside_undefined(kind.with_words(2)),
             // The other words stay undefined, so only the inserted one is offered.
             _ => {
                 let base = self.define(kind, Op::ImplicitDef, []);
@@ -59,6 +61,14 @@ impl Builder<'_, '_> {
             }
         };
         self.offer(value);
+    }
+
+    /// A word as a part of a pair whose other word is undefined.
+    fn beside_undefined(&mut self, kind: Kind) -> Value {
+        let mut parts = [self.element(kind.with_words(1)), self.define(kind.with_words(1), Op::ImplicitDef, [])];
+        let word = self.u.below(2);
+        parts.rotate_left(word);
+        self.concatenate(kind, &parts).part(word as u8, 1)
     }
 
     /// `base` with one word replaced, and that word as a part of the result.

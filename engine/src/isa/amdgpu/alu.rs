@@ -17,6 +17,7 @@ pub(crate) enum Unit {
 pub(crate) enum Ty {
     Unsigned(u8),
     Signed(u8),
+    F32,
     F64,
 }
 
@@ -32,12 +33,17 @@ impl Ty {
     pub fn bits(self) -> u32 {
         match self {
             Ty::Unsigned(bits) | Ty::Signed(bits) => bits.into(),
+            Ty::F32 => 32,
             Ty::F64 => 64,
         }
     }
 
     pub fn is_signed(self) -> bool {
         matches!(self, Ty::Signed(_))
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Ty::F32 | Ty::F64)
     }
 
     /// `U32`, `I16` and so on, as in opcode names.

@@ -134,6 +134,8 @@ impl Form {
             let chips = match encoding {
                 Encoding::Sole | Encoding::E64 => row.chips,
                 Encoding::E32 => row.chips & row.short_chips,
+                // Accumulating through SDWA ended before gfx9.
+                Encoding::Sdwa if row.alu().is_some_and(|alu| alu.source(2).is_some()) => Chips::empty(),
                 Encoding::Sdwa => row.chips & row.short_chips & !Chips::GFX11,
             };
             (roles.len() == count).then_some(Form { opcode, row, encoding, is_real: chips.contains(chip), roles })
@@ -179,7 +181,7 @@ fn alu_roles(alu: &Alu, encoding: Encoding, target: Target, opcode: Opcode) -> R
     let sources = 0..alu.sources().count() as u8;
     let has_mods = alu.unit == Unit::Vector && !takes_register(roles.len()) && takes_register(roles.len() + 1);
     for source in sources.clone() {
-        roles.extend(has_mods.then_some(Role::Mods(source)));
+        roles.extend((has_mods && !takes_register(roles.len())).then_some(Role::Mods(source)));
         roles.push(Role::Src(source));
     }
     if alu.flag_in && takes_register(roles.len()) {
@@ -191,7 +193,7 @@ fn alu_roles(alu: &Alu, encoding: Encoding, target: Target, opcode: Opcode) -> R
         last.extend(alu.dst.iter().flat_map(|_| [Role::DstSel, Role::DstUnused]));
         last.extend(sources.map(Role::SrcSel));
     }
-    let is_float = alu.sources().chain(alu.dst).any(|ty| ty == Ty::F64);
+    let is_float = alu.sources().chain(alu.dst).any(Ty::is_float);
     let spare = desc.operands.len().saturating_sub(roles.len() + last.len());
     let modifiers: &[_] = match spare {
         1 if has_mods && encoding != Encoding::Sdwa => &[],

@@ -1,6 +1,6 @@
 //! What each operation computes.
 
-use super::{Column, Ty};
+use super::{Column, FloatOp, Ty};
 use crate::isa::{Word, low_bits};
 use crate::mir::MiFlags;
 
@@ -104,6 +104,10 @@ pub(crate) enum Op {
     /// Truncates and saturates to 32 bits, signed or not.
     FromF64(bool),
     ToF64,
+    Float {
+        op: FloatOp,
+        clamps: bool,
+    },
 }
 
 impl Op {
@@ -181,6 +185,7 @@ impl Op {
             Op::FromF64(true) => each!(|a, _, _| of_all([a], |[a]| f64::from_bits(a) as i32 as u64)),
             Op::FromF64(false) => each!(|a, _, _| of_all([a], |[a]| (f64::from_bits(a) as u32).into())),
             Op::ToF64 => each!(|a, _, _| of_all([a], |[a]| (a as i64 as f64).to_bits())),
+            Op::Float { op, clamps } => each!(|a, b, c| of_all([a, b, c], |sources| op.apply(ty, clamps, sources))),
         }
     }
 

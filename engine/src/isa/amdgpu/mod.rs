@@ -7,6 +7,7 @@
 mod alu;
 mod column;
 mod control;
+mod float;
 mod form;
 mod masks;
 mod meaning;
@@ -23,6 +24,7 @@ use std::sync::LazyLock;
 pub(crate) use alu::{Alu, ExecWrite, Flag, Ty, Unit};
 pub(crate) use column::Column;
 pub(crate) use control::{Condition, Control};
+pub(crate) use float::FloatOp;
 pub(crate) use form::{Encoding, Form, Role, Sel, Unused};
 pub(crate) use masks::LaneMasks;
 pub(crate) use meaning::{Op, Relation};
@@ -33,7 +35,7 @@ pub(crate) use row::{Chips, Kind, Row};
 use crate::target::{Opcode, PerTarget, Target};
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    [scalar::rows, vector::rows, memory::rows, control::rows].iter().flat_map(|rows| rows()).collect()
+    [scalar::rows, vector::rows, float::rows, memory::rows, control::rows].iter().flat_map(|rows| rows()).collect()
 });
 
 /// The modelled instructions and the registers of one AMDGPU target.

@@ -3,7 +3,7 @@
 use super::Flag::{Clobbered, NonZero, Of, Overflow};
 use super::Relation::{Always, Eq, Ge, Gt, Le, Lt, Ne, Never};
 use super::Role::{Dst, Src, TruthTable};
-use super::{Alu, Chips, ExecWrite, Kind, Op, Row, Ty, Unit};
+use super::{Alu, Chips, ExecWrite, Kind, Op, Row, Ty, Unit, float};
 
 const U16: Ty = Ty::U16;
 const I16: Ty = Ty::I16;
@@ -215,17 +215,18 @@ fn packed() -> Vec<Row> {
 }
 
 fn duals() -> Vec<Row> {
-    let parts = [
-        ("MOV_B32", unary(Op::Move, U32)),
-        ("CNDMASK_B32", binary(Op::Select, U32).reading_flag()),
-        ("ADD_U32", binary(Op::Add, U32)),
-        ("LSHLREV_B32", shift(Op::Shl, U32)),
-        ("AND_B32", binary(Op::And, U32)),
+    let moves =
+        [("MOV_B32_e32", unary(Op::Move, U32)), ("CNDMASK_B32_e32", binary(Op::Select, U32).reading_flag())];
+    let only_second = [
+        ("ADD_U32_e32", binary(Op::Add, U32)),
+        ("LSHLREV_B32_e32", shift(Op::Shl, U32)),
+        ("AND_B32_e32", binary(Op::And, U32)),
     ];
+    let either = || moves.into_iter().chain(float::dual_parts());
     let pair = |(x, first), (y, second)| {
-        Row::new(format!("V_DUAL_{x}_e32_X_{y}_e32_gfx11"), Kind::Dual([first, second]), &[]).on(NOWHERE)
+        Row::new(format!("V_DUAL_{x}_X_{y}_gfx11"), Kind::Dual([first, second]), &[]).on(NOWHERE)
     };
-    parts[..2].iter().flat_map(|&x| parts.map(|y| pair(x, y))).collect()
+    either().flat_map(|x| either().chain(only_second).map(move |y| pair(x, y))).collect()
 }
 
 fn comparisons(ty: Ty) -> Vec<Row> {

@@ -63,6 +63,9 @@ impl Decoder<'_> {
         }
         // A conversion to an integer saturates anyway.
         compute.clamp = decoded.imm(Role::Clamp)? != 0 && !matches!(alu.op, Op::FromF64(_));
+        if let Op::Float { clamps, .. } = &mut compute.alu.op {
+            *clamps = std::mem::take(&mut compute.clamp);
+        }
         let can_clamp =
             matches!(alu.op, Op::Add | Op::Sub | Op::Mul | Op::Distance) && alu.dst.is_some_and(|ty| ty.bits() < 64);
         ((can_clamp || !compute.clamp) && decoded.imm(Role::Omod)? == 0).then_some(compute)
@@ -76,14 +79,16 @@ impl Decoder<'_> {
         let (mut source, mut mods) = (plain(src, ty), decoded.imm(Role::Mods(index))?);
         if decoded.form.encoding == Encoding::Sdwa {
             let (from, bits) = choice(&Sel::ALL, decoded.imm(Role::SrcSel(index))?)?.field();
-            let extension = if mods & self.isa.sdwa_sext() != 0 { Ty::Signed } else { Ty::Unsigned };
+            // Where both have the same bit, it negates a float.
+            let sext = self.isa.sdwa_sext() & if ty.is_float() { !Form::NEG } else { !0 };
+            let extension = if mods & sext != 0 { Ty::Signed } else { Ty::Unsigned };
             source.field = Some((from as u8, extension(bits as u8)));
-            mods &= !self.isa.sdwa_sext();
+            mods &= !sext;
         } else if mods & op_sel != 0 && src.loc().is_none_or(|loc| loc.bits > 16) {
             source.field = Some(if alu.op == Op::Join { (32, Ty::U32) } else { (16, Ty::U16) });
         }
         (source.neg, source.abs) = (mods & Form::NEG != 0, mods & Form::ABS != 0);
-        let has_sign_bit = alu.op == Op::Select || ty == Ty::F64;
+        let has_sign_bit = alu.op == Op::Select || ty.is_float();
         (has_sign_bit || !(source.neg || source.abs)).then_some(source)
     }
 
