@@ -13,6 +13,8 @@ use crate::target::{InstFlags, PerTarget, RegClass, Target};
 pub(super) enum Group {
     VectorAlu,
     VectorCompare,
+    /// Those of `VectorAlu` that also give a lane mask.
+    Carrying,
     FloatAlu,
     FloatCompare,
     ScalarAlu,
@@ -150,6 +152,9 @@ impl Family {
             (Unit::Scalar, Some(_)) => Group::ScalarAlu,
             (Unit::Scalar, None) => Group::ScalarCompare,
         }];
+        if groups[0] == Group::VectorAlu && self.plain.position(Role::MaskDst).is_some() {
+            groups.push(Group::Carrying);
+        }
         if self.sdwa.is_some() {
             groups.extend([Group::Convertible, Group::Sdwa]);
         }

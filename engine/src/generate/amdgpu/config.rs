@@ -21,6 +21,8 @@ features! {
     ScalarAlu = 70, 5;
     VectorCompare = 50, 2;
     ScalarCompare = 40, 2;
+    /// Vector arithmetic with a lane mask as its second result.
+    Carries = 10, 2;
     /// Instructions that read or write one lane.
     Lanes = 20, 2;
     Sdwa = 12, 3;
@@ -139,7 +141,10 @@ const AIMS: &[(&[&str], &[Feature])] = &[
     (&["cse", "latecleanup"], &[Repeats, Invariants, Loop, Constants, VectorCompare]),
     (&["licm"], &[Invariants, Loop, UniformLoop]),
     (&["sink"], &[If, UniformIf, Loop, Copies]),
-    (&["branch-folder", "tailduplication", "block-placement", "ifcvt"], &[UniformIf, CommonTails, Breaks, Phis, Probabilities]),
+    (
+        &["branch-folder", "tailduplication", "block-placement", "ifcvt"],
+        &[UniformIf, CommonTails, Breaks, Phis, Probabilities],
+    ),
     (&["opt-phis", "phi-node"], &[Phis, Loop, UniformLoop, Copies]),
     (&["coalescer", "machine-cp"], &[Copies, Tuples, Phis, Loop, UniformLoop, Rotations, Shuffles]),
     (&["twoaddress"], &[Copies, Tuples, Phis, FloatIdioms, ShortEncodings]),

@@ -10,7 +10,7 @@ use super::catalog::{Catalog, Family, Group};
 use super::config::Feature::{self, FieldIdioms, FloatIdioms, FoldIdioms, SccIdioms};
 use super::operation::words_of;
 use super::sources::Hint;
-use super::values::Value;
+use super::values::{Kind, Value};
 use crate::generate::Choose;
 use crate::target::{PerTarget, Target};
 
@@ -194,15 +194,20 @@ impl Builder<'_, '_> {
 
     fn hint(&mut self, source: Source, chain: &Chain) -> Hint {
         let current = |result| self.current(result).map_or(Hint::Any, Hint::Value);
-        match source {
-            Any => Hint::Any,
-            Last => current(chain.results[0]),
-            Earlier => current(chain.results[1]),
-            Constant => Hint::Constant,
-            _ if self.u.chance(8) => Hint::Number(self.number(1)),
-            OneOf(numbers) => Hint::Number(self.u.pick(numbers)),
-            Bit => Hint::Number(chain.bit),
-            BitOrZero => Hint::Number(self.u.pick(&[chain.bit, 0])),
+        let number = match source {
+            Any => return Hint::Any,
+            Last => return current(chain.results[0]),
+            Earlier => return current(chain.results[1]),
+            Constant => return Hint::Constant,
+            _ if self.u.chance(8) => self.number(1),
+            OneOf(numbers) => self.u.pick(numbers),
+            Bit => chain.bit,
+            BitOrZero => self.u.pick(&[chain.bit, 0]),
+        };
+        // The register holds the number that a pass looks for, but the operand is its other half.
+        if self.sometimes(Feature::Subregisters, 12) {
+            return Hint::Value(self.constant(Kind::Scalar(2), number).part(1, 1));
         }
+        Hint::Number(number)
     }
 }

@@ -122,7 +122,10 @@ impl Builder<'_, '_> {
         if mask_leaves && !self.config.has_booleans {
             initial.push(self.define(Kind::Mask, Op::ImplicitDef, []));
         }
-        let open = self.open_loop(true, &initial);
+        let (open, first_computation) = (self.open_loop(true, &initial), self.history.len());
+        if self.sometimes(Feature::Invariants, 50) {
+            self.invariant();
+        }
         self.statements(BODY_LENGTH);
         let breaks = self.sometimes(Feature::Breaks, 50).then(|| self.divergent_if(Some(open.counter))).flatten();
 
@@ -155,6 +158,16 @@ impl Builder<'_, '_> {
         self.values.truncate(open.scope.first_value);
         self.region = open.scope.outer;
         self.leave_divergent_loop(latch, left, &leaving);
+        self.look_back(first_computation, &leaving);
+    }
+
+    /// Code after a loop that depends on it, or seems to. A loop spends most budgets, so none is needed.
+    fn look_back(&mut self, first_computation: usize, leaving: &[Value]) {
+        if self.sometimes(Feature::Repeats, 60) {
+            self.repeat_since(first_computation);
+        } else if !leaving.is_empty() && self.u.chance(40) {
+            self.operate_any(Group::VectorAlu);
+        }
     }
 
     fn add_to_exits(&mut self, exits: Value, left: Value) -> Value {
@@ -172,7 +185,8 @@ impl Builder<'_, '_> {
                 Kind::Vector(_) if !self.used[value.reg] || self.u.chance(50) => leaving.push(value),
                 Kind::Boolean if !self.used[value.reg] && self.u.chance(50) => leaving.push(value),
                 Kind::Scalar(_) if scope.outer.depth == 0 && self.sometimes(Feature::LateScalars, 50) => {
-                    leaving.extend(self.operate_quietly(Group::VectorAlu, &[Hint::Value(value), Hint::Constant]).first());
+                    leaving
+                        .extend(self.operate_quietly(Group::VectorAlu, &[Hint::Value(value), Hint::Constant]).first());
                     self.late_scalars.push(value);
                 }
                 Kind::Scalar(words) if self.u.chance(35) => {

@@ -70,8 +70,13 @@ impl Builder<'_, '_> {
 
     /// An earlier computation, perhaps from a loop or a branch that has ended.
     pub fn repeat(&mut self) {
-        let start = self.u.below(self.history.len());
-        let mut candidates = (start..self.history.len()).chain(0..start);
+        self.repeat_since(0);
+    }
+
+    /// The same, among the computations from number `first` on.
+    pub fn repeat_since(&mut self, first: usize) {
+        let start = first + self.u.below(self.history.len() - first);
+        let mut candidates = (start..self.history.len()).chain(first..start);
         let Some(index) = candidates.find(|&index| self.can_repeat(self.history[index].run)) else {
             return self.remember(|this| this.operate_any(Group::VectorAlu));
         };

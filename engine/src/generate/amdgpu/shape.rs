@@ -2,7 +2,7 @@
 //!
 //! A function is `edge` if it writes exec in the middle of a block, if a region that turns lanes
 //! off is not closed with the mask that opened it, if a mask that steers control flow has a
-//! producer or a reader that lowering never gives it, or if a `vreg_1` PHI is read after its
+//! producer or a reader that lowering never gives it, if it needs a stack but names no registers for it, or if a `vreg_1` PHI is read after its
 //! divergent loop without the exit PHI that instruction selection, working on LCSSA, puts there.
 
 use cranelift_entity::SecondaryMap;
@@ -31,6 +31,7 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
     };
     let is_plain = function.all_insts().all(|inst| survey.is_plain(inst))
         && survey.regions_are_closed()
+        && survey.names_its_stack_registers()
         && !survey.reads_a_boolean_phi_after_its_loop();
     if is_plain { Shape::Pipeline } else { Shape::Edge }
 }
@@ -160,6 +161,21 @@ impl Survey<'_> {
             let readers = self.sites.uses(reg).iter().filter(|site| !function.is_phi(site.inst));
             readers.filter_map(|site| function.block_of(site.inst)).any(|reader| !loops.contains(own, reader))
         })
+    }
+
+    /// Instruction selection leaves them set, and frame lowering takes them as they are.
+    fn names_its_stack_registers(&self) -> bool {
+        let function = self.function;
+        let info = function.header.raw("machineFunctionInfo").unwrap_or_default();
+        let needs_stack = |operand: &Operand| match operand {
+            Operand::Frame(_) => true,
+            Operand::Reg(def) if def.is_def() && self.is_allocated && !info.contains("isEntryFunction: true") => {
+                def.reg.phys().is_some_and(|reg| self.isa.is_callee_saved(reg))
+            }
+            _ => false,
+        };
+        ["scratchRSrcReg", "stackPtrOffsetReg", "frameOffsetReg"].iter().all(|key| info.contains(key))
+            || !function.all_insts().flat_map(|inst| &function[inst].operands).any(needs_stack)
     }
 
     fn regions_are_closed(&self) -> bool {

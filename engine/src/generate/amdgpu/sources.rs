@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::builder::Builder;
 use super::config::Feature;
+use super::machine::Op;
 use super::operation::words_of;
 use super::values::{Kind, Origin, Value};
 use crate::generate::Choose;
@@ -60,6 +61,8 @@ impl Builder<'_, '_> {
                 (hints.get(usize::from(index)).copied(), form.position(Role::Src(index)).unwrap_or(0));
             let operand = match target.operand_class(form.opcode, position) {
                 _ if is_constant_move && alu.unit == Unit::Vector => self.u.between(-16, 64).into(),
+                // Passes copy registers with `COPY`, and use this pseudo for constants only.
+                _ if form.opcode == self.machine.opcode(Op::VectorMove64) && !self.config.edge => self.number(2).into(),
                 // The hardware leaves larger shifts undefined.
                 _ if ty.bits() < 8 => self.u.between(0, 4).into(),
                 None => narrowed(self.number(words_of(ty)), ty).into(),

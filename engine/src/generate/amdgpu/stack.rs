@@ -90,9 +90,10 @@ impl Builder<'_, '_> {
 
     fn stack_form(&mut self, forms: &[&'static Form], slot: Slot, most_bytes: u8) -> Option<&'static Form> {
         let is_divergent = slot.registers().any(|value| value.kind.is_vector());
-        let mut forms = forms.iter().copied().filter(|form| {
-            bytes_of(form) <= most_bytes && (!is_divergent || form.position(Role::VAddr).is_some())
-        });
+        let mut forms = forms
+            .iter()
+            .copied()
+            .filter(|form| bytes_of(form) <= most_bytes && (!is_divergent || form.position(Role::VAddr).is_some()));
         forms.nth(self.u.below(forms.clone().count()))
     }
 

@@ -69,7 +69,9 @@ impl Builder<'_, '_> {
             Feature::ExecWrites => self.narrow_exec(),
             Feature::Shuffles => self.shuffle(),
             Feature::Accumulators => self.accumulator_statement(),
-            Feature::FieldIdioms | Feature::FoldIdioms | Feature::SccIdioms | Feature::FloatIdioms => self.start_chain(feature),
+            Feature::FieldIdioms | Feature::FoldIdioms | Feature::SccIdioms | Feature::FloatIdioms => {
+                self.start_chain(feature)
+            }
             _ => self.remember(|this| this.computation(feature)),
         }
     }
@@ -80,6 +82,7 @@ impl Builder<'_, '_> {
             Feature::ScalarAlu => self.operate_any(Group::ScalarAlu),
             Feature::VectorCompare => self.operate_any(Group::VectorCompare),
             Feature::ScalarCompare => self.compare_and_read_scc(),
+            Feature::Carries => self.operate_any(Group::Carrying),
             Feature::Sdwa => self.operate_any(Group::Sdwa),
             Feature::Floats => self.float_statement(),
             Feature::Constants => self.constant_statement(),
@@ -111,9 +114,10 @@ impl Builder<'_, '_> {
     }
 
     /// A computation on values from before the loop, if there is one.
-    fn invariant(&mut self) {
-        use Feature::{Constants, ScalarAlu, ScalarLoads, VectorAlu, VectorCompare};
-        let feature = self.u.pick(&[VectorAlu, VectorAlu, VectorCompare, ScalarAlu, Constants, ScalarLoads]);
+    pub fn invariant(&mut self) {
+        use Feature::{Ballots, Carries, Constants, ScalarAlu, ScalarLoads, VectorAlu, VectorCompare};
+        let feature =
+            self.u.pick(&[VectorAlu, VectorAlu, VectorCompare, Ballots, Carries, ScalarAlu, Constants, ScalarLoads]);
         self.horizon = self.region.before_loop;
         self.remember(|this| this.computation(feature));
         self.horizon = None;

@@ -1,5 +1,6 @@
 //! Where the world looks at registers: `S_NOP`, calls, and the function's end.
 
+use super::decode::Frame;
 use super::program::{Event, EventClass, Physical, Program};
 use super::registers::{File, Lanes, Loc, Registers, Src};
 use super::state::{Site, State};
@@ -13,9 +14,9 @@ use crate::mir::RegMask;
 /// Records the low `bits` of `src` dword by dword: once, or for a vector register in each of `lanes`.
 pub(super) fn observe(
     registers: &Registers,
+    frame: &Frame,
     what: What,
-    src: Src,
-    bits: u32,
+    (src, bits): (Src, u32),
     lanes: &Lanes,
     values: &mut Column,
     env: &mut Env,
@@ -26,7 +27,7 @@ pub(super) fn observe(
         let width = (bits - from).min(32);
         registers.read(src.part(from, 32), lanes, values, env);
         for index in 0..lanes.count {
-            let value = values.get(index).zero_extend(width);
+            let value = frame.without_addresses(values.get(index)).zero_extend(width);
             let value = if value.undef == low_bits(width) { Word::undefined(value.bits) } else { value };
             env.behaviour.observe(Slot { what, part, lane: is_vector.then_some(lanes.number(index) as u16) }, value);
         }
@@ -104,7 +105,7 @@ impl State {
                 // In wave32, llc narrows an implicit `$vcc` to `$vcc_lo` as it reads a file.
                 let may_narrow = env.role == Role::Reference && loc == Loc::scalar(Place::VCC, 64);
                 let bits = if may_narrow { self.isa.masks.lanes } else { loc.bits };
-                observe(&self.registers, what, src, bits, lanes, &mut self.columns[0], env);
+                observe(&self.registers, &program.frame, what, (src, bits), lanes, &mut self.columns[0], env);
             }
         }
     }

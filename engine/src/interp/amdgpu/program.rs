@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
+use super::decode::Frame;
 use super::registers::{Loc, Src};
 use crate::interp::memory::Space;
 use crate::isa::amdgpu::{Alu, Condition, Sel, Ty, Unused};
@@ -19,6 +20,7 @@ pub(super) struct Program {
     /// The physical dwords that the function names, and those that it may use without naming them.
     pub physical: Vec<Physical>,
     pub virtuals: SecondaryMap<VReg, Option<Loc>>,
+    pub frame: Frame,
     pub scalar_slots: usize,
     pub vector_slots: usize,
     /// Whether any instruction has a virtual register.

@@ -43,6 +43,9 @@ impl State {
                 Data::Load { .. } => {}
                 Data::Store(src) => {
                     self.registers.read(src.part(8 * from, 64), lanes, values, env);
+                    if space != Space::Frame && site.program.frame.is_provisional() {
+                        values.update(lanes.count, |_, value| site.program.frame.without_addresses(value));
+                    }
                     (0..lanes.count).for_each(|index| env.memory.store(space, address(index), size, values.get(index)));
                 }
             }
@@ -97,7 +100,7 @@ impl State {
             env.behaviour.observe(Slot { lane, ..What::Address.into() }, addresses.get(index));
         }
         if let Data::Store(src) = transfer.data {
-            observe(&self.registers, What::Data, src, 8 * transfer.bytes, lanes, values, env);
+            observe(&self.registers, &site.program.frame, What::Data, (src, 8 * transfer.bytes), lanes, values, env);
         }
     }
 }

@@ -215,8 +215,7 @@ fn packed() -> Vec<Row> {
 }
 
 fn duals() -> Vec<Row> {
-    let moves =
-        [("MOV_B32_e32", unary(Op::Move, U32)), ("CNDMASK_B32_e32", binary(Op::Select, U32).reading_flag())];
+    let moves = [("MOV_B32_e32", unary(Op::Move, U32)), ("CNDMASK_B32_e32", binary(Op::Select, U32).reading_flag())];
     let only_second = [
         ("ADD_U32_e32", binary(Op::Add, U32)),
         ("LSHLREV_B32_e32", shift(Op::Shl, U32)),

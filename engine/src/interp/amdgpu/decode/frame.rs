@@ -1,22 +1,28 @@
 //! Addresses for the stack objects of a function whose frame is not laid out yet.
 
+use std::ops::Range;
+
 use crate::interp::amdgpu::inputs::STACK_TOP;
+use crate::isa::{Word, low_bits};
 use crate::mir::{FrameRef, Function, Yaml};
 
 /// Far above whatever the stack pointer reaches.
 const LOCAL_BLOCK: u64 = 1 << 22;
 const OTHER_OBJECTS: u64 = 1 << 23;
 
-pub(super) struct Frame {
+#[derive(Default)]
+pub(in crate::interp::amdgpu) struct Frame {
     /// Sorted.
     objects: Vec<(FrameRef, u64)>,
+    /// The addresses that frame lowering will replace: those of the local block, and of the other objects.
+    provisional: [Range<u64>; 2],
 }
 
 impl Frame {
     pub fn of(function: &Function) -> Frame {
         let lists = ["stack", "fixedStack"];
         if !lists.iter().any(|key| function.header.raw(key).is_some_and(|text| text.contains("id"))) {
-            return Frame { objects: Vec::new() };
+            return Frame::default();
         }
         // Once objects have a `local-offset`, code may reach one from the address of another.
         let stack = function.header.get("stack");
@@ -24,12 +30,16 @@ impl Frame {
         let mut locals: Vec<_> = stack.iter().flat_map(Yaml::items).filter_map(local).collect();
         locals.sort_unstable();
 
-        let mut free = OTHER_OBJECTS;
+        let (mut local_end, mut free) = (LOCAL_BLOCK, OTHER_OBJECTS);
         let mut objects = Vec::new();
         for object in function.stack_objects() {
             let address = match locals.binary_search_by_key(&object.frame.id, |local| local.0) {
                 _ if object.frame.fixed => STACK_TOP.wrapping_add_signed(object.offset),
-                Ok(at) => LOCAL_BLOCK.wrapping_add_signed(locals[at].1),
+                Ok(at) => {
+                    let address = LOCAL_BLOCK.wrapping_add_signed(locals[at].1);
+                    local_end = local_end.max(address.saturating_add(object.size).min(OTHER_OBJECTS));
+                    address
+                }
                 Err(_) => {
                     let address = free.next_multiple_of(object.alignment.clamp(16, LOCAL_BLOCK));
                     free = address + object.size.clamp(1, LOCAL_BLOCK);
@@ -39,7 +49,23 @@ impl Frame {
             objects.push((object.frame, address));
         }
         objects.sort_unstable();
-        Frame { objects }
+        Frame { objects, provisional: [LOCAL_BLOCK..local_end, OTHER_OBJECTS..free] }
+    }
+
+    pub fn is_provisional(&self) -> bool {
+        self.provisional.iter().any(|range| !range.is_empty())
+    }
+
+    /// `value` as the world may rely on it: a dword that points into an object is undefined.
+    pub fn without_addresses(&self, mut value: Word) -> Word {
+        for range in self.provisional.iter().filter(|range| !range.is_empty()) {
+            for from in [0, 32] {
+                if (range.start..=range.end).contains(&(value.bits >> from & low_bits(32))) {
+                    value.undef |= low_bits(32) << from;
+                }
+            }
+        }
+        value
     }
 
     pub fn address(&self, object: FrameRef) -> Option<u64> {

@@ -60,7 +60,9 @@ impl Decoder<'_> {
             Segment::Buffer if !names_object => ([term(Role::VAddr)?, None], term(Role::SOffset)?),
             _ => ([term(Role::VAddr)?.or(term(Role::Frame)?), term(Role::SAddr)?], None),
         };
-        let offset = (decoded.imm(Role::Offset(piece))? as u64).wrapping_mul(access.pair_stride.unwrap_or(1).into());
+        // Only the low bits are encoded, and passes write some negative offsets as unsigned words.
+        let field = decoded.imm(Role::Offset(piece))? as i32;
+        let offset = (field as u64).wrapping_mul(access.pair_stride.unwrap_or(1).into());
         let is_volatile = decoded.data.memory.iter().any(|operand| operand.flags.contains(MemFlags::VOLATILE));
         let bytes = access.bytes.into();
         self.emit(Action::Transfer(Transfer { space, reach, data, bytes, terms, offset, wave_offset, is_volatile }));

@@ -14,14 +14,13 @@ use super::registers::{File, Loc, Src};
 use crate::interp::Stop;
 use crate::isa::amdgpu::{Form, Isa, Kind, Place, Role};
 use crate::mir::{Block, Function, Inst, InstData, Operand};
-use frame::Frame;
+pub(super) use frame::Frame;
 pub(super) use operands::{GOT, locate};
 
 struct Decoder<'f> {
     function: &'f Function,
     isa: &'static Isa,
     program: Program,
-    frame: Frame,
     spill_lanes: Option<u64>,
 }
 
@@ -46,9 +45,9 @@ impl<'f> Decoded<'f> {
 
 pub(super) fn decode(function: &Function) -> Result<Program, Stop> {
     let is_entry = machine_info(function, "isEntryFunction:") == Some("true");
-    let program = Program { scalar_slots: Place::SCALARS.into(), is_entry, ..Program::default() };
-    let mut decoder =
-        Decoder { function, isa: Isa::of(function.target()), program, frame: Frame::of(function), spill_lanes: None };
+    let program =
+        Program { scalar_slots: Place::SCALARS.into(), is_entry, frame: Frame::of(function), ..Program::default() };
+    let mut decoder = Decoder { function, isa: Isa::of(function.target()), program, spill_lanes: None };
     decoder.program.actions.reserve(2 * function.inst_capacity());
     decoder.program.steps.resize(function.inst_capacity());
     decoder.place_physical_registers();

@@ -123,7 +123,7 @@ impl Decoder<'_> {
         match *operand {
             Operand::Reg(ref reg) => self.read(reg),
             Operand::Imm(value) => Some(Src::Const(value as u64)),
-            Operand::Frame(object) => self.frame.address(object).map(Src::Const),
+            Operand::Frame(object) => self.program.frame.address(object).map(Src::Const),
             Operand::Opaque(text) => relocated(&self.function[text]).map(Src::Const),
             _ => None,
         }

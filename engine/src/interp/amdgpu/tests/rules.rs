@@ -160,6 +160,22 @@ fn a_race_between_lanes_discards_the_state() {
 }
 
 #[test]
+fn the_address_of_a_stack_object_is_up_to_frame_lowering() {
+    for sink in ["S_ENDPGM 0, implicit $vgpr0", "GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr0, 0, 0\n S_ENDPGM 0"] {
+        let escaping = |address| format!("$vgpr0 = {address}\n S_NOP 0, implicit $vgpr1\n {sink}");
+        one_way(&escaping("V_ADD_U32_e64 4, %stack.0, 0"), &escaping("V_LSHRREV_B32_e64 6, $sgpr32"));
+    }
+}
+
+#[test]
+fn a_negative_offset_may_be_written_as_an_unsigned_word() {
+    let load =
+        |offset: i64| format!("%0:vgpr_32 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, {offset}, 0\n S_ENDPGM 0, implicit %0");
+    same(&load(-12), &load(0xffff_fff4));
+    differs(&load(-12), &load(0xfff4));
+}
+
+#[test]
 fn spills_are_private_to_each_lane() {
     let spilled = |offset| {
         format!(
