@@ -48,6 +48,11 @@ const SCALAR_ONLY: &[&str] = &[
     "S_MOV",
 ];
 
+pub(super) fn is_scalar_only(form: &Form) -> bool {
+    form.row.alu().is_some_and(|alu| alu.unit == Unit::Scalar)
+        && SCALAR_ONLY.iter().any(|part| form.row.name.contains(part))
+}
+
 /// One arithmetic row, with its encodings.
 pub(super) struct Family {
     pub alu: &'static Alu,
@@ -137,7 +142,7 @@ impl Family {
             short: isa.encoded(form, Encoding::E32),
             sdwa: isa.encoded(form, Encoding::Sdwa),
             is_early: desc.is(InstFlags::CUSTOM_INSERTER) && form.row.name.ends_with("PSEUDO"),
-            is_scalar_only: alu.unit == Unit::Scalar && SCALAR_ONLY.iter().any(|part| form.row.name.contains(part)),
+            is_scalar_only: is_scalar_only(form),
         })
     }
 

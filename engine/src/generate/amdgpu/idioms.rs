@@ -27,6 +27,8 @@ enum Source {
     Bit,
     /// That number, or zero.
     BitOrZero,
+    /// That number, or its complement.
+    BitOrRest,
 }
 
 #[derive(Clone, Copy)]
@@ -38,7 +40,7 @@ enum Rows {
 
 use Group::{Convertible, FloatAlu, ScalarAlu, ScalarCompare, SccReader, Sdwa, VectorAlu, VectorCompare};
 use Rows::{In, Named};
-use Source::{Any, Bit, BitOrZero, Constant, Earlier, Last, OneOf};
+use Source::{Any, Bit, BitOrRest, BitOrZero, Constant, Earlier, Last, OneOf};
 
 type Step = (Rows, &'static [Source]);
 
@@ -103,6 +105,7 @@ const IDIOMS: &[(Feature, &[Step])] = &[
     (SccIdioms, &[SET_OR_ZERO, IS_ZERO, READ_SCC]),
     (SccIdioms, &[SET_OR_ZERO, (Named(&["S_OR_B32"]), &[Last, Last]), IS_ZERO, READ_SCC]),
     (SccIdioms, &[(BITWISE, &[Any, Constant]), READ_SCC]),
+    (SccIdioms, &[(Named(&["S_AND_B32", "S_OR_B32", "S_XOR_B32"]), &[Any, BitOrRest]), READ_SCC]),
     (SccIdioms, &[(In(ScalarCompare), &[Any, Constant]), (In(ScalarAlu), &[]), READ_SCC]),
     (FloatIdioms, &[(In(FloatAlu), &[]), CLAMP]),
     (FloatIdioms, &[(MULTIPLY_ADD, &[]), CLAMP]),
@@ -140,7 +143,7 @@ impl Builder<'_, '_> {
     pub fn start_chain(&mut self, feature: Feature) {
         let mut idioms = (0..IDIOMS.len()).filter(|&index| IDIOMS[index].0 == feature);
         let Some(idiom) = idioms.nth(self.u.below(idioms.clone().count())) else { return };
-        let bit = i64::from(1i32 << self.u.pick(&[0, 1, 2, 2, 6, 15, 31]));
+        let bit = i64::from(1i32 << self.u.pick(&[0, 1, 2, 2, 6, 10, 15, 31]));
         self.chain = Some(Chain { idiom, next_step: 0, results: [None; 2], bit });
         self.step();
         self.continue_chain();
@@ -202,6 +205,7 @@ impl Builder<'_, '_> {
             _ if self.u.chance(8) => self.number(1),
             OneOf(numbers) => self.u.pick(numbers),
             Bit => chain.bit,
+            BitOrRest => self.u.pick(&[chain.bit, !chain.bit]),
             BitOrZero => self.u.pick(&[chain.bit, 0]),
         };
         // The register holds the number that a pass looks for, but the operand is its other half.

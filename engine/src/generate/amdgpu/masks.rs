@@ -39,6 +39,10 @@ impl Builder<'_, '_> {
             for _ in 0..self.u.between(1, 2) {
                 self.mask_statement();
             }
+            if self.u.chance(30) {
+                let mask = self.pick(Kind::Mask);
+                return self.active_part(mask);
+            }
         }
         self.pick(Kind::Mask)
     }
@@ -107,11 +111,11 @@ impl Builder<'_, '_> {
         let first = self.pick(Kind::Mask);
         self.used[first.reg] = true;
         let (second, is_exact) = match self.u.below(8) {
-            0..=4 => {
+            0..=3 => {
                 let second = self.pick(Kind::Mask);
                 (self.read(second), second.is_exact)
             }
-            5 => (self.read(first), true),
+            4 | 5 => (self.read(first), true),
             6 => (self.machine.exec.into(), true),
             _ => (Operand::Imm(self.u.pick(&[-1, 0])), true),
         };

@@ -1,18 +1,24 @@
 //! Tells functions that earlier passes can emit from those that only the verifier allows.
 //!
-//! A function is `edge` if it writes exec in the middle of a block, if a region that turns lanes
-//! off is not closed with the mask that opened it, if a mask that steers control flow has a
-//! producer or a reader that lowering never gives it, if it needs a stack but names no registers for it, or if a `vreg_1` PHI is read after its
-//! divergent loop without the exit PHI that instruction selection, working on LCSSA, puts there.
+//! A function is `edge` if:
+//!
+//! - it writes exec in the middle of a block;
+//! - a region that turns lanes off is not closed with the mask that opened it;
+//! - a mask that steers control flow has a producer or a reader that lowering never gives it;
+//! - a `vreg_1` PHI is read after its divergent loop without the exit PHI that instruction
+//!   selection, working on LCSSA, puts there;
+//! - a copy of a VGPR reaches an instruction that only the scalar unit has;
+//! - it needs a stack, but names no registers for it.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+use super::catalog::is_scalar_only;
 use super::machine::{Machine, Op};
 use crate::analysis::{Cfg, DefUse, Dominators, Loops};
 use crate::generate::Shape;
 use crate::isa::amdgpu::{Bank, Control, Isa, Kind};
-use crate::mir::{Block, Function, Inst, Operand, Reg};
+use crate::mir::{Block, Function, Inst, Operand, Reg, VReg};
 use crate::target::InstFlags;
 
 /// How far a saved mask is followed through copies and PHIs.
@@ -31,6 +37,7 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
     };
     let is_plain = function.all_insts().all(|inst| survey.is_plain(inst))
         && survey.regions_are_closed()
+        && !survey.feeds_a_vector_to_scalar_only_code()
         && survey.names_its_stack_registers()
         && !survey.reads_a_boolean_phi_after_its_loop();
     if is_plain { Shape::Pipeline } else { Shape::Edge }
@@ -87,7 +94,8 @@ impl Survey<'_> {
             _ if !self.writes_exec(inst) || self.function.is_terminator(inst) => true,
             Some(Op::MaskOr) => self.starts_block(inst),
             // Spill code switches exec, and terminators turn into plain instructions.
-            Some(Op::MaskAnd) => self.is_allocated && self.ends_block(inst),
+            Some(Op::MaskAnd | Op::MaskAndNot) => self.is_allocated && self.ends_block(inst),
+            Some(Op::MaskMove) => self.is_allocated && (self.ends_block(inst) || self.follows_a_save_of_exec(inst)),
             _ => self.is_allocated,
         }
     }
@@ -99,6 +107,15 @@ impl Survey<'_> {
             let is_scalar = function[inst].defs().all(|def| self.isa.bank(function, def.reg) == Some(Bank::Sgpr));
             let is_effect = function.desc(inst).is(InstFlags::MAY_STORE | InstFlags::CALL);
             function.is_phi(inst) || function.is_debug(inst) || (is_scalar && !is_effect)
+        })
+    }
+
+    /// Spill code saves exec with a move or a `SAVEEXEC`, where a lowered branch has a `COPY`.
+    fn follows_a_save_of_exec(&self, inst: Inst) -> bool {
+        let function = self.function;
+        std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst)).any(|inst| {
+            let moves_exec = function[inst].reg(1).is_some_and(|source| self.is_exec(source.reg));
+            function.opcode_name(inst).contains("SAVEEXEC") || (self.op(inst) == Some(Op::MaskMove) && moves_exec)
         })
     }
 
@@ -160,6 +177,26 @@ impl Survey<'_> {
             let Some(own) = loops.around(block).find(|around| divergent.contains(around)) else { return false };
             let readers = self.sites.uses(reg).iter().filter(|site| !function.is_phi(site.inst));
             readers.filter_map(|site| function.block_of(site.inst)).any(|reader| !loops.contains(own, reader))
+        })
+    }
+
+    /// Whether a copy of a VGPR reaches, through SGPRs, an instruction that LLVM cannot move to the VALU.
+    fn feeds_a_vector_to_scalar_only_code(&self) -> bool {
+        let function = self.function;
+        let is_in = |reg: Reg, bank| self.isa.bank(function, reg) == Some(bank);
+        let mut is_from_vector = SecondaryMap::<VReg, bool>::new();
+        function.all_insts().any(|inst| {
+            let data = &function[inst];
+            let copies_vector = function.is_copy(inst) && data.uses().any(|used| is_in(used.reg, Bank::Vgpr));
+            let inherits = data.uses().any(|used| used.reg.virt().is_some_and(|reg| is_from_vector[reg]));
+            if copies_vector || inherits {
+                let scalars = data.defs().filter(|def| is_in(def.reg, Bank::Sgpr)).filter_map(|def| def.reg.virt());
+                let is_vector_code = data.uses().any(|used| used.is_implicit() && self.is_exec(used.reg));
+                scalars.for_each(|reg| is_from_vector[reg] = copies_vector || !is_vector_code);
+            }
+            // Instruction selection does use these, with a constant field.
+            let is_constant_field = || function.opcode_name(inst).starts_with("S_BFE") && data.imm(2).is_some();
+            inherits && self.isa.decode(data.opcode).is_some_and(is_scalar_only) && !is_constant_field()
         })
     }
 

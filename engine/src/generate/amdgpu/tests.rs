@@ -134,10 +134,22 @@ fn known_bugs_have_the_shape_that_their_headers_give() {
     for path in testing::mir_files(&testing::repository("corpus/known/amdgpu")) {
         let text = std::fs::read_to_string(&path).unwrap();
         let target = Target::from_spec(&FileHints::of(&text).flags.spec(DEFAULT_LLVM).unwrap()).unwrap();
-        // Which operands may be immediates depends on the point in the pipeline, which a function does not tell.
-        let is_edge = text.contains("# contract: edge") && !text.contains("immediate operand");
-        let expected = if is_edge { Shape::Edge } else { Shape::Pipeline };
+        let expected = if text.contains("# contract: edge") { Shape::Edge } else { Shape::Pipeline };
         assert_eq!(shape_of(&testing::parse(target, &text)), expected, "{}", path.display());
+    }
+}
+
+#[test]
+fn a_function_that_needs_a_stack_and_names_no_registers_for_it_is_edge() {
+    let target = testing::amdgpu("gfx900", 22);
+    let registers = "machineFunctionInfo:\n  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'\n  \
+                     frameOffsetReg: '$sgpr33'\n  stackPtrOffsetReg: '$sgpr32'\n";
+    for inst in ["$vgpr0 = V_MOV_B32_e32 %stack.0", "$vgpr40 = V_MOV_B32_e32 0"] {
+        let shape = |info| {
+            let body = format!("body: |\n  bb.0:\n    {inst}, implicit $exec\n    SI_RETURN\n");
+            shape_of(&testing::parse(target, &format!("name: f\nstack:\n  - {{ id: 0, size: 4 }}\n{info}{body}")))
+        };
+        assert_eq!([shape(registers), shape("")], [Shape::Pipeline, Shape::Edge], "{inst}");
     }
 }
 
