@@ -76,6 +76,8 @@ impl Builder<'_, '_> {
         let preserved =
             (is_sdwa_with_result && self.u.chance(12)).then(|| self.pick(VECTOR)).map(|old| self.whole(old));
 
+        let fields = [(); 2].map(|()| if form.encoding == Encoding::Sdwa { self.field() } else { None });
+
         let mut results = Results::new();
         let mut inst = form.build(self.machine.target, |role, class| match role {
             Role::Dst | Role::MaskDst => {
@@ -87,6 +89,13 @@ impl Builder<'_, '_> {
             }
             Role::Src(index) => sources.operands.get(usize::from(index)).copied(),
             Role::MaskSrc => condition,
+            Role::SrcSel(index) => fields[usize::from(index)].map(Operand::Imm),
+            // A pass extends the sign only of a field that it selects.
+            Role::Mods(index) if form.encoding == Encoding::Sdwa && !alu.source(index)?.is_float() => {
+                let may_extend =
+                    alu.op != isa::Op::Select && (fields[usize::from(index)].is_some() || self.config.edge);
+                (may_extend && self.u.chance(25)).then(|| self.catalog.isa.sdwa_sext().into())
+            }
             Role::DstUnused if preserved.is_some() => Some((Unused::Preserve as i64).into()),
             Role::DstSel if preserved.is_some() => Some((self.u.below(Sel::Dword as usize) as i64).into()),
             _ => self.modifier(form, alu, role, &sources).map(Operand::Imm),
@@ -144,16 +153,18 @@ impl Builder<'_, '_> {
         None
     }
 
+    /// A byte or a half for SDWA to select, unless it takes the whole word.
+    fn field(&mut self) -> Option<i64> {
+        self.u.chance(50).then(|| self.u.below(Sel::Dword as usize) as i64)
+    }
+
     /// A modifier operand, where it is not the neutral one. Only those that some pass sets are used.
     fn modifier(&mut self, form: &Form, alu: &Alu, role: Role, sources: &Sources) -> Option<i64> {
         let is_sdwa = form.encoding == Encoding::Sdwa;
         match role {
             Role::TruthTable => Some(self.u.below(256) as i64),
-            Role::SrcSel(_) | Role::DstSel => self.u.chance(55).then(|| self.u.below(Sel::ALL.len()) as i64),
+            Role::DstSel => self.field(),
             Role::DstUnused => (self.config.edge && self.u.chance(20)).then_some(Unused::SignExtend as i64),
-            Role::Mods(index) if is_sdwa && !alu.source(index)?.is_float() => {
-                (alu.op != isa::Op::Select && self.u.chance(25)).then(|| self.catalog.isa.sdwa_sext())
-            }
             Role::Clamp if alu.dst.is_some_and(Ty::is_float) && alu.ty().is_float() => {
                 // Instruction selection writes a clamp as the maximum of a value and itself.
                 let is_clamp = matches!(alu.op, isa::Op::Float { op: FloatOp::Max, .. })
