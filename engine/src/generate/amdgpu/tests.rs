@@ -158,7 +158,7 @@ fn a_region_that_is_not_closed_is_edge() {
     let target = testing::amdgpu("gfx900", 22);
     let mut broken = 0;
     for mut function in
-        [I1_COPIES, EXEC_MASKING].iter().flat_map(|&s| functions(&recipe(target, s, Shape::Pipeline), 60))
+        [I1_COPIES, EXEC_MASKING].iter().flat_map(|&s| functions(&recipe(target, s, Shape::Pipeline), 120))
     {
         let is_restore = |&inst: &_| match function.opcode_name(inst) {
             "S_OR_B64" => function[inst].reg(0).unwrap().reg.phys().is_some(),

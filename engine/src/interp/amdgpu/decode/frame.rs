@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::interp::amdgpu::inputs::STACK_TOP;
 use crate::isa::{Word, low_bits};
-use crate::mir::{FrameRef, Function, Yaml};
+use crate::mir::{FrameRef, Function, Operand, Yaml};
 
 /// Far above whatever the stack pointer reaches.
 const LOCAL_BLOCK: u64 = 1 << 22;
@@ -21,7 +21,10 @@ pub(in crate::interp::amdgpu) struct Frame {
 impl Frame {
     pub fn of(function: &Function) -> Frame {
         let lists = ["stack", "fixedStack"];
-        if !lists.iter().any(|key| function.header.raw(key).is_some_and(|text| text.contains("id"))) {
+        let has_objects = lists.iter().any(|key| function.header.raw(key).is_some_and(|text| text.contains("id")));
+        // A lowered frame still lists its objects, but no instruction names them.
+        let mut operands = function.all_insts().flat_map(|inst| &function[inst].operands);
+        if !has_objects || !operands.any(|operand| matches!(operand, Operand::Frame(_))) {
             return Frame::default();
         }
         // Once objects have a `local-offset`, code may reach one from the address of another.
