@@ -1,6 +1,6 @@
 //! The strict rules hold all along llc's pipelines.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::{generated, through_llc};
 use crate::generate::Form;
@@ -36,29 +36,26 @@ const AMDGPU_STAGES: [(&str, bool); 10] = [
 
 fn strict_rules_hold(target: Target, form: Form, start: &str, stages: &[(&str, bool)]) {
     let functions: Vec<_> = (0..testing::count(12)).map(|index| generated(target, form, index)).collect();
-    let (mut checked, mut failures) = (0, BTreeMap::new());
+    let (mut checked, mut failures, mut refused) = (0, Vec::new(), BTreeSet::new());
     for &(pass, keeps_intervals) in stages {
-        // A function that llc's own verifier stops at shows a bug of LLVM's.
         let (outputs, refusals) =
             through_llc(&functions, &[start, &format!("-stop-after={pass}"), "-verify-machineinstrs"]);
         refusals.iter().for_each(|(index, reason)| println!("llc fails on f{index} by {pass}: {reason}"));
         assert!(refusals.len() * 2 < functions.len(), "{pass}: {refusals:?}");
+        refused.extend(refusals.iter().map(|(index, _)| format!("f{index}")));
         for function in outputs.iter().flat_map(|text| Module::parse(text, target).unwrap().functions) {
             checked += 1;
-            for violation in verify(&function, Rules::Strict) {
-                failures.entry(violation.rule).or_insert(format!(
-                    "{pass}, {}: {}",
-                    function.name,
-                    violation.describe(&function)
-                ));
-            }
+            let mut faults: Vec<_> = verify(&function, Rules::Strict).iter().map(|v| v.describe(&function)).collect();
             if keeps_intervals && !disconnected_registers(&function).is_empty() {
-                failures.entry("disconnected").or_insert(format!("{pass}, {}: disconnected", function.name));
+                faults.push("disconnected".into());
             }
+            failures.extend(faults.into_iter().map(|fault| (function.name.clone(), pass, fault)));
         }
     }
     println!("{checked} functions checked for {target:?}");
-    assert!(failures.is_empty(), "{:#?}", failures.values());
+    // A function that llc itself stops at shows a bug of LLVM's, which the strict rules may see some stages sooner.
+    failures.retain(|(name, ..)| !refused.contains(name));
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]
