@@ -8,7 +8,7 @@ use super::plan::{Job, Variant};
 /// Early blocks are small, so that every pass is seen soon; later ones spread the cost of starting llc.
 const FIRST_BLOCK: u64 = 32;
 /// One block in this many is also put to llc's other pass manager.
-const MANAGER_SAMPLE: u64 = 16;
+const MANAGER_INTERVAL: u64 = 16;
 
 /// Part `index`, from 1, of `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,9 +42,11 @@ pub(super) struct Block<'a> {
     pub compare_managers: bool,
 }
 
-fn largest_block(variant: &Variant) -> u64 {
+/// A pass that runs alone gets larger blocks, since no other waits for its turn.
+fn largest_block(variant: &Variant, is_alone: bool) -> u64 {
     match (&variant.bisect, &variant.carry, variant.subject.llc()) {
         (Some(_), ..) => 64,
+        (_, Some(_), _) if is_alone => 512,
         (_, Some(_), _) | (.., None) => 256,
         _ => 1024,
     }
@@ -62,7 +64,7 @@ pub(super) fn blocks(jobs: &[Job], count: Option<u64>, shard: Shard) -> impl Ite
             let (round, number) = turns.next()?;
             let job = &jobs[number];
             let variant = &job.variants[round as usize % job.variants.len()];
-            let size = (FIRST_BLOCK << (round / 2).min(16)).min(largest_block(variant)).min(left[number]);
+            let size = (FIRST_BLOCK << (round / 2).min(16)).min(largest_block(variant, total == 1)).min(left[number]);
             let sequence = job.variants.iter().position(|other| other.target == variant.target)?;
             let start = next_index[number][sequence];
             next_index[number][sequence] += size;
@@ -72,7 +74,7 @@ pub(super) fn blocks(jobs: &[Job], count: Option<u64>, shard: Shard) -> impl Ite
                     job,
                     variant,
                     indices: start..start + size,
-                    compare_managers: round % MANAGER_SAMPLE == 2,
+                    compare_managers: round % MANAGER_INTERVAL == 2,
                 });
             }
         }
