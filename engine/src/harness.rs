@@ -50,6 +50,12 @@ pub enum Outcome {
 #[derive(Clone, Debug)]
 pub struct Finding(Box<Reduced>);
 
+impl std::fmt::Debug for Checker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Checker").finish_non_exhaustive()
+    }
+}
+
 impl Checker {
     /// A checker for `pass`, which changes a function in place and does the same each time.
     pub fn new(pass: impl Fn(&mut Function) + Send + Sync + 'static) -> Checker {

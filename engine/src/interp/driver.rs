@@ -1,5 +1,7 @@
 //! Walks a function's control flow, for the machine of either target.
 
+use cranelift_entity::EntityRef;
+
 use super::env::{Env, Role, Start, Stop, mix};
 use super::{Settings, Transcript};
 use crate::mir::{Block, Function, Inst, Reg};
@@ -94,7 +96,7 @@ pub(super) fn execute<'f, M: Machine<'f>>(
         }
         let is_back_edge = || function.block_position(next) <= function.block_position(block);
         if env.role == Role::Candidate && steps > STEPS_BEFORE_LOOP_CHECKS && is_back_edge() {
-            loops.visit(mix(mix(machine.fingerprint(), env.memory.fingerprint()), next.as_u32().into()))?;
+            loops.visit(mix(mix(machine.fingerprint(), env.memory.fingerprint()), next.index() as u64))?;
         }
         block = next;
     }

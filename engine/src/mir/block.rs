@@ -1,6 +1,5 @@
 //! Basic blocks and the edges between them.
 
-use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{Function, Operand, Text};
@@ -9,7 +8,7 @@ use crate::target::{InstFlags, LaneMask, PhysReg};
 /// A basic block of one [`Function`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Block(u32);
-entity_impl!(Block, "block");
+super::public_index!(Block, "block");
 
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {

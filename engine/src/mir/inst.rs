@@ -1,6 +1,5 @@
 //! Instructions.
 
-use cranelift_entity::entity_impl;
 use smallvec::SmallVec;
 
 use super::{Block, Function, MemOperand, Operand, RegFlags, RegOperand, Text};
@@ -9,7 +8,7 @@ use crate::target::{Generic, InstDesc, InstFlags, Opcode, Target};
 /// An instruction of one [`Function`]. It keeps its identity when it is moved or removed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Inst(u32);
-entity_impl!(Inst, "inst");
+super::public_index!(Inst, "inst");
 
 pub(crate) type Operands = SmallVec<[Operand; 8]>;
 

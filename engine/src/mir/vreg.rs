@@ -1,14 +1,12 @@
 //! Virtual registers.
 
-use cranelift_entity::entity_impl;
-
 use super::{Reg, Text};
 use crate::target::RegClass;
 
 /// A virtual register of one [`Function`](super::Function).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VReg(u32);
-entity_impl!(VReg, "vreg");
+super::public_index!(VReg, "vreg");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum VRegName {

@@ -6,7 +6,7 @@ use crate::interp::Witness;
 use crate::llvm::{Abort, AbortKind};
 use crate::mir::Function;
 
-/// The way in which a pass failed.
+/// The way in which a pass failed. The order of the kinds has no meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

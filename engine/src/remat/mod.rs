@@ -224,21 +224,4 @@ impl std::fmt::Debug for Rematerializer {
     }
 }
 
-/// Not `entity_impl!`, whose constructors would become part of the public API.
-macro_rules! index {
-    ($name:ident) => {
-        #[doc(hidden)]
-        impl cranelift_entity::EntityRef for $name {
-            fn new(index: usize) -> Self {
-                $name(index as u32)
-            }
-
-            fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    };
-}
-use index;
-
-index!(Candidate);
+crate::mir::public_index!(Candidate);

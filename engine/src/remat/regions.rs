@@ -10,7 +10,7 @@ use crate::mir::{Block, Function, Inst};
 /// first, but may become empty and be filled again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Region(u32);
-super::index!(Region);
+crate::mir::public_index!(Region);
 
 /// A place for an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

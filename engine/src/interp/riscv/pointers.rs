@@ -34,7 +34,7 @@ impl PointerTrace {
 
     fn entry(&mut self, reg: Reg) -> Option<&mut Origins> {
         match reg {
-            Reg::Virt(reg) => self.virtuals.get_mut(reg.as_u32() as usize),
+            Reg::Virt(reg) => self.virtuals.get_mut(cranelift_entity::EntityRef::index(reg)),
             _ => self.physical.get_mut(self.architecture.slot(reg).filter(|&slot| slot != 0)?),
         }
     }
