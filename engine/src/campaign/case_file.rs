@@ -74,6 +74,9 @@ impl CaseFile {
         if bytes.len() > MAX_FILE_BYTES {
             return Err(too_large());
         }
+        if bytes.starts_with(b"BC\xc0\xde") {
+            return Err(failed("this is LLVM bitcode, not MIR; `llc -stop-before=PASS` makes MIR of it".into()));
+        }
         let text = String::from_utf8(bytes).map_err(|error| {
             let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
             FileError(format!("{name}:{line}: the file is not UTF-8 text"))
@@ -131,6 +134,10 @@ impl CaseFile {
         let passes = passes(&self.flags)
             .ok_or_else(|| PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)))?;
         match (llc, passes) {
+            (Some(llc), passes) if passes.name() == plan::WHOLE_PIPELINE => {
+                let stages = llc.pipeline(self.target)?.stages;
+                Ok(Subject::Llc(llc.clone(), LlcPasses::Through(stages[0].clone(), stages[stages.len() - 1].clone())))
+            }
             (Some(llc), passes)
                 if !matches!(Subject::built_in(passes.name()), Ok(Subject::Remat | Subject::Tool(_))) =>
             {

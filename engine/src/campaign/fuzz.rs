@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::buckets::{Hit, Rationing};
 use super::engine::{self, Examined, Observer, Setup};
+use super::hangs::check_block;
 use super::inputs::Source;
 use super::plan::Job;
 use super::schedule::{self, Block, Shard};
@@ -18,6 +19,8 @@ use crate::target::{Target, TargetSpec};
 
 /// How many failures of one block with the same rule or stack are bisected. Every miscompile is.
 const BISECTIONS_PER_RULE: u32 = 2;
+/// The most functions of a block that are put to both of llc's pass managers, which triples their cost.
+const MANAGER_SAMPLE: usize = 256;
 
 pub(crate) struct Campaign {
     pub jobs: Vec<Job>,
@@ -50,7 +53,7 @@ impl Campaign {
     fn examine(&self, block: &Block, in_both_managers: &Mutex<FxHashMap<String, bool>>) -> Result<Examined, LlcError> {
         let Block { job, variant, .. } = block;
         let inputs = self.source.inputs(job, variant, block.indices.clone())?;
-        let verdicts = variant.subject.check(&inputs.cases)?;
+        let verdicts = check_block(&variant.subject, &inputs.cases)?;
         let mut counts = PassCounts::new(&job.name, job.arch());
         inputs.lost.iter().for_each(|why| counts.add_rejected(why));
         verdicts.iter().for_each(|verdict| counts.add(verdict));
@@ -81,8 +84,8 @@ impl Campaign {
                 .or_insert_with(|| managers.accepts(variant.target).is_ok());
             drop(known);
             let sound = inputs.cases.iter().zip(&verdicts).filter(|(_, verdict)| exists && verdict.failure().is_none());
-            let sound: Vec<_> = sound.map(|(case, _)| case.clone()).collect();
-            let verdicts = managers.check(&sound)?;
+            let sound: Vec<_> = sound.take(MANAGER_SAMPLE).map(|(case, _)| case.clone()).collect();
+            let verdicts = check_block(&managers, &sound)?;
             counts.both_managers += verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
             sound.into_iter().zip(verdicts).for_each(|(case, verdict)| note(&managers, case, verdict));
         }

@@ -1,14 +1,16 @@
 //! The cases of a block: generated or mutated, then carried to the pass.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
 use arbitrary::Unstructured;
 
+use super::hangs::Hangs;
 use super::plan::{Job, Variant};
+use super::seeds::Seed;
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
-use crate::llvm::{LlcError, Outcome, Request};
+use crate::llvm::{AbortKind, LlcError, Outcome, Request};
 use crate::oracle::{Case, Subject};
 use crate::verify::{Rules, verify};
 
@@ -19,7 +21,7 @@ pub(crate) struct Source {
     pub shape: Shape,
     pub vlen: u32,
     /// The user's own functions, of which every other case is a mutant.
-    pub seeds: Arc<[Case]>,
+    pub seeds: Arc<[Seed]>,
 }
 
 /// The cases that reached the pass, and why each of the others did not.
@@ -30,7 +32,7 @@ pub(crate) struct Inputs {
 
 impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
-        let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.function.target().arch() == job.arch()).collect();
+        let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.suits(job)).map(|seed| &seed.case).collect();
         let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && !matches!(variant.subject, Subject::Remat);
         let generated =
             indices.clone().filter(|index| !is_mutant(index)).map(|index| self.generated(job, variant, index));
@@ -72,10 +74,12 @@ fn carry(variant: &Variant, mut cases: Vec<Case>) -> Result<Inputs, LlcError> {
     let (Some(passes), Some(llc)) = (&variant.carry, variant.subject.llc()) else {
         return Ok(Inputs { cases, lost: Vec::new() });
     };
-    let mut carried = vec![Err(String::new()); cases.len()];
+    let mut carried = vec![Err(Hangs::NOT_RUN.to_owned()); cases.len()];
     let inputs: Vec<_> = cases.iter().map(Case::input).collect();
     // What an earlier pass breaks is a finding of that pass's job, and must not be blamed on this one.
+    let mut hangs = Hangs::default();
     llc.run(Request { passes, verify: false }, &inputs, &mut |index, outcome| {
+        let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.kind == AbortKind::Hang));
         carried[index] = match outcome {
             Outcome::Output(function) => match verify(&function, Rules::Strict).first() {
                 Some(violation) => Err(violation.rule.to_owned()),
@@ -84,7 +88,7 @@ fn carry(variant: &Variant, mut cases: Vec<Case>) -> Result<Inputs, LlcError> {
             Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
             Outcome::Aborted(abort) => Err(abort.cause),
         };
-        ControlFlow::Continue(())
+        flow
     })?;
     let (mut carried, mut lost) = (carried.into_iter(), Vec::new());
     cases.retain_mut(|case| {

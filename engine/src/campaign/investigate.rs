@@ -174,7 +174,7 @@ pub(super) fn recurrence(subject: &Subject, case: &Case, cause: &Cause) -> Resul
 }
 
 fn release(llc: &Llc) -> Release {
-    Release { program: llc.name(), version: llc.version().to_owned() }
+    Release { program: llc.location(), version: llc.version().to_owned() }
 }
 
 fn finding(hit: &Hit, failing: &Reduced) -> Finding {
@@ -183,7 +183,7 @@ fn finding(hit: &Hit, failing: &Reduced) -> Finding {
     let flags = [case.function.target().llc_flags(), subject.pass_flags()].concat();
     let command = match subject.llc() {
         Some(llc) => {
-            format!("{} -verify-machineinstrs reduced.mir -o -", shell_words([llc.name()].iter().chain(&flags)))
+            format!("{} -verify-machineinstrs reduced.mir -o -", shell_words([llc.location()].iter().chain(&flags)))
         }
         None => format!("mirsmith check {} reduced.mir", shell_words(&flags)),
     };

@@ -11,6 +11,7 @@ mod finding;
 mod folder;
 mod fuzz;
 mod fuzz_target;
+mod hangs;
 mod inputs;
 mod investigate;
 mod junit;
@@ -19,6 +20,7 @@ mod plan;
 mod replay;
 mod report;
 mod schedule;
+mod seeds;
 mod summary;
 mod triage;
 
@@ -34,9 +36,10 @@ pub use fuzz_target::FuzzTarget;
 pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;
 pub(crate) use junit::junit;
-pub(crate) use plan::{Job, Selection, TargetChoice, built_in};
+pub(crate) use plan::{Job, Selection, TargetChoice, accepted, built_in};
 pub(crate) use report::body;
 pub(crate) use schedule::Shard;
+pub(crate) use seeds::Seed;
 pub(crate) use summary::{Counts, Summary};
 pub(crate) use triage::Triage;
 

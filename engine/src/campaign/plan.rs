@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::seeds::Phase;
 use crate::generate::Form;
 use crate::llvm::{Llc, LlcError, LlcPasses, Pipeline, Stage};
 use crate::oracle::Subject;
@@ -9,7 +10,7 @@ use crate::passes::{BUILT_IN, PipelineError, transformations};
 use crate::target::{Arch, Target, TargetError};
 
 /// The pass name that stands for llc's whole pipeline.
-const WHOLE_PIPELINE: &str = "pipeline";
+pub(super) const WHOLE_PIPELINE: &str = "pipeline";
 const AMDGPU_CPUS: [&str; 5] = ["gfx900", "gfx1030", "gfx90a", "gfx1100", "gfx950"];
 const RISCV_ATTRS: &str = "+v,+m,+d,+zba,+zbb";
 /// The generator emits what this pass gets, and llc carries that on to later ones.
@@ -17,6 +18,7 @@ const FIRST_SSA_PASS: &str = "finalize-isel";
 /// From this pass on, functions no longer look as instruction selection left them.
 const END_OF_SSA_OPTIMISATION: &str = "detect-dead-lanes";
 const END_OF_SSA: &str = "phi-node-elimination";
+const FRAME_LOWERING: &str = "prologepilog";
 const ALLOCATOR: &str = "greedy";
 const REWRITER: &str = "virtregrewriter";
 
@@ -102,6 +104,8 @@ pub(crate) struct Job {
     pub name: String,
     /// The pass that the generator aims at.
     pub aim: String,
+    /// Where the pass first stands, if it is in llc's pipeline.
+    pub phase: Option<Phase>,
     /// Never empty.
     pub variants: Vec<Variant>,
 }
@@ -180,12 +184,18 @@ impl Selection {
             return Ok(names.map(|name| stages.job(&LlcPasses::RunPass(name.to_owned()))).collect());
         };
         let job = stages.job(passes);
-        job.variants[0].subject.accepts(targets[0]).map_err(|error| {
-            let known = pipeline.stages.iter().map(|stage| stage.pass.as_str());
-            PlanError::Passes(error.to_string() + &suggestion(passes.name(), known))
-        })?;
+        accepted(&job.variants[0].subject, targets[0])?;
         Ok(vec![job])
     }
+}
+
+/// Fails if the subject's llc lacks the target or a pass, and then suggests a pass that it has.
+pub(crate) fn accepted(subject: &Subject, target: Target) -> Result<(), PlanError> {
+    subject.accepts(target).map_err(|error| {
+        let stages = subject.llc().and_then(|llc| llc.pipeline(target).ok()).map_or(Vec::new(), |found| found.stages);
+        let known = stages.iter().map(|stage| stage.pass.as_str()).chain([WHOLE_PIPELINE]);
+        PlanError::Passes(error.to_string() + &suggestion(subject.name(), known))
+    })
 }
 
 /// The built-in subject that `passes` names.
@@ -220,7 +230,8 @@ fn direct_job(subject: &Subject, targets: &[Target]) -> Job {
         takes_generated: false,
         bisect: None,
     };
-    Job { name: subject.name().to_owned(), aim: aim.to_owned(), variants: targets.iter().map(variant).collect() }
+    let phase = Some(if Form::for_pass(aim) == Form::Lowered { Phase::Virtual } else { Phase::Ssa });
+    Job { name: subject.name().to_owned(), aim: aim.to_owned(), phase, variants: targets.iter().map(variant).collect() }
 }
 
 /// The pipeline of one backend of an llc.
@@ -238,6 +249,13 @@ impl Stages<'_> {
         stages[at].pass != REWRITER && latest.is_none_or(|stage| stage.pass == REWRITER)
     }
 
+    fn phase_of(&self, pass: &str) -> Option<Phase> {
+        let at = if pass == WHOLE_PIPELINE { 0 } else { self.pipeline.position(pass)? };
+        let is_ahead = |name: &str| self.pipeline.stages[at..].iter().any(|stage| stage.pass == name);
+        let ends = [(END_OF_SSA, Phase::Ssa), (REWRITER, Phase::Virtual), (FRAME_LOWERING, Phase::Allocated)];
+        Some(ends.iter().find(|end| is_ahead(end.0)).map_or(Phase::Final, |end| end.1))
+    }
+
     fn carry_to(&self, stage: &Stage) -> Option<LlcPasses> {
         Some(LlcPasses::UpTo(Stage::first(FIRST_SSA_PASS), stage.clone()))
     }
@@ -250,6 +268,7 @@ impl Stages<'_> {
     fn job(&self, passes: &LlcPasses) -> Job {
         let stages = &self.pipeline.stages;
         let mut job = direct_job(&Subject::Llc(self.llc.clone(), passes.clone()), self.targets);
+        job.phase = self.phase_of(&job.aim);
         let through = |first: &Stage, last: &Stage| {
             Subject::Llc(self.llc.clone(), LlcPasses::Through(first.clone(), last.clone()))
         };

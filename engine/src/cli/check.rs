@@ -93,7 +93,7 @@ pub(super) fn run(args: Args) -> Result {
 fn check_file(args: &Args, path: &Path, llc: Option<&Arc<Llc>>, others: &[Other], counts: &mut Counts) -> Result<()> {
     let file = args.target.read(path, &args.passes, llc)?;
     let subject = file.subject(llc)?;
-    subject.accepts(file.target)?;
+    campaign::accepted(&subject, file.target)?;
     let cases = file.cases(args.states.states())?;
     let place = |case: &Case| format!("{}: {}", file.name, case.function.name());
     let report = |place: String, subject: &Subject, case: &Case, mut verdict: Verdict| -> Result<()> {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::{Result, output};
-use crate::campaign::{self, CaseFile, Selection, States, TargetChoice};
+use crate::campaign::{self, CaseFile, Job, Selection, States, TargetChoice};
 use crate::generate::Shape;
 use crate::llvm::{Cancel, Llc, LlcLimits};
 use crate::mir::text::LlcFlags;
@@ -62,8 +62,23 @@ impl TargetFlags {
 
     pub fn read(&self, path: &Path, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Result<CaseFile> {
         let file = CaseFile::read(path, &self.with(passes), self.llvm(llc))?;
-        note_nearest_tables(file.target);
+        self.note_doubts(file.target);
         Ok(file)
+    }
+
+    /// Says if the tables are another release's, or lack a feature of `-mattr`.
+    pub fn note_doubts(&self, target: Target) {
+        let (arch, wanted, used) = (target.arch().name(), target.spec().llvm, target.llvm());
+        if wanted != used {
+            note_once(format!(
+                "there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones"
+            ));
+        }
+        let features =
+            self.mattr.iter().flat_map(|list| list.split(',')).map(|word| word.trim_start_matches(['+', '-']));
+        for feature in features.filter(|feature| !feature.is_empty() && !target.knows_feature(feature)) {
+            note_once(format!("{arch} has no feature `{feature}` in LLVM {used}, so it is ignored"));
+        }
     }
 
     pub fn selection(&self, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Selection {
@@ -77,17 +92,22 @@ impl TargetFlags {
     }
 }
 
-/// Says, once for each backend, that the tables are another release's.
-pub(super) fn note_nearest_tables(target: Target) {
+fn note_once(text: String) {
     static NOTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let (arch, wanted, used) = (target.arch().name(), target.spec().llvm, target.llvm());
-    let text = format!(
-        "there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones"
-    );
     let mut noted = NOTED.lock().unwrap_or_else(PoisonError::into_inner);
-    if wanted != used && !noted.contains(&text) {
+    if !noted.contains(&text) {
         output::note(&text);
         noted.push(text);
+    }
+}
+
+pub(super) fn note_unknown_stage(job: &Job) {
+    if job.phase.is_none() {
+        note_once(format!(
+            "`{}` is not in llc's pipeline for {}, so it gets SSA functions. If it is meant for a later stage, its findings are false",
+            job.aim,
+            job.arch().name()
+        ));
     }
 }
 

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::flags::{self, LlcOptions, PassFlags, TargetFlags, note_nearest_tables};
+use super::flags::{self, LlcOptions, PassFlags, TargetFlags};
 use super::results::ResultFlags;
 use super::{Result, check, output};
-use crate::campaign::{self, Campaign, Job, Shard, Source};
+use crate::campaign::{self, Campaign, Job, Seed, Shard, Source};
 use crate::generate::Shape;
 use crate::interp::Settings;
 use crate::llvm::Llc;
-use crate::oracle::Case;
 use crate::verify::{self, Rules};
 
 const EXAMPLES: &str = "\
@@ -78,10 +77,14 @@ pub(super) fn run(args: Args) -> Result {
     if jobs.is_empty() {
         return Err("the two subjects have no pass in common".into());
     }
-    jobs.iter().for_each(|job| note_nearest_tables(job.variants[0].target));
+    for job in &jobs {
+        args.target.note_doubts(job.variants[0].target);
+        flags::note_unknown_stage(job);
+    }
 
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 32);
-    let source = Source { seed, shape: args.shape, vlen: args.vlen, seeds: read_seeds(&args, llcs.first())?.into() };
+    let seeds = read_seeds(&args, &jobs, llcs.first())?.into();
+    let source = Source { seed, shape: args.shape, vlen: args.vlen, seeds };
     let default_time = Duration::from_secs(if llcs.is_empty() { 10 } else { 60 });
     let time = args.time.or(args.count.is_none().then_some(default_time));
     let setup = args.results.setup(&args.llc, &llcs, &cancel)?;
@@ -98,24 +101,38 @@ pub(super) fn run(args: Args) -> Result {
 
     let campaign =
         Campaign { jobs, source, count: args.count, time, shard: args.shard.unwrap_or(Shard::WHOLE), against };
-    args.results.report(&setup, |observer| campaign.run(&setup, observer))
+    args.results.report(&setup, |observer| {
+        let summary = campaign.run(&setup, observer)?;
+        let missed = campaign.jobs.len().saturating_sub(summary.passes.len());
+        if missed > 0 && args.shard.is_none() {
+            output::note(format_args!(
+                "the campaign ended before it reached {missed} of {} passes",
+                campaign.jobs.len()
+            ));
+        }
+        Ok(summary)
+    })
 }
 
-/// The functions that verify. A test suite has many files for other backends, so those are only counted.
-fn read_seeds(args: &Args, llc: Option<&Arc<Llc>>) -> Result<Vec<Case>> {
+/// The functions that verify and suit a job. A test suite has many files for other backends, so those are only counted.
+fn read_seeds(args: &Args, jobs: &[Job], llc: Option<&Arc<Llc>>) -> Result<Vec<Seed>> {
     let mut seeds = Vec::new();
     for folder in &args.seeds {
         let files = campaign::mir_files(folder)?;
-        let before = seeds.len();
+        let (before, mut functions) = (seeds.len(), 0);
         let read = |path: &Path| {
-            campaign::CaseFile::read(path, &Default::default(), args.target.llvm(llc))
-                .and_then(|file| file.cases(Settings::default()))
+            let file = campaign::CaseFile::read(path, &Default::default(), args.target.llvm(llc))?;
+            let passes = campaign::passes(&file.flags).map(|passes| passes.name().to_owned());
+            let seed = move |case| Seed { case, passes: passes.clone() };
+            file.cases(Settings::default()).map(|cases| cases.into_iter().map(seed))
+        };
+        let is_usable = |seed: &Seed| {
+            jobs.iter().any(|job| seed.suits(job)) && verify::verify(&seed.case.function, Rules::Llvm).is_empty()
         };
         let (mut skipped, mut first_error) = (0, None);
         for path in &files {
             match read(path) {
-                Ok(cases) => seeds
-                    .extend(cases.into_iter().filter(|case| verify::verify(&case.function, Rules::Llvm).is_empty())),
+                Ok(found) => seeds.extend(found.inspect(|_| functions += 1).filter(is_usable)),
                 Err(error) => (skipped, first_error) = (skipped + 1, first_error.or(Some(error))),
             }
         }
@@ -126,9 +143,13 @@ fn read_seeds(args: &Args, llc: Option<&Arc<Llc>>) -> Result<Vec<Case>> {
                 folder.display()
             ));
         }
-        if seeds.len() == before {
-            return Err(format!("{}: no .mir file there has a function that verifies", folder.display()).into());
+        let (used, folder) = (seeds.len() - before, folder.display());
+        if used == 0 {
+            return Err(
+                format!("{folder}: no function there verifies and suits the target and the stage of the pass").into()
+            );
         }
+        output::status(format_args!("{used} of {} under {folder} are seeds", output::counted(functions, "function")));
     }
     Ok(seeds)
 }

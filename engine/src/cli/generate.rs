@@ -1,8 +1,8 @@
 //! `mirsmith gen`.
 
-use super::flags::{self, LlcOptions, PassFlags, TargetFlags, note_nearest_tables};
+use super::flags::{self, LlcOptions, PassFlags, TargetFlags};
 use super::{Exit, Result, output};
-use crate::campaign::{Source, header};
+use crate::campaign::{self, Source, header};
 use crate::generate::Shape;
 use crate::mir::text::print_function;
 
@@ -39,7 +39,14 @@ pub(super) fn run(args: Args) -> Result {
         selection.jobs()?.remove(0)
     };
     let variant = &job.variants[0];
-    note_nearest_tables(variant.target);
+    args.target.note_doubts(variant.target);
+    flags::note_unknown_stage(&job);
+    if llcs.is_empty() && campaign::built_in(&job.name).is_err() {
+        output::note(format_args!(
+            "`{}` is not built in, so these are SSA functions; --llc carries them to a later pass",
+            job.name
+        ));
+    }
     let source = Source { seed: args.seed, shape: args.shape, vlen: 128, seeds: [].into() };
     let mut is_first = true;
     for start in (0..args.count).step_by(FUNCTIONS_AT_A_TIME as usize) {

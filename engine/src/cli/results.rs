@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::flags::LlcOptions;
 use super::output::{self, BAD, GOOD, NOTE, counted, styled};
 use super::{Exit, Result, show};
-use crate::campaign::{self, CampaignError, Counts, Finding, Folder, Investigator, Observer, Progress, Setup, Summary};
+use crate::campaign::{self, CampaignError, Finding, Folder, Investigator, Observer, Progress, Setup, Summary};
 use crate::llvm::{Cancel, Llc};
 
 const PLAIN_PROGRESS_INTERVAL: Duration = Duration::from_secs(10);
@@ -64,6 +64,14 @@ impl ResultFlags {
         setup: &Setup,
         run: impl FnOnce(&mut dyn Observer) -> std::result::Result<Summary, CampaignError>,
     ) -> Result {
+        let write_junit = |text: String| {
+            let write = |path: &PathBuf| {
+                std::fs::write(path, &text).map_err(|source| CampaignError::Write { path: path.clone(), source })
+            };
+            self.junit.iter().try_for_each(write)
+        };
+        // A path that cannot be written should not show only after a night's work.
+        write_junit(String::new())?;
         let bar = std::io::stderr().is_terminal().then(|| {
             ProgressBar::new_spinner()
                 .with_style(ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid"))
@@ -73,13 +81,9 @@ impl ResultFlags {
         terminal.bar.iter().for_each(ProgressBar::finish_and_clear);
         let summary = summary?;
         closing(&summary, &setup.folder);
-        if let Some(path) = &self.junit {
-            let reproducer = |id: &str| {
-                std::fs::read_to_string(setup.folder.finding_path(id).join("reduced.mir")).unwrap_or_default()
-            };
-            std::fs::write(path, campaign::junit(&summary, reproducer))
-                .map_err(|source| CampaignError::Write { path: path.clone(), source })?;
-        }
+        let reproducer =
+            |id: &str| std::fs::read_to_string(setup.folder.finding_path(id).join("reduced.mir")).unwrap_or_default();
+        write_junit(campaign::junit(&summary, reproducer))?;
         Ok(Exit::of(!summary.findings.is_empty(), is_conclusive(&summary)))
     }
 }
@@ -92,14 +96,15 @@ struct Terminal<'a> {
     shown: usize,
 }
 
-fn percent(part: u64, counts: &Counts) -> String {
-    format!("{:.1}%", 100.0 * part as f64 / counts.functions.max(1) as f64)
+fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
 impl Observer for Terminal<'_> {
     fn progress(&mut self, Progress { counts, findings, elapsed }: &Progress) {
         let rate = counts.functions as f64 / elapsed.as_secs_f64().max(0.1);
-        let (changed, compared) = (percent(counts.changed, counts), percent(counts.compared, counts));
+        let (changed, compared) =
+            (percent(counts.changed, counts.functions), percent(counts.compared, counts.functions));
         let (functions, findings) = (counted(counts.functions, "function"), counted(*findings, "finding"));
         let line = format!(
             "{}s: {functions} ({rate:.0}/s), {changed} changed, {compared} compared, {findings}",
@@ -144,13 +149,18 @@ fn is_conclusive(summary: &Summary) -> bool {
 
 fn closing(summary: &Summary, folder: &Folder) {
     let width = summary.passes.iter().map(|pass| pass.pass.len()).max().unwrap_or(0).max(4);
-    output::line(format_args!("\n{:width$}  target  functions  changed  compared  rejected  failed", "pass"));
+    output::line(format_args!(
+        "\n{:width$}  target  functions  changed  compared  of changed  rejected  failed",
+        "pass"
+    ));
     for pass in &summary.passes {
         let counts = &pass.counts;
         let [changed, compared, rejected] =
-            [counts.changed, counts.compared, counts.rejected].map(|part| percent(part, counts));
+            [counts.changed, counts.compared, counts.rejected].map(|part| percent(part, counts.functions));
+        let of_changed =
+            if counts.changed == 0 { "-".into() } else { percent(counts.changed_compared, counts.changed) };
         output::line(format_args!(
-            "{:width$}  {:6}  {:9}  {changed:>7}  {compared:>8}  {rejected:>8}  {:6}",
+            "{:width$}  {:6}  {:9}  {changed:>7}  {compared:>8}  {of_changed:>10}  {rejected:>8}  {:6}",
             pass.pass, pass.target, counts.functions, counts.failed
         ));
         // What kept more than a hundredth of the functions from being checked is worth a line.

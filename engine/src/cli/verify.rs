@@ -60,5 +60,9 @@ pub(super) fn report(file: &CaseFile, rules: Rules) -> bool {
             clean = false;
         }
     }
+    if !clean && file.flags.triple.is_none() && file.flags.cpu.is_none() {
+        let assumed = file.target.llc_flags().join(" ");
+        output::note(format_args!("{}: nothing names the target, so it was read with {assumed}", file.name));
+    }
     clean
 }

@@ -197,9 +197,10 @@ impl Batch<'_, '_> {
                 reading if reading.succeeded() => Outcome::Aborted(abort),
                 reading if matches!(reading.end, End::Exited(_)) => Outcome::Rejected(abort.cause),
                 reading => {
-                    return Err(
-                        self.misbehaves(format!("{} even with no pass to run", diagnosis::describe_end(reading.end)))
-                    );
+                    return Err(self.misbehaves(format!(
+                        "fails even with no pass to run: {}",
+                        diagnosis::describe_end(reading.end)
+                    )));
                 }
             },
         };
@@ -219,6 +220,9 @@ impl Batch<'_, '_> {
             return Err(self.misbehaves(format!(
                 "succeeds but does not print the functions as MIR; its output starts with {start:?}"
             )));
+        }
+        if !stdout.trim_end().ends_with("...") {
+            return Err(self.misbehaves("succeeds but its output is cut short".into()));
         }
         // With an IR module, functions come in its order, and a pass may add some.
         let in_order = self.inputs[chunk[0]].ir.is_none();

@@ -68,7 +68,10 @@ pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
             error.split_once(": ").filter(|_| error.starts_with("<stdin>")).map_or(error, |parts| parts.1),
         ))
     } else {
-        abort(AbortKind::Crash, crash_cause(stderr).unwrap_or_else(|| describe_end(end)))
+        // After a signal, the first line is only LLVM's plea for a bug report.
+        let said = stderr.lines().next().filter(|_| matches!(end, End::Exited(status) if status.code().is_some()));
+        let said = said.map_or(String::new(), |line| format!(": {}", without_numbers(line)));
+        abort(AbortKind::Crash, crash_cause(stderr).unwrap_or_else(|| describe_end(end) + &said))
     };
     let line = after("error: <stdin>:").and_then(|rest| rest.split(':').next()?.parse().ok());
     Diagnosis { reason, function, line, in_pass: running.is_some() || stderr.contains("\n# After ") }
@@ -146,6 +149,7 @@ mod tests {
             cause(6, "*** Bad machine code: Too few operands ***\nLLVM ERROR: Found 2"),
             "Verifier: Too few operands"
         );
+        assert_eq!(cause(127 << 8, "llc: no libLLVM.so\n"), "Crash: exit status: 127: llc: no libLLVM.so");
         assert_eq!(cause(1 << 8, "error: <stdin>:17:14: unknown name 'X'\n"), "refused: unknown name 'X'");
     }
 }

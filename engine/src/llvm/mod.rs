@@ -72,6 +72,10 @@ impl Llc {
             cancel: cancel.clone(),
         };
         let finished = llc.execute(&["--version".into()], "", 1)?;
+        if !matches!(finished.end, End::Exited(_)) {
+            let problem = format!("does not answer `--version`: {}", diagnosis::describe_end(finished.end));
+            return Err(LlcError::Misbehaves { program: llc.name(), problem });
+        }
         let text = String::from_utf8_lossy(&finished.stdout);
         let version = text.split_once("LLVM version ").and_then(|parts| parts.1.split_whitespace().next());
         let major = version.and_then(|version| version.split('.').next()?.parse().ok());
@@ -84,6 +88,12 @@ impl Llc {
     /// The program as the user named it.
     pub fn name(&self) -> String {
         self.program.display().to_string()
+    }
+
+    /// A name that finds the program from any folder.
+    pub fn location(&self) -> String {
+        let absolute = std::path::absolute(&self.program).ok().filter(|_| self.program.components().count() > 1);
+        absolute.map_or_else(|| self.name(), |path| path.display().to_string())
     }
 
     pub fn version(&self) -> &str {

@@ -134,6 +134,11 @@ impl Target {
         subtarget::feature_index(self.tables(), name).is_some_and(|feature| self.0.features.contains(feature))
     }
 
+    /// Whether this release has the feature at all.
+    pub(crate) fn knows_feature(self, name: &str) -> bool {
+        subtarget::feature_index(self.tables(), name).is_some()
+    }
+
     pub(crate) fn is_wave32(self) -> bool {
         self.0.wave32
     }

@@ -66,6 +66,7 @@ fn findings_are_the_same_on_any_number_of_cores_and_reproduce() {
 fn a_wrong_pass_or_processor_is_an_error_at_the_start() {
     let sandbox = Sandbox::new();
     sandbox.run("fuzz --llc llc-22 -run-pass=riscv-vector-peepole").expect(2, "did you mean `riscv-vector-peephole`?");
+    sandbox.run("fuzz --llc llc-22 -run-pass=pipelin").expect(2, "did you mean `pipeline`?");
     sandbox.run("fuzz --llc llc-22 -mcpu=gfx9000").expect(2, "gfx9000");
     assert!(!sandbox.path("mirsmith-out").exists());
 }

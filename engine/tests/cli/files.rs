@@ -31,7 +31,7 @@ fn the_way_a_file_was_saved_does_not_matter() {
 #[test]
 fn bad_input_is_refused_with_its_place_and_cause() {
     let nested = format!("{HEAD}stack: {}{}\n", "[".repeat(100), "]".repeat(100));
-    let inputs: [(&str, Vec<u8>); 17] = [
+    let inputs: [(&str, Vec<u8>); 19] = [
         ("empty", "".into()),
         ("llvm-ir", "define void @f() {\n  ret void\n}\n".into()),
         ("x86", "# RUN: llc -mtriple=x86_64 -run-pass=none\n---\nname: f\n".into()),
@@ -49,6 +49,8 @@ fn bad_input_is_refused_with_its_place_and_cause() {
         ("two-functions", format!("{HEAD}name: g\n").into()),
         ("alias", format!("{HEAD}stack: [ &a 1, *a ]\n").into()),
         ("nesting", nested.into()),
+        ("entries", format!("{HEAD}stack: [{}1]\n", "1,\n  ".repeat(600_000)).into()),
+        ("bitcode", b"BC\xc0\xde\x35\x14".into()),
     ];
     let sandbox = Sandbox::new();
     let mut messages = String::new();

@@ -8,4 +8,6 @@ mod files;
 mod misbehaving_llc;
 mod nightly;
 mod sandbox;
+mod stages;
+mod terminal;
 mod triage;

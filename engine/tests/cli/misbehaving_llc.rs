@@ -42,6 +42,8 @@ fn garbage_a_flood_and_a_kill_each_get_a_message_and_a_valid_summary() {
     let cases = [
         ("echo hello", "does not print the functions as MIR"),
         ("yes", "floods its output"),
+        ("yes >&2", "floods its output"),
+        (r#"printf '%s\n' "$input" | sed '$d'"#, "its output is cut short"),
         ("kill -9 $$", "was killed from outside"),
     ];
     for (action, message) in cases {
@@ -73,6 +75,34 @@ fn a_hang_is_a_finding() {
     sandbox
         .run("check --llc './fake llc' -run-pass=some-pass --llc-timeout 2s f.mir")
         .expect(1, "hang: over its time limit");
+}
+
+#[test]
+fn a_campaign_gives_up_on_a_block_that_keeps_hanging() {
+    // Each start of the pass is logged, and the reducer's candidates, which come later, are let through.
+    let sandbox = fake(&on("PseudoRET", "echo >> starts; [ $(wc -l < starts) -gt 5 ] || exec sleep 600"));
+    sandbox.run(&format!("{FUZZ} --count 32 --llc-timeout 2s --jobs 1"));
+    let summary = sandbox.json("out/summary.json");
+    assert_eq!((&summary["failed"], &summary["inconclusive"]), (&2.into(), &30.into()), "{summary}");
+}
+
+#[test]
+fn an_llc_over_the_memory_limit_is_stopped() {
+    let sandbox =
+        fake(&on("PseudoRET", r#"exec awk 'BEGIN { s = "x"; while (n++ < 26) s = s s; system("sleep 600") }'"#));
+    sandbox.write("f.mir", sandbox.run("gen -mtriple=riscv64").text);
+    sandbox
+        .run("check --llc './fake llc' -run-pass=some-pass --llc-memory 40 --llc-timeout 5m f.mir")
+        .expect(1, "hang: over its memory limit");
+}
+
+#[test]
+fn a_finding_names_its_llc_from_any_folder() {
+    let sandbox = fake(&on("PseudoRET", "kill -SEGV $$"));
+    sandbox.run(&format!("{FUZZ} --count 1")).expect(1, "crash in some-pass");
+    let finding = sandbox.json(&format!("out/findings/{}/finding.json", sandbox.buckets("out")[0].0));
+    let program = std::path::Path::new(finding["llc"]["program"].as_str().unwrap());
+    assert!(program.is_absolute() && program.ends_with("fake llc"), "{program:?}");
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn an_old_bug_does_not_hide_a_new_one_that_breaks_the_same_rule() {
     sandbox.write("in/2-new.mir", corpus_file("known/riscv/peep-vmerge-false-after-true.mir"));
     // The baseline has the bug of the first file alone.
     let body = r#"input=$(cat); case $input in *VSRL*) pass=riscv-vector-peephole;; *) pass=none;; esac
-printf '%s' "$input" | llc-22 $(echo "$@" | sed s/riscv-vector-peephole/$pass/)"#;
+printf '%s\n' "$input" | llc-22 $(echo "$@" | sed s/riscv-vector-peephole/$pass/)"#;
     sandbox.script("baseline", body);
     sandbox.run("triage in/1-old.mir --llc llc-22 --baseline llc-22 --out old").expect(0, "hidden");
     sandbox.run("triage in --llc llc-22 --baseline ./baseline --out both").expect(1, "baseline: does not fail");

@@ -79,7 +79,7 @@ impl Sandbox {
         summary["findings"].as_array().unwrap().iter().map(bucket).collect()
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mirsmith"));
         command
             .args(shlex::split(line).unwrap())

@@ -157,7 +157,7 @@ fn with_subject(args: &Args, input: &Path, cancel: &Cancel) -> Result {
     let llcs = args.llc.open_all(cancel)?;
     let file = args.target.read(input, &args.passes, llcs.first())?;
     let subject = file.subject(llcs.first()).map_err(|error| format!("{error}, or --test with a script"))?;
-    subject.accepts(file.target)?;
+    campaign::accepted(&subject, file.target)?;
     let failing = first_failure(&file, &subject, file.cases(args.states.states())?)?;
     let name = failing.case.function.name();
     output::status(format_args!("keeping the {} in {name}: {}", failing.cause.kind, failing.cause));

@@ -65,8 +65,8 @@ impl LlcFlags {
             attrs: self.attrs.or(other.attrs.filter(|_| compatible)),
             run_pass: if has_passes { self.run_pass } else { other.run_pass },
             passes: if has_passes { self.passes } else { other.passes },
-            start_before: other.start_before,
-            stop_after: other.stop_after,
+            start_before: self.start_before.or(other.start_before),
+            stop_after: self.stop_after.or(other.stop_after),
         }
     }
 

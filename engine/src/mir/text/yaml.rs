@@ -9,6 +9,8 @@ use super::error::Fault;
 
 /// MIR itself nests five deep.
 const MAX_DEPTH: usize = 64;
+/// Lines and commas under one key. Each costs the parser about 200 bytes, and a virtual register takes four.
+const MAX_ENTRIES: usize = 1_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Yaml {
@@ -44,6 +46,9 @@ impl Yaml {
 
     pub(super) fn read_field(field: &str) -> Result<Yaml, Fault> {
         let at = |chars: usize| field.char_indices().nth(chars).map_or(field, |(offset, _)| &field[offset..]);
+        if memchr::memchr2_iter(b',', b'\n', field.as_bytes()).nth(MAX_ENTRIES).is_some() {
+            return Err(Fault::new(field, format!("a YAML key holds more than the limit of {MAX_ENTRIES} entries")));
+        }
         let mut open: Vec<Vec<Yaml>> = vec![Vec::new()];
         // LLVM's YAML reader lets a tab indent.
         let spaced = field.replace('\t', " ");

@@ -1,0 +1,59 @@
+//! Giving each pass the inputs of its own stage: carried by llc, or from the user's seeds.
+
+use crate::sandbox::{Sandbox, corpus_file};
+
+const RISCV: &str = "-mtriple=riscv64 -mattr=+v,+m";
+
+fn function(run_line: &str, body: &str) -> String {
+    format!("# RUN: llc {run_line}\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $x10\n{body}")
+}
+
+#[test]
+fn only_seeds_of_the_right_stage_and_target_are_used() {
+    let sandbox = Sandbox::new();
+    let ssa = "    %0:gpr = COPY $x10\n    $x10 = COPY %0\n    PseudoRET implicit $x10\n";
+    let allocated = "    $x10 = ADDI $x10, 1\n    PseudoRET implicit $x10\n";
+    sandbox.write(
+        "unfit/generic.mir",
+        function(RISCV, &ssa.replace(":gpr", ":_(s64)").replace("COPY %0", "COPY %0(s64)")),
+    );
+    sandbox.write("unfit/redefined.mir", function(RISCV, &format!("    %0:gpr = COPY $x10\n{ssa}")));
+    sandbox.write("unfit/allocated.mir", function(RISCV, allocated));
+    sandbox.write("unfit/narrow.mir", function("-mtriple=riscv32", ssa));
+    sandbox.write("fit/ssa.mir", function(RISCV, ssa));
+    sandbox.write("fit/own test.mir", function(&format!("{RISCV} -run-pass=riscv-fold-masks"), allocated));
+    let fuzz = "fuzz -run-pass=riscv-fold-masks --count 20 --seed 1";
+    sandbox.run(&format!("{fuzz} --seeds unfit")).expect(2, "suits the target and the stage");
+    sandbox.run(&format!("{fuzz} --seeds .")).expect(0, "2 of 6 functions");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn inputs_of_later_passes_are_carried_there_and_check_runs_them() {
+    let sandbox = Sandbox::new();
+    for (pass, has_virtuals) in [("greedy", true), ("pipeline", true), ("machine-cp", false)] {
+        let printed = sandbox.run(&format!("gen --llc llc-22 {RISCV} -run-pass={pass} --count 4")).text;
+        assert_eq!(printed.contains("    %"), has_virtuals, "{printed}");
+        sandbox.write("cases.mir", printed);
+        sandbox.run("check --llc llc-22 cases.mir --states 4").expect(0, "4 compared");
+    }
+    sandbox.run(&format!("gen {RISCV} -run-pass=machine-cp")).expect(0, "--llc carries them");
+    sandbox.run(&format!("gen --llc llc-22 {RISCV} -run-pass=regallocfast")).expect(0, "not in llc's pipeline");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_failure_of_the_whole_pipeline_is_pinned_on_its_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.write("seeds/bug.mir", corpus_file("found/riscv/peep-samemask-reduction.mir"));
+    sandbox.run("check --llc llc-22 -run-pass=pipeline seeds/bug.mir").expect(1, "miscompile");
+    sandbox
+        .run(&format!("fuzz --llc llc-22 {RISCV} -run-pass=pipeline --seeds seeds --count 8 --seed 1"))
+        .expect(1, "miscompile in riscv-vector-peephole");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_short_campaign_says_how_many_passes_it_missed() {
+    Sandbox::new().run("fuzz --llc llc-22 -mtriple=riscv64 --count 3 --seed 1").expect(0, "ended before it reached");
+}
