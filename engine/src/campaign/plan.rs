@@ -12,7 +12,16 @@ use crate::target::{Arch, Target, TargetError};
 /// The pass name that stands for llc's whole pipeline.
 pub(super) const WHOLE_PIPELINE: &str = "pipeline";
 const AMDGPU_CPUS: [&str; 5] = ["gfx900", "gfx1030", "gfx90a", "gfx1100", "gfx950"];
-const RISCV_ATTRS: &str = "+v,+m,+d,+zba,+zbb";
+/// The usual extensions; all modelled ones, on a core with short forward branches; an embedded vector unit.
+/// The last two also have tunings that switch on code which the first never runs.
+const RISCV_ATTRS: [&str; 3] = [
+    "+v,+m,+d,+zba,+zbb",
+    "+v,+m,+d,+c,+zba,+zbb,+zbs,+zbkb,+zicond,+zfh,+zvfh,+short-forward-branch-opt,+short-forward-branch-ialu,\
+     +short-forward-branch-iminmax,+short-forward-branch-imul,+short-forward-branch-iload,+use-postra-scheduler,\
+     +vxrm-pipeline-flush",
+    "+zve64f,+zvl128b,+m,+c,+zbkb,+xmipslsp,+conditional-cmv-fusion,+prefer-w-inst,+prefer-vsetvli-over-read-vlenb,\
+     +use-postra-scheduler,+enable-vsetvli-sched-heuristic",
+];
 /// The generator emits what this pass gets, and llc carries that on to later ones.
 const FIRST_SSA_PASS: &str = "finalize-isel";
 /// From this pass on, functions no longer look as instruction selection left them.
@@ -60,25 +69,30 @@ impl TargetChoice {
 
     /// The targets of `arch`. The first is the one to use where there can be only one.
     pub fn targets(&self, arch: Arch) -> Result<Vec<Target>, TargetError> {
-        let (triple, cpus, attrs): (_, &[_], _) = match arch {
-            Arch::Amdgpu => ("amdgcn-amd-amdhsa", &AMDGPU_CPUS, ""),
-            Arch::Riscv => ("riscv64", &[""], if self.cpu.is_some() { "" } else { RISCV_ATTRS }),
+        let usual_triple = match arch {
+            Arch::Amdgpu => "amdgcn-amd-amdhsa",
+            Arch::Riscv => "riscv64",
         };
-        let target = |cpu| {
-            Target::new(
-                self.triple.as_deref().unwrap_or(triple),
-                cpu,
-                self.attrs.as_deref().unwrap_or(attrs),
-                self.llvm,
-            )
-        };
-        match &self.cpu {
-            Some(cpu) => Ok(vec![target(cpu)?]),
+        let target =
+            |cpu, attrs: &str| Target::new(self.triple.as_deref().unwrap_or(usual_triple), cpu, attrs, self.llvm);
+        let given = self.attrs.as_deref().unwrap_or("");
+        match (arch, &self.cpu) {
+            (_, Some(cpu)) => Ok(vec![target(cpu, given)?]),
             // An older release lacks the newer processors.
-            None => cpus
+            (Arch::Amdgpu, None) => AMDGPU_CPUS
                 .iter()
-                .map(|cpu| target(cpu))
+                .map(|cpu| target(cpu, given))
                 .filter(|target| !matches!(target, Err(TargetError::UnknownCpu { .. })))
+                .collect(),
+            (Arch::Riscv, None) if self.attrs.is_some() => Ok(vec![target("", given)?]),
+            // It also lacks the newer features, and would warn of each.
+            (Arch::Riscv, None) => RISCV_ATTRS
+                .iter()
+                .map(|attrs| {
+                    let all = target("", attrs)?;
+                    let known: Vec<_> = attrs.split(',').filter(|attr| all.has_feature(&attr[1..])).collect();
+                    target("", &known.join(","))
+                })
                 .collect(),
         }
     }

@@ -8,11 +8,13 @@ pub(super) enum Emphasis {
     More,
     /// In at least half of the functions.
     Often,
+    /// In at least a fifth.
+    Sometimes,
     /// In a quarter as many functions.
     Less,
 }
 
-use Emphasis::{Less, More, Often};
+use Emphasis::{Less, More, Often, Sometimes};
 
 type Aim = &'static [(Emphasis, &'static [Feature])];
 
@@ -24,9 +26,16 @@ const TWISTS: &[Feature] =
 
 const AIMS: &[(&[&str], Aim)] = &[
     (&["finalize-isel"], &[(More, &[Unexpanded])]),
+    (&["pipeline"], &[(Often, &[SoleUseKills]), (Less, &[LivenessFlags]), (Sometimes, &[ConstantPool, Pressure])]),
     (
         &["riscv-vector-peephole"],
-        &[(More, &[Vectors, MergeIdioms, UnitStride]), (Often, TWISTS), (Often, &[AllOnesMasks]), (Less, BULK)],
+        &[
+            (More, &[Vectors, MergeIdioms, UnitStride]),
+            (Often, TWISTS),
+            (Often, &[AllOnesMasks]),
+            (Sometimes, &[RoundingModes]),
+            (Less, BULK),
+        ],
     ),
     (
         &["riscv-fold-masks"],
@@ -40,16 +49,34 @@ const AIMS: &[(&[&str], Aim)] = &[
     (&["riscv-vl-optimizer"], &[(More, &[Vectors, OtherLengths, ElementIdioms]), (Often, TWISTS), (Less, BULK)]),
     (
         &["riscv-insert-vsetvli"],
-        &[(More, &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Branches, Loops]), (Less, BULK)],
+        &[
+            (More, &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Branches, Loops]),
+            (More, &[FirstElements, Lengths, Updates]),
+            (Often, &[Bursts, Floats]),
+            (Less, BULK),
+        ],
     ),
     (&["riscv-vmv0-elimination"], &[(More, &[Vectors, Masks, EarlyMasks])]),
-    (&["riscv-insert-read-write-csr"], &[(More, &[Vectors, VectorFloats]), (Often, &[Calls])]),
-    (&["riscv-insert-write-vxrm"], &[(More, &[Vectors, Elementwise, Branches, Loops]), (Often, &[Calls])]),
+    (&["riscv-insert-read-write-csr"], &[(More, &[Vectors, VectorFloats]), (Often, &[Calls, RoundingModes, Bursts])]),
+    (
+        &["riscv-insert-write-vxrm"],
+        &[
+            (More, &[Vectors, FixedPoint, Branches, Loops]),
+            (Often, &[Calls, EarlyExits]),
+            (Less, &[Elementwise, MergeIdioms]),
+            (Less, BULK),
+        ],
+    ),
     (
         &["riscv-opt-w-instrs"],
         &[(More, &[ExtensionIdioms, ScalarAccesses, Selects]), (Often, TWISTS), (Less, &[Vectors])],
     ),
     (&["riscv-fold-mem-offset"], &[(More, &[ComputedAddresses, ScalarAccesses]), (Less, &[Vectors])]),
+    (
+        &["riscv-merge-base-offset", "riscv-prera-expand-pseudo"],
+        &[(More, &[ConstantPool, Invariant, ScalarAccesses]), (Less, &[Vectors])],
+    ),
+    (&["riscv-load-store-opt"], &[(More, &[ScalarAccesses, Bursts, Overwrites]), (Less, &[Vectors])]),
     (&["riscv-dead-defs"], &[(More, &[Spares, Volatile, ScalarAccesses]), (Less, &[Vectors])]),
     (&["riscv-copyelim", "riscv-late-branch-opt"], &[(More, &[KnownTests, Branches]), (Less, &[Vectors])]),
     (
@@ -78,7 +105,8 @@ const AIMS: &[(&[&str], Aim)] = &[
         &["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"],
         &[(More, &[Pressure, Calls, Parts])],
     ),
-    (&["machine-cp"], &[(More, &[Copies, Parts, Calls, Branches, Loops])]),
+    (&["machine-cp"], &[(More, &[Copies, Parts, Calls, TypedCalls, Branches, Loops]), (Often, &[Pinned])]),
+    (&["postrapseudos"], &[(More, &[Vectors, Calls, TypedCalls, Passthrus, Parts])]),
     (&["machine-latecleanup", "riscv-post-ra-expand-pseudo"], &[(More, &[Constants, Branches]), (Less, &[Vectors])]),
     (&["prologepilog", "localstackalloc"], &[(More, &[StackObjects, LargeFrame, Calls]), (Often, &[Guard])]),
     (
@@ -89,10 +117,26 @@ const AIMS: &[(&[&str], Aim)] = &[
         &["machine-scheduler", "postmisched"],
         &[(More, &[Overwrites, ScalarAccesses]), (Often, &[Volatile, StackObjects])],
     ),
+    // These move or merge instructions, and so must mind `frm` and the two halves of an address.
+    (
+        &["machine-combiner", "machine-cse", "early-machinelicm", "machine-sink", "machine-scheduler", "postmisched"],
+        &[(Sometimes, &[RoundingModes, ConstantPool])],
+    ),
+    (
+        &[
+            "greedy",
+            "machinelicm",
+            "machine-latecleanup",
+            "branch-folder",
+            "tailduplication",
+            "riscv-post-ra-expand-pseudo",
+        ],
+        &[(Sometimes, &[ConstantPool])],
+    ),
 ];
 
-/// Each feature that `pass` weights.
+/// Each feature that `pass` weights. The last mention of a feature counts.
 pub(super) fn of(pass: &str) -> impl Iterator<Item = (Feature, Emphasis)> {
-    let aim = AIMS.iter().find(|row| row.0.contains(&pass)).map_or(&[][..], |row| row.1);
-    aim.iter().flat_map(|&(emphasis, features)| features.iter().map(move |&feature| (feature, emphasis)))
+    let aims = AIMS.iter().filter(move |row| row.0.contains(&pass)).flat_map(|row| row.1);
+    aims.flat_map(|&(emphasis, features)| features.iter().map(move |&feature| (feature, emphasis)))
 }

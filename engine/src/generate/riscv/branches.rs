@@ -37,12 +37,13 @@ impl Generator<'_, '_> {
             self.spare();
         }
         let tail = self.common_tail();
-        let mut scope = None;
+        let (mut scope, mut kept) = (None, None);
         for _ in 0..self.u.pick(&[1, 1, 1, 2]) {
             let next = self.builder.new_block();
             let test = self.test();
             if tail.is_empty() && self.u.chance(35) {
                 self.reach(&mut join);
+                kept = join.inputs.last().map(|input| input.0);
                 self.branch(test, join.block, next);
             } else {
                 let arm = self.builder.new_block();
@@ -60,6 +61,9 @@ impl Generator<'_, '_> {
             }
             scope.get_or_insert_with(|| self.scope());
             self.builder.enter(next);
+        }
+        if let Some(kept) = kept.filter(|_| self.has(Feature::Updates)) {
+            self.consume(kept, 2);
         }
         self.arm(&mut join, &tail);
         scope.into_iter().for_each(|scope| self.restore(scope));

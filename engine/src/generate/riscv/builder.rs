@@ -147,7 +147,8 @@ impl Builder {
             });
         }
         let mut inst = InstData::build(target, draft.opcode, operands);
-        inst.regs_mut().filter(|reg| reg.is_def() && reg.is_implicit()).for_each(|reg| reg.flags |= RegFlags::DEAD);
+        let is_unread = |reg: &&mut RegOperand| reg.is_def() && reg.is_implicit() && reg.reg != self.names.frm.into();
+        inst.regs_mut().filter(is_unread).for_each(|reg| reg.flags |= RegFlags::DEAD);
         if draft.reads_frm && !inst.uses().any(|operand| operand.reg == self.names.frm.into()) {
             inst.operands.push(RegOperand::read(self.names.frm).with(RegFlags::IMPLICIT).into());
         }

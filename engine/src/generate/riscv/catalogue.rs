@@ -4,8 +4,8 @@ use super::config::Feature;
 use super::idioms::{self, Idiom};
 use super::value::Ty;
 use crate::isa::riscv::{
-    Addressing, Form, Isa, Lmul, Op, ScalarInst, ScalarMeaning, ScalarRole, Sew, VType, VectorFamily, VectorInst,
-    VectorMeaning, VectorOperand,
+    Addressing, Form, Isa, Lmul, Op, Rounding, ScalarInst, ScalarMeaning, ScalarRole, Sew, VType, VectorFamily,
+    VectorInst, VectorMeaning, VectorOperand,
 };
 use crate::target::{InstFlags, Opcode, PerTarget, Target};
 
@@ -176,13 +176,15 @@ impl Catalogue {
             _ if target.desc(inst.opcode).is(InstFlags::CUSTOM_INSERTER) => Feature::Unexpanded,
             Load(_) | Store(_) if is_consecutive && inst.fields == 1 => Feature::UnitStride,
             Load(_) | Store(_) => Feature::OtherAccesses,
+            Insert | Extract => Feature::FirstElements,
             _ if family.is_float() => Feature::VectorFloats,
+            _ if family.rounding == Rounding::Vxrm => Feature::FixedPoint,
             _ if data == VectorOperand::Mask => Feature::MaskOperations,
             Map(_) if inst.sources(vtype).chain(result).any(resizes) => Feature::Resizing,
             Map(Op::Merge) => Feature::Merges,
             Map(Op::Move) => Feature::Moves,
             Map(_) => Feature::Elementwise,
-            Reduce { .. } | Count | FindFirst | Extract => Feature::Reductions,
+            Reduce { .. } | Count | FindFirst => Feature::Reductions,
             _ => Feature::Permutations,
         };
         let is_total = (is_consecutive || matches!(family.meaning, Map(_) | Fill(_) | Index | Count | FindFirst))

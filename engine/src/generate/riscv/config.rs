@@ -35,6 +35,10 @@ features! {
     Merges = 14 in 60,
     Moves = 8 in 60,
     Permutations = 12 in 45,
+    /// Writing and reading element 0.
+    FirstElements = 5 in 40,
+    /// The operations that round by `vxrm`.
+    FixedPoint = 8 in 35,
     /// Reductions, and whatever else makes a scalar of a vector.
     Reductions = 8 in 45,
     UnitStride = 10 in 100,
@@ -59,10 +63,18 @@ features! {
     UndefOperands = 2 in 0,
     StackObjects = 8 in 20,
     Calls = 8 in 25,
+    /// The result of a `vsetvli`, or the like, as a number.
+    Lengths = 6 in 20,
+    /// A write or a read of `frm`.
+    RoundingModes = 10 in 8,
+    /// A value that waits in a physical register. Allocation leaves such copies, but seldom.
+    Pinned = 25 in 0,
     Branches = 16 in 50,
     Loops = 14 in 35,
     /// A value without a use yet.
     Spares = 25 in 50,
+    /// Several operations of one kind in a row, at any types.
+    Bursts = 15 in 20,
     /// A store to the memory that loads read.
     Overwrites = 15 in 40,
     /// More values live at once than there are registers.
@@ -90,6 +102,14 @@ features! {
     ComputedAddresses = 25 in 35,
     Volatile = 15 in 15,
     Invariant = 40 in 20,
+    /// An invariant load from the constant pool. The interpreter makes up its contents, so only some passes get it.
+    ConstantPool = 70 in 0,
+    /// A float or a vector as an argument or a result.
+    TypedCalls = 50 in 40,
+    /// A value that one arm of a branch reads and replaces, and the other keeps.
+    Updates = 50 in 35,
+    /// A loop with two entries.
+    Irreducible = 30 in 20,
     /// `nsw`, `nuw`, `exact`, `disjoint` and the fast-math flags.
     Promises = 20 in 20,
     /// An integer that is one of a few constants, made anew for each use.
@@ -100,11 +120,15 @@ features! {
     Guard = 100 in 10,
     /// Stack objects beyond the reach of a 12-bit offset.
     LargeFrame = 100 in 25,
+    /// Stack objects that need more alignment than the stack has.
+    Overaligned = 40 in 20,
     EarlyExits = 25 in 35,
     CommonTails = 50 in 25,
     Probabilities = 80 in 25,
     ShuffledBlocks = 100 in 20,
     LivenessFlags = 200 in 30,
+    /// `killed` on the only use of a value, as instruction selection writes it.
+    SoleUseKills = 200 in 30,
 
     // Twists of the edge shape.
     DirectMasks = 50 in 50,
@@ -138,6 +162,7 @@ impl Config {
         for &(feature, rate, share) in FEATURES {
             let (rate, share) = match emphases[feature as usize] {
                 _ if feature.is_edge() && recipe.shape != Shape::Edge => continue,
+                Some(Emphasis::Sometimes) => (rate, share.max(20)),
                 Some(Emphasis::Often) => (rate, share.max(55)),
                 Some(Emphasis::More) => (2 * rate, 88 + share / 8),
                 Some(Emphasis::Less) => (rate, share / 4),
@@ -153,9 +178,13 @@ impl Config {
 
     /// Turns off every feature that brings vectors into scalar code.
     pub fn remove_vectors(&mut self) {
-        for feature in [Vectors, Reductions, VectorFloats, ElementIdioms] {
+        for feature in [Vectors, Reductions, FirstElements, VectorFloats, ElementIdioms, Lengths] {
             self.rates[feature as usize] = 0;
         }
+    }
+
+    pub fn remove_floats(&mut self) {
+        self.rates[RoundingModes as usize] = 0;
     }
 
     /// The kinds of operation, each with its weight.

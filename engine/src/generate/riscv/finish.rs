@@ -2,9 +2,9 @@
 
 use super::Generator;
 use super::config::Feature;
-use crate::analysis::recompute_kill_and_dead_flags;
+use crate::analysis::{DefUse, recompute_kill_and_dead_flags};
 use crate::generate::Choose;
-use crate::mir::Function;
+use crate::mir::{Function, RegFlags};
 
 impl Generator<'_, '_> {
     pub(super) fn finish(mut self) -> Function {
@@ -19,6 +19,7 @@ impl Generator<'_, '_> {
             self.builder.function.set_block_order(order);
         }
         let has_flags = self.has(Feature::LivenessFlags);
+        let has_kills = self.has(Feature::SoleUseKills);
         self.declare_frame();
         let mut function = self.builder.function;
         for position in 0..function.blocks().len() {
@@ -33,6 +34,8 @@ impl Generator<'_, '_> {
         }
         if has_flags {
             recompute_kill_and_dead_flags(&mut function);
+        } else if has_kills {
+            kill_sole_uses(&mut function);
         }
         function
     }
@@ -49,5 +52,19 @@ impl Generator<'_, '_> {
         self.builder.enter(block);
         self.constant(0);
         self.builder.jump(target);
+    }
+}
+
+/// Marks the only use of an operation's result, where that is another operation in the same block.
+fn kill_sole_uses(function: &mut Function) {
+    let def_use = DefUse::new(function);
+    for reg in function.vregs() {
+        let (Some(def), &[site]) = (def_use.only_def(reg), def_use.uses(reg)) else { continue };
+        let are_operations = [def, site.inst].iter().all(|&inst| function.generic(inst).is_none());
+        let is_local = function.block_of(def) == function.block_of(site.inst);
+        let operand = function[site.inst].operands[site.operand as usize].reg_mut();
+        if let Some(operand) = operand.filter(|operand| are_operations && is_local && operand.tied_def.is_none()) {
+            operand.flags |= RegFlags::KILL;
+        }
     }
 }

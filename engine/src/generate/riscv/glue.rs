@@ -9,7 +9,7 @@ use super::{Generator, pick_where};
 use crate::generate::Choose;
 use crate::isa::riscv::{Lmul, VType};
 use crate::mir::{Operand, RegFlags, RegOperand, VReg};
-use crate::target::Generic;
+use crate::target::{Generic, SubRegIdx};
 
 /// A group or tuple, seen as `count` parts of one type.
 #[derive(Clone, Copy)]
@@ -117,6 +117,18 @@ impl Generator<'_, '_> {
             self.values.push(sibling);
         }
         Some(part)
+    }
+
+    /// A value that meets `want`, or a group or tuple with the index of a part that does.
+    pub(super) fn whole_around(&mut self, want: Want) -> (Value, Option<SubRegIdx>) {
+        let split = match want.ty {
+            Ty::Vector { vtype, fields: 1 } if self.u.chance(65) => self.enclosing(vtype),
+            _ => None,
+        };
+        let whole = self.value(
+            split.map_or(want.deeper(), |split| Want { avl: split.length(want.avl), ..want.other(split.whole) }),
+        );
+        (self.copy_of(whole), split.map(|split| self.names.part(split.part.lmul, self.u.below(split.count))))
     }
 
     /// A group or tuple that has parts of type `part`.

@@ -36,9 +36,50 @@ impl Generator<'_, '_> {
         self.can_branch() && self.loops < MAX_LOOP_NESTING
     }
 
-    /// A loop that may carry values, advance its pointers, and have a second exit.
     pub(super) fn repetition(&mut self, want: Option<Want>) -> Option<Value> {
         (self.nesting, self.loops) = (self.nesting + 1, self.loops + 1);
+        let result = if self.has(Feature::Irreducible) { self.two_entries(want) } else { self.one_entry(want) };
+        (self.nesting, self.loops) = (self.nesting - 1, self.loops - 1);
+        result
+    }
+
+    /// A cycle of two halves, which a branch enters at either.
+    fn two_entries(&mut self, want: Option<Want>) -> Option<Value> {
+        let want = want.map(Want::deeper);
+        let trips = self.trips();
+        let first = want.map(|want| self.value(Want { depth: 0, ..want }).reg);
+        let test = self.test();
+        let (before, scope) = (self.builder.block(), self.scope());
+        let [upper, lower, exit] = [(); 3].map(|()| self.builder.new_block());
+        self.branch(test, lower, upper);
+        let half = |this: &mut Self, block, other: Option<(VReg, Option<VReg>, Block)>| {
+            this.builder.enter(block);
+            let inputs =
+                |first, next: Option<VReg>| [(first, before)].into_iter().chain(next.zip(other.map(|other| other.2)));
+            let counter = this.builder.phi(this.names.gpr, inputs(trips, other.map(|other| other.0)));
+            let carried = want.zip(first).map(|(want, first)| {
+                this.builder.phi(this.names.class(want.ty), inputs(first, other.and_then(|other| other.1)))
+            });
+            this.filler(want.is_none());
+            let next = want.zip(carried).map(|(want, phi)| this.next_value(want, phi.reg).reg);
+            this.restore(scope);
+            (counter, carried, next)
+        };
+        let (counter, carried, next) = half(self, upper, None);
+        let end = self.builder.block();
+        self.builder.jump(lower);
+        let (left, _, last) = half(self, lower, Some((counter.reg, next, end)));
+        let left = self.add(left.reg, -1);
+        self.builder.feed(counter, left);
+        carried.zip(last).into_iter().for_each(|(phi, last)| self.builder.feed(phi, last));
+        let test = self.count_test(Count::Down, left, true);
+        self.branch(test, upper, exit);
+        self.builder.enter(exit);
+        want.zip(last).map(|(want, last)| want.met_by(last))
+    }
+
+    /// A loop that may carry values, advance its pointers, and have a second exit.
+    fn one_entry(&mut self, want: Option<Want>) -> Option<Value> {
         let (outer_avl, outer_bases) = (self.avl, self.bases);
         let mut join = self.new_join(want);
         let header = self.loop_header(join.want);
@@ -69,7 +110,6 @@ impl Generator<'_, '_> {
 
         scope.into_iter().for_each(|scope| self.restore(scope));
         (self.avl, self.bases) = (outer_avl, outer_bases);
-        (self.nesting, self.loops) = (self.nesting - 1, self.loops - 1);
         if let [(value, _)] = join.inputs[..] {
             self.builder.enter(join.block);
             return Some(value);
@@ -132,15 +172,19 @@ impl Generator<'_, '_> {
             let any = self.defined_scalar();
             return (Count::Strips, self.low_bits(any, 15));
         }
-        let trips = if self.u.chance(40) {
+        let trips = self.trips();
+        if self.u.chance(40) { (Count::UpTo(trips), self.constant(0)) } else { (Count::Down, trips) }
+    }
+
+    fn trips(&mut self) -> VReg {
+        if self.u.chance(40) {
             let any = self.defined_scalar();
             let small = self.low_bits(any, MAX_TRIPS - 1);
             self.add(small, 1)
         } else {
             let trips = self.u.between(2, MAX_TRIPS);
             self.constant(trips)
-        };
-        if self.u.chance(40) { (Count::UpTo(trips), self.constant(0)) } else { (Count::Down, trips) }
+        }
     }
 
     /// The test that `counter` has trips left, or that it has none.

@@ -41,6 +41,7 @@ pub(super) enum Region {
 #[derive(Default)]
 pub(super) struct Frame {
     pub has_calls: bool,
+    pub has_pool: bool,
     /// The size of each object, and whether it is in units of VLEN / 64.
     objects: Vec<(u32, bool)>,
     /// How much of the output is taken.
@@ -138,6 +139,7 @@ impl Generator<'_, '_> {
             }
             Region::Output => (self.bases[0], (self.frame.output_end - size).clamp(0, OFFSET_LIMIT - 8)),
             Region::Input => (self.bases[1], near(self)),
+            Region::Constants if self.has(Feature::ConstantPool) => return (self.pool_address().into(), near(self)),
             Region::Constants => (self.argument(CONSTANTS), near(self)),
         };
         let base = if self.has(Feature::ComputedAddresses) { self.displaced(base) } else { base };
@@ -180,18 +182,23 @@ impl Generator<'_, '_> {
         self.constant(elements * bytes)
     }
 
-    /// Writes the header's keys for calls and stack objects.
+    /// Writes the header's keys for calls, constants and stack objects.
     pub(super) fn declare_frame(&mut self) {
         let header = &mut self.builder.function.header;
         if self.frame.has_calls {
             header.set_raw("frameInfo:\n  adjustsStack: true\n  hasCalls: true\n".into());
         }
+        if self.frame.has_pool {
+            header.set_raw(super::pool::DECLARATION.into());
+        }
         if !self.frame.objects.is_empty() {
             let mut field = String::from("stack:\n");
             for (id, &(size, is_scalable)) in self.frame.objects.iter().enumerate() {
                 let kind = if is_scalable { ", stack-id: scalable-vector" } else { "" };
+                let is_overaligned = self.u.chance(self.config[Feature::Overaligned]);
+                let alignment = if is_overaligned { self.u.pick(&[16, 32, 64]) } else { 8 };
                 // Writing to a string cannot fail.
-                let _ = writeln!(field, "  - {{ id: {id}, size: {size}, alignment: 8{kind} }}");
+                let _ = writeln!(field, "  - {{ id: {id}, size: {size}, alignment: {alignment}{kind} }}");
             }
             header.set_raw(field);
         }

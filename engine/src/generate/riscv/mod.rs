@@ -12,6 +12,7 @@
 mod aim;
 mod branches;
 mod builder;
+mod calls;
 mod catalogue;
 mod config;
 mod expression;
@@ -23,6 +24,7 @@ mod memory;
 mod names;
 mod numbers;
 mod operation;
+mod pool;
 mod shape;
 mod statement;
 #[cfg(test)]
@@ -98,6 +100,9 @@ impl<'u, 'data> Generator<'u, 'data> {
         let mut config = Config::draw(recipe, u);
         if config[Feature::Vectors] == 0 || catalogue.vtypes.is_empty() {
             config.remove_vectors();
+        }
+        if catalogue.floats.is_empty() {
+            config.remove_floats();
         }
         let mut builder = Builder::new(recipe.target, names);
         let bases = [0, 1].map(|index| builder.argument(names.arguments[index], names.gpr));

@@ -19,7 +19,11 @@ pub(super) struct Names {
     pub frm: PhysReg,
     /// `$x10` to `$x17`.
     pub arguments: [PhysReg; 8],
+    /// By [`Ty::index`]: the register in which a call takes or returns the type.
+    conventions: Vec<PhysReg>,
     pub callee_saved: NamedMask,
+    /// What a callee with vector arguments preserves, in the releases that set it apart.
+    pub vector_callee_saved: NamedMask,
     /// Whether an instruction's mask operand is `$v0` itself, and not a register of class `vmv0`.
     pub masks_are_physical: bool,
     /// Whether the release reads the flag `disjoint`.
@@ -32,7 +36,13 @@ pub(super) struct Names {
     pub slli: Opcode,
     pub srli: Opcode,
     pub sh3add: Option<Opcode>,
+    pub lui: Opcode,
     pub move_immediate: Option<Opcode>,
+    pub move_address: Option<Opcode>,
+    pub local_address: Opcode,
+    pub read_frm: Opcode,
+    /// From a register, and from an immediate.
+    pub write_frm: [Opcode; 2],
     pub blt: Opcode,
     pub beq: Opcode,
     pub bne: Opcode,
@@ -63,10 +73,17 @@ impl Names {
         let mask = if target.has_feature("d") { "csr_ilp32d_lp64d" } else { "csr_ilp32_lp64" };
         let parts =
             |size: u32| (0..8 / size).filter_map(|at| target.sub_index(&format!("sub_vrm{size}_{at}"))).collect();
+        let classes = classes(class);
+        let firsts = ["x10", "f10_h", "v8"].map(|name| target.units(reg(name)).next());
+        let convention = |[class, _]: &[RegClass; 2]| {
+            found("v8", target.class_members(*class).find(|&member| firsts.contains(&target.units(member).next())))
+        };
+        let callee_saved = found(mask, target.mask(mask));
         Names {
             gpr: class("gpr"),
             vmv0: class("vmv0"),
-            classes: classes(class),
+            conventions: classes.iter().map(convention).collect(),
+            classes,
             parts: [1, 2, 4].map(parts),
             zero: reg("x0"),
             ra: reg("x1"),
@@ -74,7 +91,8 @@ impl Names {
             v0: reg("v0"),
             frm: reg("frm"),
             arguments: std::array::from_fn(|index| reg(&format!("x{}", 10 + index))),
-            callee_saved: found(mask, target.mask(mask)),
+            callee_saved,
+            vector_callee_saved: target.mask(&format!("{mask}_v")).unwrap_or(callee_saved),
             masks_are_physical: target.llvm() < 21,
             has_disjoint: target.llvm() >= 19,
             add: opcode("ADD"),
@@ -84,7 +102,12 @@ impl Names {
             slli: opcode("SLLI"),
             srli: opcode("SRLI"),
             sh3add: target.opcode("SH3ADD").filter(|_| target.has_feature("zba")),
+            lui: opcode("LUI"),
             move_immediate: target.opcode("PseudoMovImm"),
+            move_address: target.opcode("PseudoMovAddr"),
+            local_address: opcode("PseudoLLA"),
+            read_frm: opcode("ReadFRM"),
+            write_frm: ["WriteFRM", "WriteFRMImm"].map(opcode),
             blt: opcode("BLT"),
             beq: opcode("BEQ"),
             bne: opcode("BNE"),
@@ -109,6 +132,10 @@ impl Names {
 
     pub fn class_without_v0(&self, ty: Ty) -> RegClass {
         self.classes[ty.index()][1]
+    }
+
+    pub fn convention(&self, ty: Ty) -> PhysReg {
+        self.conventions[ty.index()]
     }
 
     /// Part `position` of a group or tuple that is cut into groups of `lmul`, which is below 8.

@@ -122,17 +122,26 @@ impl Generator<'_, '_> {
                     shift => self.builder.op(self.names.slli, [bytes.into(), (-shift).into()]),
                 }
             }
-            _ => {
-                let asked = match self.u.below(4) {
-                    0 | 1 => Avl::Reg(self.defined_scalar()),
-                    2 => Avl::Imm(self.u.between(1, MAX_IMMEDIATE_AVL.into()) as u8),
-                    _ => Avl::Max,
-                };
-                return self.granted_length(asked, vtype);
-            }
+            _ => return self.any_granted_length(vtype),
         };
         self.lengths.push(reg);
         reg
+    }
+
+    /// A length that is in scope, or a new one.
+    pub(super) fn length_as_number(&mut self) -> VReg {
+        let known = self.u.chance(25).then(|| pick_where(self.u, &self.lengths, |_| true)).flatten();
+        let vtype = if self.has(Feature::MixedTypes) { self.any_vtype() } else { self.vtype };
+        known.unwrap_or_else(|| self.any_granted_length(vtype))
+    }
+
+    fn any_granted_length(&mut self, vtype: VType) -> VReg {
+        let asked = match self.u.below(4) {
+            0 | 1 => Avl::Reg(self.defined_scalar()),
+            2 => Avl::Imm(self.u.between(1, MAX_IMMEDIATE_AVL.into()) as u8),
+            _ => Avl::Max,
+        };
+        self.granted_length(asked, vtype)
     }
 
     /// The `vl` that a `vsetvli` gives for `asked`.

@@ -32,6 +32,12 @@ impl Generator<'_, '_> {
         Some(self.instantiate(entry, want, region))
     }
 
+    pub(super) fn operation_of(&mut self, kind: Feature, want: Want) -> Option<Value> {
+        let entry = self.entry_where(self.catalogue.makers(want.ty), kind, want, |_| true)?;
+        let region = self.region_to_load(want);
+        Some(self.instantiate(entry, want, region))
+    }
+
     pub(super) fn named(&mut self, stem: Option<Stem>, kind: Feature, want: Want) -> Option<Value> {
         let entry = self.maker_of(stem?, kind, want)?;
         Some(self.instantiate(entry, want, Region::Input))

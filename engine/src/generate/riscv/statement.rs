@@ -1,4 +1,4 @@
-//! What a function does with its values: stores, calls and returns.
+//! What a function does with its values: the statements.
 
 use smallvec::SmallVec;
 
@@ -9,13 +9,9 @@ use super::value::{Avl, Ty, Value, Want};
 use super::{DEPTH, Generator};
 use crate::generate::Choose;
 use crate::isa::riscv::{Lmul, VType};
-use crate::mir::{InstData, Operand, RegFlags, RegMask, RegOperand, VReg};
-use crate::target::{Opcode, PhysReg};
 
 /// The weight of a store to the output among statements.
 const PLAIN: u32 = 100;
-/// The one function that is called. It takes up to three integers and returns one.
-const CALLEE: &str = "target-flags(riscv-call) &callee";
 
 impl Generator<'_, '_> {
     pub(super) fn statement(&mut self, depth: u8) {
@@ -26,6 +22,8 @@ impl Generator<'_, '_> {
             weigh(Spares, true),
             weigh(Overwrites, true),
             weigh(Calls, true),
+            weigh(RoundingModes, true),
+            weigh(Bursts, depth > 0),
             weigh(Branches, depth > 0 && self.can_branch()),
             weigh(Loops, depth > 0 && self.can_loop()),
             weigh(Pressure, depth == DEPTH),
@@ -34,12 +32,14 @@ impl Generator<'_, '_> {
         self.statement_of(kind, depth);
     }
 
-    /// A statement between a producer and its consumer. Those that touch memory matter most there.
+    /// A statement or two between a producer and its consumer. Those that touch memory matter most there.
     pub(super) fn interruption(&mut self, depth: u8) {
-        let kinds =
-            [(PLAIN / 4, None), (4 * self.config[Calls], Some(Calls)), (self.config[Overwrites], Some(Overwrites))];
-        let kind = self.u.weighted(&kinds).flatten();
-        self.statement_of(kind, depth.min(1));
+        let weigh = |times: u32, feature: Feature| (times * self.config[feature], Some(feature));
+        let kinds = [(PLAIN / 4, None), weigh(4, Calls), weigh(1, Overwrites), weigh(3, RoundingModes)];
+        for _ in 0..self.u.pick(&[1, 1, 1, 2]) {
+            let kind = self.u.weighted(&kinds).flatten();
+            self.statement_of(kind, depth.min(1));
+        }
     }
 
     fn statement_of(&mut self, kind: Option<Feature>, depth: u8) {
@@ -51,6 +51,8 @@ impl Generator<'_, '_> {
                 self.store(Want { depth: depth.min(2), ..want }.defined(), Region::Input)
             }
             Some(Calls) => _ = self.call(want, false),
+            Some(RoundingModes) => self.set_rounding_mode(),
+            Some(Bursts) => self.burst(),
             Some(Branches) => _ = self.choice(None),
             Some(Loops) => _ = self.repetition(None),
             Some(Pressure) => self.pressure(want),
@@ -119,67 +121,43 @@ impl Generator<'_, '_> {
         self.values.extend(&live);
         let middle = if crosses_call { Calls } else { self.u.pick(&[Spares, Loops, Branches]) };
         self.statement_of(Some(middle), 2);
-        live.into_iter().for_each(|value| self.observe(value));
-    }
-
-    /// A call, and its result if `returns`.
-    pub(super) fn call(&mut self, want: Want, returns: bool) -> Option<Value> {
-        let names = self.names;
-        let arguments = self.call_arguments(want);
-        self.frame.has_calls = true;
-        self.adjust_stack(names.call_frame[0]);
-        let mut call = self.transfer(names.call, &arguments);
-        call.operands.push(implicit_def(names.sp));
-        call.operands.extend(returns.then(|| implicit_def(names.arguments[0])));
-        self.builder.push(call);
-        self.adjust_stack(names.call_frame[1]);
-        returns.then(|| Value::defined(self.builder.copy(names.gpr, names.arguments[0]), Ty::Int))
-    }
-
-    fn call_arguments(&mut self, want: Want) -> SmallVec<[VReg; 3]> {
-        let want = Want { depth: want.depth.min(2), ..want }.other(Ty::Int);
-        (0..self.u.below(4)).map(|_| self.value(want).reg).collect()
-    }
-
-    fn adjust_stack(&mut self, opcode: Opcode) {
-        self.builder.emit(&Draft::new(opcode, [0.into(), 0.into()]));
-    }
-
-    /// Copies the `arguments` into place, and returns the call that takes them.
-    fn transfer(&mut self, opcode: Opcode, arguments: &[VReg]) -> InstData {
-        let names = self.names;
-        let callee = Operand::Opaque(self.builder.function.add_text(CALLEE));
-        let mut call = InstData::build(self.builder.function.target(), opcode, [callee]);
-        call.operands.insert(1, Operand::Mask(RegMask::Named(names.callee_saved)));
-        call.regs_mut().filter(|reg| reg.reg == names.ra.into()).for_each(|reg| reg.flags |= RegFlags::DEAD);
-        for (&reg, &value) in names.arguments.iter().zip(arguments) {
-            self.builder.copy_to(reg, value);
-            call.operands.push(implicit_use(reg));
+        for value in live {
+            // A reload can be folded into an operation, but not into a store.
+            if self.u.chance(25) { self.consume(value, 1) } else { self.observe(value) }
         }
-        call
     }
 
-    /// Ends the block with a return or a tail call.
-    pub(super) fn leave(&mut self) {
-        let (names, want) = (self.names, Want::new(Ty::Int, self.avl, 1));
-        let exit = if self.has(Calls) {
-            let arguments = self.call_arguments(want);
-            self.transfer(names.tail_call, &arguments)
-        } else if self.u.chance(15) {
-            let result = self.value(want);
-            self.builder.copy_to(names.arguments[0], result.reg);
-            InstData::new(names.ret, [implicit_use(names.arguments[0])])
+    /// Makes a few values of one kind of operation, with little between them, and then stores them.
+    fn burst(&mut self) {
+        let Some(kind) = self.u.weighted(&self.config.operations()) else { return };
+        let mut made = SmallVec::<[Value; 4]>::new();
+        let mut avl = self.avl;
+        for _ in 0..self.u.between(2, 4) {
+            let ty = self.any_type();
+            if !ty.is_scalar() && self.has(OtherLengths) {
+                avl = if self.u.chance(40) { Avl::Imm(1) } else { self.other_length(self.vtype) };
+            }
+            let want = Want::new(ty, avl, 1);
+            made.extend(self.operation_of(kind, want).or_else(|| self.operation(want)));
+        }
+        made.into_iter().for_each(|value| self.observe(value));
+    }
+
+    /// Stores something that is made from `value`.
+    pub(super) fn consume(&mut self, value: Value, depth: u8) {
+        let ty = if value.ty.is_scalar() || self.u.chance(70) { value.ty } else { self.any_type() };
+        let result = self.value(Want { seed: Some(value), ..Want::new(ty, self.avl, depth) });
+        self.observe(result);
+    }
+
+    fn set_rounding_mode(&mut self) {
+        let [from_register, from_immediate] = self.names.write_frm;
+        let draft = if self.u.chance(30) {
+            let any = self.defined_scalar();
+            Draft::new(from_register, [self.low_bits(any, 3).into()])
         } else {
-            InstData::new(names.ret, [])
+            Draft::new(from_immediate, [self.u.between(0, 4).into()])
         };
-        self.builder.push(exit);
+        self.builder.emit(&draft);
     }
-}
-
-fn implicit_use(reg: PhysReg) -> Operand {
-    RegOperand::read(reg).with(RegFlags::IMPLICIT).into()
-}
-
-fn implicit_def(reg: PhysReg) -> Operand {
-    RegOperand::def(reg).with(RegFlags::IMPLICIT).into()
 }

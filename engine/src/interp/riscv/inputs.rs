@@ -9,7 +9,7 @@ use super::access::{FirstFault, Volatility};
 use super::pointers::{Origins, PointerTrace};
 use super::registers::{Architecture, F0, FIRST_TEMPORARY, FRM, Place, Registers, SP, Slot, VL};
 use crate::interp::env::{Start, mix};
-use crate::isa::riscv::{Context, Decoded, FloatOp, Isa, Op, ScalarRole};
+use crate::isa::riscv::{Context, Csr, Decoded, FloatOp, Isa, Op, ScalarMeaning, ScalarRole};
 use crate::isa::{Word, low_bits};
 use crate::mir::{Function, MemOperand, Property};
 use crate::target::PhysReg;
@@ -57,7 +57,8 @@ impl Inputs {
                         .iter()
                         .chain(&row.sources)
                         .any(|role| matches!(role, ScalarRole::Vectors(_) | ScalarRole::VType));
-                    inputs.uses_floats |= row.sources.contains(&ScalarRole::Rounding);
+                    inputs.uses_floats |=
+                        row.sources.contains(&ScalarRole::Rounding) || row.meaning == ScalarMeaning::Swap(Csr::Frm);
                 }
                 None => {}
             }

@@ -81,6 +81,7 @@ impl Step<'_> {
             ScalarMeaning::Return => return self.exit(words).map(|()| Flow::Exit),
             ScalarMeaning::CallFrame => {}
             ScalarMeaning::Configure => self.configure()?,
+            ScalarMeaning::MeasureGroup => self.measure_group()?,
             ScalarMeaning::Swap(csr) => self.swap(csr, row)?,
             ScalarMeaning::Trap => return Err(Stop::Trap("an illegal instruction")),
         }

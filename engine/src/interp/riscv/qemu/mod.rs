@@ -13,7 +13,7 @@ use crate::generate::{self, Choose, Form, Recipe, Shape};
 use crate::interp::Settings;
 use crate::interp::env::Start;
 use crate::isa::riscv::{Decoded, Isa, ScalarInst, ScalarMeaning, VectorFamily};
-use crate::mir::Function;
+use crate::mir::{Function, Module};
 use crate::target::{InstFlags, Opcode, Target};
 use crate::testing;
 use program::{Hardware, Program};
@@ -147,6 +147,19 @@ fn generated_functions_agree_with_qemu() {
     }
     extra.chunks(BATCH).for_each(|batch| tally.compare(batch, 4));
     tally.assert_agreement();
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-22, ld.lld-22 and qemu-riscv64"]
+fn lowered_frames_agree_with_qemu() {
+    let target = Target::new("riscv64", "", "+v,+m,+d,+prefer-vsetvli-over-read-vlenb", 22).unwrap();
+    let recipe = Recipe { target, pass: "prologepilog", form: Form::Ssa, shape: Shape::Pipeline };
+    let text: String = (0..testing::count(100) as u64).map(|index| recipe.nth(1, index).to_string()).collect();
+    let lowered = testing::llc(target, &["-O0", "-start-before=finalize-isel", "-stop-after=prologepilog"], &text);
+    let mut tally = Tally::default();
+    tally.compare(&Module::parse(&lowered.unwrap(), target).unwrap().functions, 2);
+    assert_eq!(tally.disagreements, Vec::<String>::new());
+    assert!(tally.covered.contains("PseudoReadVLENBViaVSETVLIX0") && tally.compared * 100 >= tally.functions * 90);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::interp::riscv::frame::layout_independent;
 use crate::interp::riscv::registers::{Architecture, FRM, Slot, VL, VTYPE, VXRM, ZERO};
 use crate::interp::riscv::scalar::DYNAMIC;
 use crate::isa::Word;
-use crate::isa::riscv::{Context, Policy, Rounding, VType, VectorInst, VectorOperand, VectorUnit};
+use crate::isa::riscv::{Context, Lmul, Policy, Rounding, Sew, VType, VectorInst, VectorOperand, VectorUnit};
 use crate::mir::{Function, Inst, Reg, RegFlags};
 
 /// The `vtype` that a refused `vsetvli` leaves.
@@ -168,6 +168,17 @@ impl Step<'_> {
         self.note_first_fault(FirstFault { address: buffers.sources[0][0].bits, vl: config.vl, vl_is_used })?;
         self.regs.scalars[VL] = vl;
         if def.reg == Reg::None { Ok(()) } else { self.regs.write(def, vl) }
+    }
+
+    pub(in crate::interp::riscv) fn measure_group(&mut self) -> Result<(), Stop> {
+        let registers = self.imm(1u8)?;
+        let lmul = Lmul::ALL.into_iter().rfind(|lmul| i64::from(lmul.registers()) == registers);
+        let vtype = VType { sew: Sew::E8, lmul: lmul.ok_or_else(|| self.unmodelled())? };
+        let vl = Word::known(vtype.vlmax(self.regs.vlen()).into());
+        self.regs.scalars[VL] = vl;
+        self.regs.scalars[VTYPE] =
+            Word::known(vtype.encode(Policy { tail_agnostic: true, mask_agnostic: true }) as u64);
+        self.set_result(vl)
     }
 
     /// `vsetvli`. With `$x0` as the AVL it asks for VLMAX, or if the result is `$x0` too, keeps `vl`.

@@ -73,6 +73,8 @@ pub(crate) enum ScalarMeaning {
     CallFrame,
     /// `vsetvli` and its relatives.
     Configure,
+    /// The bytes in a group of so many registers, by a `vsetvli` that changes `vl` and `vtype`.
+    MeasureGroup,
     /// Returns the register's old value if there is a result, and writes the source if there is one.
     Swap(Csr),
     Trap,

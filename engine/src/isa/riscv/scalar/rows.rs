@@ -286,6 +286,7 @@ fn vector_support(table: &mut Table) {
     for name in ["PseudoVSETIVLI", "VSETIVLI"] {
         table.row(name, Configure, Gpr, &[UIMM5, ScalarRole::VType]);
     }
+    table.row("PseudoReadVLENBViaVSETVLIX0", MeasureGroup, Gpr, &[UIMM5]);
     table.row("PseudoReadVL", Swap(Csr::Vl), Gpr, &[]);
     table.row("PseudoReadVLENB", Swap(Csr::Vlenb), Gpr, &[]);
     table.row("WriteVXRMImm", Swap(Csr::Vxrm), None, &[Imm(ImmRange::unsigned(2))]);
