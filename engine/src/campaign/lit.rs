@@ -14,7 +14,7 @@ pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<St
     let mut checks = String::new();
     let mut text = match (subject, verdict.failure().is_some_and(Failure::ends_llc)) {
         (Subject::Managers(_, pass), _) => {
-            let new = LlcPasses::Passes(pass.clone()).flags();
+            let new = LlcPasses::like_legacy(pass, case.function.target().arch()).flags();
             format!("{} %t.legacy\n{} %t.new\n# RUN: diff %t.legacy %t.new\n", run(&subject.pass_flags()), run(&new))
         }
         (_, false) => {

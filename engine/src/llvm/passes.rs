@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::target::Arch;
+
 /// One place in llc's pipeline. A pass may stand at several.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Stage {
@@ -46,6 +48,18 @@ pub(crate) enum LlcPasses {
 impl LlcPasses {
     pub fn none() -> LlcPasses {
         LlcPasses::RunPass("none".into())
+    }
+
+    /// What the new pass manager must be told to do what `-run-pass=pass` does. The legacy one
+    /// takes a pass's options from the backend, and computes module analyses unasked.
+    pub fn like_legacy(pass: &str, arch: Arch) -> LlcPasses {
+        let with_profile = |pass: &str| format!("require<profile-summary>,function(machine-function({pass}))");
+        LlcPasses::Passes(match (pass, arch) {
+            ("machine-sink", Arch::Riscv) => "machine-sink<enable-sink-fold>".into(),
+            ("branch-folder", _) => with_profile("branch-folder<enable-tail-merge>"),
+            ("block-placement", _) => with_profile(pass),
+            _ => pass.into(),
+        })
     }
 
     pub fn flags(&self) -> Vec<String> {

@@ -106,7 +106,9 @@ pub(super) fn compare_managers(
     }
     legacy.sort_by_key(|output| output.0);
     let inputs: Vec<_> = legacy.iter().map(|output| inputs[output.0]).collect();
-    llc.run(Request { passes: &LlcPasses::Passes(pass.into()), verify: false }, &inputs, &mut |position, outcome| {
+    let Some((_, first)) = legacy.first() else { return Ok(()) };
+    let passes = LlcPasses::like_legacy(pass, first.target().arch());
+    llc.run(Request { passes: &passes, verify: false }, &inputs, &mut |position, outcome| {
         let (index, expected) = &legacy[position];
         let verdict = match outcome {
             Outcome::Output(actual) if expected.same_code(&actual) => Verdict::without_output(Status::Compared),
@@ -126,4 +128,31 @@ pub(super) fn compare_managers(
         };
         visit(*index, verdict)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::generate::{Form, Recipe, Shape};
+    use crate::interp::Settings;
+    use crate::llvm::{Cancel, LlcLimits};
+    use crate::mir::Module;
+    use crate::testing;
+
+    #[test]
+    #[ignore = "needs llc-22"]
+    fn both_managers_get_the_same_options_and_analyses() {
+        let llc = std::sync::Arc::new(Llc::open("llc-22".as_ref(), LlcLimits::default(), &Cancel::default()).unwrap());
+        let target = testing::riscv(22);
+        let recipe = Recipe { target, pass: "branch-folder", form: Form::Ssa, shape: Shape::Pipeline };
+        let text: String = (0..40).map(|index| recipe.nth(1, index).to_string()).collect();
+        for pass in ["machine-sink", "branch-folder", "block-placement"] {
+            let carried =
+                testing::llc(target, &["-start-before=finalize-isel", &format!("-stop-before={pass}")], &text);
+            let functions = Module::parse(&carried.unwrap(), target).unwrap().functions;
+            let cases: Vec<_> = functions.into_iter().map(|input| Case::new(input, Settings::default())).collect();
+            let verdicts = Subject::Managers(llc.clone(), pass.into()).check(&cases).unwrap();
+            assert!(verdicts.iter().all(Verdict::is_compared), "{pass}");
+        }
+    }
 }

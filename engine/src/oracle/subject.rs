@@ -99,7 +99,7 @@ impl Subject {
     pub fn accepts(&self, target: Target) -> Result<(), LlcError> {
         match self {
             Subject::Llc(llc, passes) => llc.accepts(target, passes),
-            Subject::Managers(llc, pass) => llc.accepts(target, &LlcPasses::Passes(pass.clone())),
+            Subject::Managers(llc, pass) => llc.accepts(target, &LlcPasses::like_legacy(pass, target.arch())),
             _ => Ok(()),
         }
     }
