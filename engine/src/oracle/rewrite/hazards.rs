@@ -29,7 +29,8 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Stri
         ),
         ("on an undef operand", operands().any(|operand| operand.is_use() && operand.has(RegFlags::UNDEF))),
     ];
-    hazards.into_iter().filter(|hazard| hazard.1).map(|hazard| hazard.0.to_owned())
+    let general = hazards.into_iter().filter(|hazard| hazard.1).map(|hazard| hazard.0);
+    general.chain(super::vectors::hazards(f, &edited, edits.len() == 2 * edited.len())).map(str::to_owned)
 }
 
 /// Whether the register changes what other instructions do.

@@ -4,6 +4,7 @@ mod describe;
 mod edits;
 mod hazards;
 mod localise;
+mod vectors;
 
 use std::collections::BTreeSet;
 
