@@ -19,7 +19,7 @@ const RISCV_ATTRS: [&str; 3] = [
     "+v,+m,+d,+c,+zba,+zbb,+zbs,+zbkb,+zicond,+zfh,+zvfh,+short-forward-branch-opt,+short-forward-branch-ialu,\
      +short-forward-branch-iminmax,+short-forward-branch-imul,+short-forward-branch-iload,+use-postra-scheduler,\
      +vxrm-pipeline-flush",
-    "+zve64f,+zvl128b,+m,+c,+zbkb,+xmipslsp,+conditional-cmv-fusion,+prefer-w-inst,+prefer-vsetvli-over-read-vlenb,\
+    "+zve64f,+zvl128b,+m,+c,+zbkb,+conditional-cmv-fusion,+prefer-w-inst,+prefer-vsetvli-over-read-vlenb,\
      +use-postra-scheduler,+enable-vsetvli-sched-heuristic",
 ];
 /// The generator emits what this pass gets, and llc carries that on to later ones.
@@ -30,6 +30,8 @@ const END_OF_SSA: &str = "phi-node-elimination";
 const FRAME_LOWERING: &str = "prologepilog";
 const ALLOCATOR: &str = "greedy";
 const REWRITER: &str = "virtregrewriter";
+/// A pass that does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
+const USES_INTERVALS_IF_ANY: &str = "riscv-insert-vsetvli";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PlanError {
@@ -321,6 +323,12 @@ impl Stages<'_> {
                 }
             }
             _ => {}
+        }
+        if *passes == LlcPasses::RunPass(USES_INTERVALS_IF_ANY.into()) {
+            let subject = Subject::Llc(self.llc.clone(), LlcPasses::RunPass(format!("liveintervals,{}", job.name)));
+            let informed =
+                |variant: &Variant| [Variant { subject: subject.clone(), ..variant.clone() }, variant.clone()];
+            job.variants = job.variants.iter().flat_map(informed).collect();
         }
         job
     }

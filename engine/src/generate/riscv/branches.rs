@@ -10,7 +10,8 @@ use super::config::Feature;
 use super::memory::Region;
 use super::value::{Ty, Value, Want};
 use crate::generate::Choose;
-use crate::mir::{Block, Operand};
+use crate::isa::riscv::VType;
+use crate::mir::{Block, Operand, VReg};
 
 const MAX_NESTING: u8 = 3;
 
@@ -93,6 +94,33 @@ impl Generator<'_, '_> {
         self.restore(scope);
         self.nesting -= 1;
         self.merge(join)
+    }
+
+    /// A length that one arm of a branch replaces, mostly after reading it. The other arm keeps it.
+    pub(super) fn updated_length(&mut self, vtype: VType) -> VReg {
+        self.nesting += 1;
+        let old = if self.u.chance(50) {
+            self.any_granted_length(vtype)
+        } else {
+            let any = self.defined_scalar();
+            self.low_bits(any, 15)
+        };
+        let test = self.test();
+        let (before, scope) = (self.builder.block(), self.scope());
+        let [arm, join] = [(); 2].map(|()| self.builder.new_block());
+        self.branch(test, join, arm);
+        self.builder.enter(arm);
+        if self.u.chance(80) {
+            self.consume(Value::defined(old, Ty::Int), 2);
+        }
+        let new = (self.any_granted_length(vtype), self.builder.block());
+        self.builder.jump(join);
+        self.restore(scope);
+        self.nesting -= 1;
+        self.builder.enter(join);
+        let length = self.builder.phi(self.names.gpr, [(old, before), new]).reg;
+        self.lengths.push(length);
+        length
     }
 
     /// Returns at once, in some runs.

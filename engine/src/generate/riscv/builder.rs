@@ -102,7 +102,7 @@ impl Builder {
         self.generic(Generic::Copy, class, [source.into()])
     }
 
-    pub fn copy_to(&mut self, reg: PhysReg, source: VReg) -> Inst {
+    pub fn copy_to(&mut self, reg: PhysReg, source: impl Into<Operand>) -> Inst {
         let opcode = self.target().generic_opcode(Generic::Copy);
         self.push(InstData::new(opcode, [RegOperand::def(reg).into(), source.into()]))
     }

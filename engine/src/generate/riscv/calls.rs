@@ -93,7 +93,12 @@ impl Generator<'_, '_> {
         let members: SmallVec<[_; 32]> = target.class_members(names.class(whole.ty)).collect();
         let place = self.u.pick(&members);
         let source = part.map_or(Some(place), |part| target.sub_reg(place, part))?;
-        self.builder.copy_to(place, whole.reg);
+        // The allocator cannot remove a copy between two physical registers.
+        let first = if self.u.chance(50) { self.u.pick(&members) } else { place };
+        self.builder.copy_to(first, whole.reg);
+        if first != place {
+            self.builder.copy_to(place, first);
+        }
         if target.mask_preserves(names.vector_callee_saved, source) && self.u.chance(70) {
             self.call_sequence(&Signature { arguments: SmallVec::new(), preserved: names.vector_callee_saved }, None);
         }

@@ -91,6 +91,8 @@ features! {
     Passthrus = 35 in 75,
     /// A producer with its consumer's mask or passthru.
     Sharing = 60 in 90,
+    /// A producer that is masked if its consumer is, with the same passthru and policy.
+    Uniform = 70 in 25,
     /// In place of a shared value, a copy of it, or another part of the same group.
     Lookalikes = 20 in 40,
     OtherLengths = 25 in 70,
@@ -108,6 +110,8 @@ features! {
     TypedCalls = 50 in 40,
     /// A value that one arm of a branch reads and replaces, and the other keeps.
     Updates = 50 in 35,
+    /// The same for a length, which a `vsetvli` replaces.
+    MergedLengths = 15 in 10,
     /// A loop with two entries.
     Irreducible = 30 in 20,
     /// `nsw`, `nuw`, `exact`, `disjoint` and the fast-math flags.
@@ -172,6 +176,10 @@ impl Config {
             if level + share >= 100 {
                 config.rates[feature as usize] = rate * (1 + level % 3) / 2;
             }
+        }
+        // The mode matters only to these.
+        for floats in [Floats, VectorFloats] {
+            config.rates[floats as usize] += 4 * config[RoundingModes];
         }
         config
     }

@@ -67,6 +67,9 @@ pub(super) fn all(target: Target, catalogue: &Catalogue) -> Vec<Idiom> {
         (ExtensionIdioms, int, new(&[sign_extended(Any), word()])),
         (ExtensionIdioms, int, op("SRLI SRAI", &[op("SLLI", &[new(&[word()]), imm(32, 33)]), imm(29, 34)])),
         (ExtensionIdioms, int, op("SLLI ANDI SLLIW", &[new(&[op("SRLI", &[word(), imm(0, 33)])])])),
+        // The last shift leaves about as many bits as the first takes from the lower word.
+        (ExtensionIdioms, int, op("SLLI", &[new(&[op("SRLI", &[word(), imm(0, 8)])]), imm(32, 40)])),
+        (ExtensionIdioms, int, op("SLLI", &[new(&[op("SRLI", &[sign_extended(Any), imm(0, 8)])]), imm(32, 40)])),
         (ChainIdioms, int, op("SH1ADD SH2ADD SH3ADD", &[Any, op("ADD", &[op("SLLI", &[Any, imm(1, 6)])])])),
         (ChainIdioms, int, op("ADD ADDW AND OR XOR MUL MULW MIN MAXU", &[same(&[same(&[new(&[])])])])),
         (ChainIdioms, int, op("ADD SUB", &[op("ADD SUB", &[op("ADD SUB MUL", &[])])])),

@@ -91,6 +91,9 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn new_length(&mut self, vtype: VType) -> Avl {
+        if self.can_branch() && self.has_room() && self.has(Feature::MergedLengths) {
+            return Avl::Reg(self.updated_length(vtype));
+        }
         let vlmax = vtype.vlmax(USUAL_VLEN);
         match self.u.below(20) {
             0..=4 => Avl::Max,
@@ -135,7 +138,7 @@ impl Generator<'_, '_> {
         known.unwrap_or_else(|| self.any_granted_length(vtype))
     }
 
-    fn any_granted_length(&mut self, vtype: VType) -> VReg {
+    pub(super) fn any_granted_length(&mut self, vtype: VType) -> VReg {
         let asked = match self.u.below(4) {
             0 | 1 => Avl::Reg(self.defined_scalar()),
             2 => Avl::Imm(self.u.between(1, MAX_IMMEDIATE_AVL.into()) as u8),

@@ -78,7 +78,8 @@ impl Generator<'_, '_> {
             let of_usual_type = |_| pick_where(this.u, entries, |entry| entry.vtype() == usual && suits(entry));
             usual.and_then(of_usual_type).or_else(|| pick_where(this.u, entries, suits))
         };
-        let masked = self.has(Feature::Masks).then(|| pick(self, true)).flatten();
+        let follows = want.mask.is_some() && self.has(Feature::Uniform);
+        let masked = (follows || self.has(Feature::Masks)).then(|| pick(self, true)).flatten();
         masked.or_else(|| pick(self, false))
     }
 

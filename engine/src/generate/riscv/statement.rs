@@ -150,7 +150,12 @@ impl Generator<'_, '_> {
         self.observe(result);
     }
 
+    /// Writes `frm`, often after saving the old mode.
     fn set_rounding_mode(&mut self) {
+        if self.u.chance(50) {
+            let old = self.builder.op(self.names.read_frm, []);
+            self.observe(Value::defined(old, Ty::Int));
+        }
         let [from_register, from_immediate] = self.names.write_frm;
         let draft = if self.u.chance(30) {
             let any = self.defined_scalar();

@@ -111,7 +111,8 @@ impl Generator<'_, '_> {
 
     fn passthru(&mut self, usage: Use, pending: &mut Pending) -> Operand {
         let keeps_elements = usage.inst.masked || usage.inst.family.meaning == VectorMeaning::SlideUp;
-        let is_wanted = self.has(Feature::Passthrus) || (keeps_elements && self.u.chance(55));
+        let follows = pending.want.passthru.is_some() && self.has(Feature::Uniform);
+        let is_wanted = follows || self.has(Feature::Passthrus) || (keeps_elements && self.u.chance(55));
         if pending.want.depth == 0 || !is_wanted {
             return RegOperand::read(Reg::None).into();
         }
@@ -123,7 +124,7 @@ impl Generator<'_, '_> {
             return own.reg.into();
         }
         let offered = [pending.want.passthru, pending.want.seed].into_iter().flatten().find(|value| value.ty == ty);
-        let shared = offered.filter(|_| self.has(Feature::Sharing)).map(|value| self.shared(value));
+        let shared = offered.filter(|_| follows || self.has(Feature::Sharing)).map(|value| self.shared(value));
         let passthru = shared.unwrap_or_else(|| {
             let avl = if self.u.chance(40) { pending.want.avl } else { Avl::Max };
             let depth = pending.want.depth.min(self.u.pick(&[0, 2, 3]));
@@ -185,6 +186,7 @@ impl Generator<'_, '_> {
 
     fn policy(&mut self, result: Ty, has_passthru: bool) -> Policy {
         let operand = match self.u.below(10) {
+            _ if self.has(Feature::Uniform) => self.policy,
             0..=3 if has_passthru => 0,
             0..=6 => self.policy,
             _ => self.u.between(0, 3),

@@ -154,7 +154,9 @@ fn generated_functions_agree_with_qemu() {
 fn lowered_frames_agree_with_qemu() {
     let target = Target::new("riscv64", "", "+v,+m,+d,+prefer-vsetvli-over-read-vlenb", 22).unwrap();
     let recipe = Recipe { target, pass: "prologepilog", form: Form::Ssa, shape: Shape::Pipeline };
-    let text: String = (0..testing::count(100) as u64).map(|index| recipe.nth(1, index).to_string()).collect();
+    let functions = (0..testing::count(100) as u64).map(|index| recipe.nth(1, index).to_string());
+    // QEMU's gap can be bridged only before `frm` is written.
+    let text: String = functions.filter(|function| !function.contains("_RTZ_")).collect();
     let lowered = testing::llc(target, &["-O0", "-start-before=finalize-isel", "-stop-after=prologepilog"], &text);
     let mut tally = Tally::default();
     tally.compare(&Module::parse(&lowered.unwrap(), target).unwrap().functions, 2);
