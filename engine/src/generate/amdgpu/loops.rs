@@ -135,7 +135,11 @@ impl Builder<'_, '_> {
             let mask = self.pick(Kind::Mask);
             self.merge(self.read(phi.1), mask)
         });
-        leaving.extend(merged.or_else(|| mask_leaves.then(|| self.pick(Kind::Boolean))));
+        leaving.extend(merged);
+        if mask_leaves && merged.is_none() {
+            let boolean = self.pick(Kind::Boolean);
+            leaving.push(if self.config.edge { boolean } else { self.as_phi_input(boolean, Kind::Boolean) });
+        }
         leaving.iter().for_each(|value| self.used[value.reg] = true);
         self.observe_from(open.scope.first_value);
 
@@ -183,6 +187,8 @@ impl Builder<'_, '_> {
             let value = self.values[index];
             match value.kind {
                 Kind::Vector(_) if !self.used[value.reg] || self.u.chance(50) => leaving.push(value),
+                // It cannot have an exit PHI, and may have left an inner loop without one.
+                Kind::Boolean if value.origin == Origin::Opaque && !self.config.edge => {}
                 Kind::Boolean if !self.used[value.reg] && self.u.chance(50) => leaving.push(value),
                 Kind::Scalar(_) if scope.outer.depth == 0 && self.sometimes(Feature::LateScalars, 50) => {
                     leaving

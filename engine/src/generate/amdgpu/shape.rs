@@ -5,8 +5,8 @@
 //! - it writes exec in the middle of a block;
 //! - a region that turns lanes off is not closed with the mask that opened it;
 //! - a mask that steers control flow has a producer or a reader that lowering never gives it;
-//! - a `vreg_1` PHI is read after its divergent loop without the exit PHI that instruction
-//!   selection, working on LCSSA, puts there;
+//! - a `vreg_1` PHI is read after its divergent loop, or any `vreg_1` after two, without the exit
+//!   PHI that instruction selection, working on LCSSA, puts there;
 //! - a copy of a VGPR reaches an instruction that only the scalar unit has;
 //! - it needs a stack, but names no registers for it.
 
@@ -39,7 +39,7 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
         && survey.regions_are_closed()
         && !survey.feeds_a_vector_to_scalar_only_code()
         && survey.names_its_stack_registers()
-        && !survey.reads_a_boolean_phi_after_its_loop();
+        && !survey.reads_a_boolean_without_its_exit_phi();
     if is_plain { Shape::Pipeline } else { Shape::Edge }
 }
 
@@ -129,7 +129,13 @@ impl Survey<'_> {
         let mut earlier = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
         let reg = mask.and_then(Operand::reg).map(|operand| operand.reg);
         let producer = earlier.find(|&inst| function[inst].defs().any(|def| Some(def.reg) == reg));
+        let is_half = |other: Reg| {
+            let both = other.phys().zip(reg.and_then(Reg::phys));
+            both.is_some_and(|(other, mask)| other != mask && function.target().overlap(other, mask))
+        };
+        let mut between = std::iter::successors(producer, |&inst| function.next_inst(inst)).skip(1);
         producer.is_none_or(|producer| !matches!(self.op(producer), Some(Op::MaskAndNot | Op::MaskOrNot)))
+            && !between.any(|inst| function[inst].uses().any(|used| is_half(used.reg)))
             && self.is_read_only_by(mask, &[Op::MoveTerm, Op::MaskXor])
     }
 
@@ -159,11 +165,10 @@ impl Survey<'_> {
         false
     }
 
-    fn reads_a_boolean_phi_after_its_loop(&self) -> bool {
+    fn reads_a_boolean_without_its_exit_phi(&self) -> bool {
         let function = self.function;
         let boolean = function.target().class("vreg_1");
-        let phis = function.blocks().iter().flat_map(|&block| function.phis(block).map(move |phi| (block, phi)));
-        let results = phis.filter_map(|(block, phi)| Some((block, function[phi].operands.first()?.vreg()?)));
+        let results = function.all_insts().filter_map(|inst| Some((inst, function[inst].operands.first()?.vreg()?)));
         let results: Vec<_> = results.filter(|&(_, reg)| function[reg].class() == boolean).collect();
         if results.is_empty() {
             return false;
@@ -173,8 +178,11 @@ impl Survey<'_> {
         let latches = function.all_insts().filter(|&inst| self.op(inst) == Some(Op::Loop));
         let divergent: Vec<_> =
             latches.filter_map(|inst| loops.innermost(function[inst].operands.get(1)?.block()?)).collect();
-        results.into_iter().any(|(block, reg)| {
-            let Some(own) = loops.around(block).find(|around| divergent.contains(around)) else { return false };
+        results.into_iter().any(|(inst, reg)| {
+            let around = function.block_of(inst).into_iter().flat_map(|block| loops.around(block));
+            // LLVM carries a copy out of one loop by itself.
+            let own = around.filter(|around| divergent.contains(around)).nth(usize::from(!function.is_phi(inst)));
+            let Some(own) = own else { return false };
             let readers = self.sites.uses(reg).iter().filter(|site| !function.is_phi(site.inst));
             readers.filter_map(|site| function.block_of(site.inst)).any(|reader| !loops.contains(own, reader))
         })
