@@ -6,9 +6,12 @@ use crate::interp::amdgpu::inputs::STACK_TOP;
 use crate::isa::{Word, low_bits};
 use crate::mir::{FrameRef, Function, Operand, Yaml};
 
-/// Far above whatever the stack pointer reaches.
-const LOCAL_BLOCK: u64 = 1 << 22;
-const OTHER_OBJECTS: u64 = 1 << 23;
+/// Far above whatever the stack pointer reaches, and away from the powers of two near which computed values gather.
+const LOCAL_BLOCK: u64 = 0x35_0000;
+const OTHER_OBJECTS: u64 = 0x9d_0000;
+
+/// No size or alignment counts as more.
+const LARGEST: u64 = 1 << 22;
 
 #[derive(Default)]
 pub(in crate::interp::amdgpu) struct Frame {
@@ -33,26 +36,29 @@ impl Frame {
         let mut locals: Vec<_> = stack.iter().flat_map(Yaml::items).filter_map(local).collect();
         locals.sort_unstable();
 
-        let (mut local_end, mut free) = (LOCAL_BLOCK, OTHER_OBJECTS);
+        let declared = function.stack_objects();
+        let alignment = declared.iter().map(|object| object.alignment).max().unwrap_or(1);
+        let local_block = LOCAL_BLOCK.next_multiple_of(alignment.clamp(1, LARGEST));
+        let (mut local_end, mut free) = (local_block, OTHER_OBJECTS);
         let mut objects = Vec::new();
-        for object in function.stack_objects() {
+        for object in declared {
             let address = match locals.binary_search_by_key(&object.frame.id, |local| local.0) {
                 _ if object.frame.fixed => STACK_TOP.wrapping_add_signed(object.offset),
                 Ok(at) => {
-                    let address = LOCAL_BLOCK.wrapping_add_signed(locals[at].1);
+                    let address = local_block.wrapping_add_signed(locals[at].1);
                     local_end = local_end.max(address.saturating_add(object.size).min(OTHER_OBJECTS));
                     address
                 }
                 Err(_) => {
-                    let address = free.next_multiple_of(object.alignment.clamp(16, LOCAL_BLOCK));
-                    free = address + object.size.clamp(1, LOCAL_BLOCK);
+                    let address = free.next_multiple_of(object.alignment.clamp(16, LARGEST));
+                    free = address + object.size.clamp(1, LARGEST);
                     address
                 }
             };
             objects.push((object.frame, address));
         }
         objects.sort_unstable();
-        Frame { objects, provisional: [LOCAL_BLOCK..local_end, OTHER_OBJECTS..free] }
+        Frame { objects, provisional: [local_block..local_end, OTHER_OBJECTS..free] }
     }
 
     pub fn is_provisional(&self) -> bool {
