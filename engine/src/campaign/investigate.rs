@@ -203,7 +203,7 @@ fn finding(hit: &Hit, failing: &Reduced) -> Finding {
         llc: subject.llc().map(|llc| release(llc)),
         command,
         settings: case.settings,
-        witness: verdict.failure().and_then(|failure| failure.witness.clone()),
+        witness: verdict.failure().and_then(|failure| failure.witness.as_deref().cloned()),
         detail: verdict.failure().map_or(String::new(), |failure| failure.detail.clone()),
         releases: Vec::new(),
         baseline: None,

@@ -24,7 +24,7 @@ pub(super) fn verdict(place: &str, case: &Case, verdict: &Verdict) {
             let cause = Cause::of(case, verdict).map_or(String::new(), |cause| cause.to_string());
             output::line(format_args!("{place}: {}: {cause}", styled(BAD, failure.kind)));
             verdict.rewritten.iter().for_each(|after| diff(&case.function, after));
-            failure.witness.iter().for_each(witness);
+            failure.witness.as_deref().into_iter().for_each(witness);
             detail(&failure.detail);
         }
     }

@@ -227,12 +227,8 @@ fn check_remat(case: &Case) -> Verdict {
         Ok(after) => judge::judge(case, Box::new(after), Authority::Ours),
         Err(broken) => {
             let kind = if broken.witness.is_some() { Kind::Miscompile } else { Kind::Invariant };
-            let failure = Failure {
-                kind,
-                rule: broken.invariant.into(),
-                detail: broken.detail,
-                witness: broken.witness.map(|witness| *witness),
-            };
+            let failure =
+                Failure { kind, rule: broken.invariant.into(), detail: broken.detail, witness: broken.witness };
             Verdict { status: failure.into(), rewritten: Some(broken.function) }
         }
     })

@@ -43,7 +43,7 @@ pub(crate) struct Failure {
     /// What the verifier, the panic or llc said.
     pub detail: String,
     /// Present exactly for a miscompile.
-    pub witness: Option<Witness>,
+    pub witness: Option<Box<Witness>>,
 }
 
 impl Failure {
@@ -59,7 +59,7 @@ impl Failure {
 
 impl From<Witness> for Failure {
     fn from(witness: Witness) -> Failure {
-        Failure { witness: Some(witness), ..Failure::new(Kind::Miscompile, "", "") }
+        Failure { witness: Some(witness.into()), ..Failure::new(Kind::Miscompile, "", "") }
     }
 }
 
