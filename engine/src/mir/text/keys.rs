@@ -41,10 +41,7 @@ pub(super) fn parse_function(document: &str, target: Target, carried: Carried) -
         if let Some(&(property, _)) = Property::ALL.iter().find(|row| row.1 == field.key) {
             scope.function.header.set_property(property, Some(boolean(field)?));
         } else if !matches!(field.key, "name" | "registers" | "liveins" | "body") {
-            if carried == Carried::Checked && !is_plain(field.value.trim_ascii()) {
-                Yaml::read_field(field.text)?;
-            }
-            scope.function.header.set_raw(unindented(field));
+            scope.function.header.set_raw(carried_text(field, carried)?);
         }
     }
     if let Some(field) = find("body") {
@@ -70,6 +67,18 @@ fn boolean(field: &Field) -> Result<bool, Fault> {
         "false" | "no" | "off" | "n" => Ok(false),
         _ => Err(Fault::new(field.value.trim_ascii_start(), format!("`{}:` takes true or false", field.key))),
     }
+}
+
+/// The text under which a key that is only carried is printed again.
+fn carried_text(field: &Field, carried: Carried) -> Result<String, Fault> {
+    let text = unindented(field);
+    if carried == Carried::Trusted || is_plain(field.value.trim_ascii()) {
+        return Ok(text);
+    }
+    let value = Yaml::read_field(field.text)?;
+    // Within a scalar of several lines, what looks like a comment or a blank line is content.
+    let is_kept = text == field.text || Yaml::read_field(&text).is_ok_and(|tidied| tidied == value);
+    Ok(if is_kept { text } else { value.print_field(field.key) })
 }
 
 /// The field's lines without the document's indentation, blank lines and comments.

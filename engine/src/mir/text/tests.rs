@@ -54,6 +54,19 @@ fn no_prefix_or_gap_of_a_file_makes_the_reader_panic() {
 }
 
 #[test]
+fn an_unknown_key_keeps_the_lines_of_its_scalar_that_look_like_comments() {
+    let target = testing::amdgpu("gfx900", 22);
+    let print = |text: &str| Module::parse(text, target).unwrap().to_string();
+    for (value, expected) in
+        [("|\n #x\n    a\n\n  b", r##""#x\n   a\n\n b\n""##), ("'a\n  #b'", "'a #b'"), ("[ 1 ]\n  # note\n", "[ 1 ]")]
+    {
+        let printed = print(&format!("name: f\nnotes: {value}\n"));
+        assert!(printed.contains(&format!("\nnotes: {expected}\n")), "{printed}");
+        assert_eq!(print(&printed), printed);
+    }
+}
+
+#[test]
 fn the_implicit_vcc_of_wave32_prints_as_llc_can_read_it() {
     let body = "V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec\nS_NOP 0, implicit $vcc_lo";
     let text = testing::function(testing::amdgpu("gfx1030", 22), body).to_string();
