@@ -70,6 +70,8 @@ enum State {
 struct Family {
     reductions: u64,
     waiting: Vec<usize>,
+    /// For each phrase of a rewrite, how many of the reductions began with it.
+    tried: FxHashMap<String, u32>,
     /// The buckets that its groups led to.
     buckets: BTreeMap<String, Cause>,
 }
@@ -172,16 +174,20 @@ impl Buckets {
         tasks
     }
 
-    /// Starts the waiting group with the plainest rewrite.
+    /// Starts the waiting group with the least tried phrase, and of those the one with the plainest rewrite.
     fn start_next(&mut self, family: usize) -> Option<Task> {
         let family = &mut self.families[family];
         let hit =
             |group: usize| if let State::Waiting(hit) = &self.groups[group].state { Some(hit.clone()) } else { None };
-        let position = (0..family.waiting.len())
-            .min_by_key(|&at| hit(family.waiting[at]).map(|hit| hit.failing.cause.rewrite.len()))?;
+        let priority = |hit: Arc<Hit>| {
+            let rewrite = &hit.failing.cause.rewrite;
+            (rewrite.iter().map(|phrase| family.tried.get(phrase).copied()).min(), rewrite.len())
+        };
+        let position = (0..family.waiting.len()).min_by_key(|&at| hit(family.waiting[at]).map(priority))?;
         let group = family.waiting.remove(position);
         let hit = hit(group)?;
         family.reductions += 1;
+        hit.failing.cause.rewrite.iter().for_each(|phrase| *family.tried.entry(phrase.clone()).or_default() += 1);
         self.groups[group].state = State::Reducing;
         Some(Task { group, hit, is_spare: false })
     }
