@@ -16,7 +16,7 @@ use super::summary::{Category, FindingEntry, HiddenEntry, SetAside};
 use crate::oracle::{Case, Cause, Reduced, Subject, Verdict};
 
 /// Reductions that each family of causes gets at once, and how many checked functions earn another.
-const FREE_REDUCTIONS: u64 = 6;
+const FREE_REDUCTIONS: u64 = 24;
 const FUNCTIONS_PER_REDUCTION: u64 = 4000;
 /// Past this many waiting failures, one whose rewrite includes a waiting one's counts toward that.
 const MAX_WAITING: usize = 256;
