@@ -5,7 +5,9 @@ use crate::measure::Bench;
 use crate::{AMDGPU, RISCV, Result};
 
 const FUNCTIONS: usize = 2_000;
-const REPEATS: usize = 1_000;
+/// The smaller sizes, in functions of a file and in parts of a function. Each must cost well more than starting the program.
+const FILE_SIZE: usize = 2_000;
+const FUNCTION_SIZE: usize = 8_000;
 
 pub fn read_and_print(bench: &mut Bench) -> Result {
     for (backend, target) in [("riscv", RISCV), ("amdgpu", AMDGPU)] {
@@ -27,9 +29,9 @@ pub fn read_and_print(bench: &mut Bench) -> Result {
 pub fn scaling(bench: &mut Bench) -> Result {
     for Large { target, pass, function } in large::FUNCTIONS {
         let flags = format!("{target} -run-pass={pass}");
-        let files =
-            [1, REPEATS, 10 * REPEATS].map(|count| bench.generate(&flags, count).map(|functions| functions.concat()));
-        let functions = [1, REPEATS, 10 * REPEATS].map(|repeats| Ok(function(repeats)));
+        let files = [1, FILE_SIZE, 10 * FILE_SIZE]
+            .map(|count| bench.generate(&flags, count).map(|functions| functions.concat()));
+        let functions = [1, FUNCTION_SIZE, 10 * FUNCTION_SIZE].map(|repeats| Ok(function(repeats)));
         for (what, texts) in [("file", files), ("function", functions)] {
             for (size, text) in texts.into_iter().enumerate() {
                 bench.write(&format!("{size}.mir"), &text?)?;
