@@ -27,10 +27,16 @@ fn reg_sequence(checker: &mut Checker, inst: &Instruction) {
     if inst.operands[0].reg().is_some_and(|result| result.reg.phys().is_some() || result.sub.is_some()) {
         checker.report(inst, "a REG_SEQUENCE must define a whole virtual register");
     }
+    let class = inst.operands[0].reg().and_then(|result| checker.function[result.reg.virt()?].class());
     let mut written = 0;
     for pair in inst.operands[1..].chunks_exact(2) {
         let lanes = match *pair {
-            [Operand::Reg(_), Operand::SubIndex(index)] => checker.target.sub_lanes(index),
+            [Operand::Reg(_), Operand::SubIndex(index)] => {
+                if checker.strict && class.is_some_and(|class| !checker.target.class_has_sub(class, index)) {
+                    return checker.report(inst, "the result of a REG_SEQUENCE has no such part");
+                }
+                checker.target.sub_lanes(index)
+            }
             // The number means another part in each release.
             [Operand::Reg(_), Operand::Imm(1..=0xffff)] if checker.strict => {
                 return checker.report(inst, "a subregister index is written as a number");
