@@ -23,16 +23,17 @@ pub(super) fn bisect(
     }
 
     // A pass that fails alone makes a better report, and shares its bucket with that pass's own job.
-    let carry = LlcPasses::UpTo(stages[0].clone(), stages[failing].clone());
-    let arrived = match failing {
-        0 => Some(case.clone()),
-        _ => match llc.run_one(Request { passes: &carry, verify: false }, case.input())? {
-            Outcome::Output(function) => Some(case.with_function(*function)),
-            _ => None,
-        },
-    };
-    if let Some(arrived) = arrived {
-        let alone = Subject::Llc(llc.clone(), LlcPasses::RunPass(stages[failing].pass.clone()));
+    // The next one is a suspect too: where a target has inserted it behind another, llc stops only after both.
+    for (position, suspect) in stages.iter().enumerate().skip(failing).take(2) {
+        let carry = LlcPasses::UpTo(stages[0].clone(), suspect.clone());
+        let arrived = match position {
+            0 => case.clone(),
+            _ => match llc.run_one(Request { passes: &carry, verify: false }, case.input())? {
+                Outcome::Output(function) => case.with_function(*function),
+                _ => break,
+            },
+        };
+        let alone = Subject::Llc(llc.clone(), LlcPasses::RunPass(suspect.pass.clone()));
         let alone_verdict = alone.check_one(&arrived)?;
         if alone_verdict.failure().map(|failure| failure.kind) == verdict.failure().map(|failure| failure.kind) {
             return Ok((alone, arrived, alone_verdict));

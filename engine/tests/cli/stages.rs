@@ -54,6 +54,17 @@ fn a_failure_of_the_whole_pipeline_is_pinned_on_its_pass() {
 
 #[test]
 #[ignore = "needs llc-22"]
+fn a_pass_that_the_target_inserts_behind_another_gets_its_own_blame() {
+    let sandbox = Sandbox::new();
+    sandbox.write("seeds/bug.mir", corpus_file("known/amdgpu/lcf-combine-masks-drops-cond.mir"));
+    let target = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900";
+    sandbox
+        .run(&format!("fuzz --llc llc-22 {target} -run-pass=pipeline --seeds seeds --count 8 --seed 1"))
+        .expect(1, "miscompile in si-lower-control-flow");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
 fn a_short_campaign_says_how_many_passes_it_missed() {
     Sandbox::new().run("fuzz --llc llc-22 -mtriple=riscv64 --count 3 --seed 1").expect(0, "ended before it reached");
 }
