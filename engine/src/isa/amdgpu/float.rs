@@ -1,4 +1,4 @@
-//! Floating-point arithmetic in 32 and 64 bits, in the default mode: to nearest, with denormals.
+//! Floating-point arithmetic in 32 and 64 bits, in the default mode: IEEE, to nearest, with denormals.
 //!
 //! Every NaN result is the same quiet NaN. Hardware keeps a source's payload, but which one depends
 //! on the order of the sources, and passes may swap those.
@@ -31,12 +31,15 @@ macro_rules! evaluate {
         fn $name(op: FloatOp, clamps: bool, sources: [u64; 3]) -> u64 {
             let [a, b, c] = sources.map(|bits| <$float>::from_bits(bits as $bits));
             let flushed = |value: $float| if value.is_subnormal() { value * 0.0 } else { value };
+            let quiet_bit = 1 << (<$float>::MANTISSA_DIGITS - 2);
+            let signals = |value: $float| value.is_nan() && value.to_bits() & quiet_bit == 0;
             let result = match op {
                 FloatOp::Add => a + b,
                 FloatOp::Sub => a - b,
                 FloatOp::Mul => a * b,
                 FloatOp::Fused => a.mul_add(b, c),
                 FloatOp::Unfused => flushed(flushed(flushed(a) * flushed(b)) + flushed(c)),
+                FloatOp::Min | FloatOp::Max if signals(a) || signals(b) => <$float>::NAN,
                 FloatOp::Min | FloatOp::Max if a.is_nan() => b,
                 FloatOp::Min | FloatOp::Max if b.is_nan() => a,
                 FloatOp::Min => std::cmp::min_by(a, b, <$float>::total_cmp),

@@ -49,7 +49,7 @@ pub(crate) enum Op {
     Shl,
     /// Arithmetic for a signed type.
     Shr,
-    /// `(a << b) + c`.
+    /// `(a << b) + c`. At 64 bits, a shift by more than 4 is unsupported, and so undefined.
     ShlAdd,
     /// `(a << n) + b`.
     ScaledAdd(u8),
@@ -70,6 +70,8 @@ pub(crate) enum Op {
     /// `|a - b|` after the difference has wrapped to 32 bits.
     WrappedDistance,
     Compare(Relation),
+    /// Whether `a > b`, but undefined if they are equal: the manuals differ on the SCC of `S_MAX` there.
+    Exceeds,
     /// `b` if `c` is set, else `a`.
     Select,
     /// `c` bits of `a` from bit `b`.
@@ -146,6 +148,7 @@ impl Op {
             Op::MulCarry => each!(|a, b, c| of_all([a, b, c], |[a, b, c]| mul_carry(ty, a, b, c))),
             Op::Shl => each!(|a, b, _| shl(a, b)),
             Op::Shr => each!(|a, b, _| shr(ty, a, amount(b))),
+            Op::ShlAdd if bits == 64 => each!(|a, b, c| add(shl(a, undefined_if(b.bits > 4, b)), c)),
             Op::ShlAdd => each!(|a, b, c| add(shl(a, b), c)),
             Op::ScaledAdd(by) => each!(|a, b, _| add(a.rearranged(|a| a << by), b)),
             Op::AddShl => each!(|a, b, c| shl(add(a, b), c)),
@@ -161,6 +164,9 @@ impl Op {
             Op::Distance => each!(|a, b, c| add(sub(max(a, b), min(a, b)), c)),
             Op::WrappedDistance => each!(|a, b, _| of_all([sub(a, b)], |[d]| (d as i32).unsigned_abs().into())),
             Op::Compare(relation) => each!(|a, b, _| of_all([a, b], |[a, b]| relation.holds(ty, a, b).into())),
+            Op::Exceeds => each!(|a, b, _| {
+                undefined_if(a.bits == b.bits, of_all([a, b], |[a, b]| Relation::Gt.holds(ty, a, b).into()))
+            }),
             Op::Select => each!(|a, b, c| c.sign_extend(1).select(b, a)),
             Op::Extract => each!(|a, b, c| extract(ty, a, amount(b), amount(c))),
             Op::ExtractPacked => each!(|a, b, _| extract(ty, a, amount(b), b.rearranged(|b| b >> 16 & 0x7f))),
@@ -232,11 +238,14 @@ fn of_all<const N: usize>(words: [Word; N], function: impl Fn([u64; N]) -> u64) 
     Word::known_unless(function(words.map(|word| word.bits)), undef != 0)
 }
 
+fn undefined_if(condition: bool, value: Word) -> Word {
+    if condition { Word::undefined(value.bits) } else { value }
+}
+
 /// The bits of `value`, moved as `control` says.
 #[inline]
 fn moved(value: Word, control: Word, function: impl Fn(u64, u64) -> u64) -> Word {
-    let result = value.rearranged(|value| function(value, control.bits));
-    if control.is_defined() { result } else { Word::undefined(result.bits) }
+    undefined_if(!control.is_defined(), value.rearranged(|value| function(value, control.bits)))
 }
 
 fn spread(bit: bool) -> Word {

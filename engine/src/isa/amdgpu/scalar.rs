@@ -145,7 +145,7 @@ fn comparisons(ty: Ty) -> Vec<Row> {
     let (suffix, constant) = (ty.suffix(), if ty.is_signed() { I16 } else { Ty::U16 });
     let mut rows = vec![
         binary(Op::Min, ty).flag(Of(Op::Compare(Lt))).named(format!("S_MIN_{suffix}")),
-        binary(Op::Max, ty).flag(Of(Op::Compare(Gt))).named(format!("S_MAX_{suffix}")),
+        binary(Op::Max, ty).flag(Of(Op::Exceeds)).named(format!("S_MAX_{suffix}")),
     ];
     for (name, relation) in [("EQ", Eq), ("LG", Ne), ("GT", Gt), ("GE", Ge), ("LT", Lt), ("LE", Le)] {
         rows.push(test(Op::Compare(relation), &[ty, ty]).named(format!("S_CMP_{name}_{suffix}")));

@@ -7,7 +7,7 @@ use crate::isa::amdgpu::{Flag, Form, Isa, Role, Unit};
 use crate::mir::{Function, Operand, RegOperand};
 use crate::testing;
 
-/// The only active lane.
+/// The only active lane, unless the case sets exec.
 const LANE: usize = 37;
 
 fn isa() -> &'static Isa {
@@ -55,24 +55,26 @@ fn program(form: &Form, operands: &str) -> Function {
 
 fn results(form: &Form, operands: &str) -> String {
     let (function, alu) = (program(form, operands), form.row.alu().unwrap());
-    let mut bench = Bench::new(&function, 1 << LANE).unwrap();
+    let exec = setting(operands, "exec").unwrap_or(1 << LANE);
+    let mut bench = Bench::new(&function, exec as u64).unwrap();
     let flag_in = setting(operands, "in").unwrap_or(0) as u32;
     bench.set("scc", |_| flag_in);
     bench.set("vcc_hi", |_| flag_in << (LANE - 32));
     bench.set("vgpr0", |_| 0x5a5a_5a5a);
     bench.run().unwrap();
 
-    let value = destination(form).map_or("-".into(), |name| {
+    let show = |name| {
         let digits = bench.get(name, LANE).hex(64).split_off(2);
         let kept = if digits.contains('?') { 8 } else { 15 };
         digits[..kept].trim_start_matches('0').to_owned() + &digits[kept..]
-    });
+    };
+    let value = destination(form).map_or("-".into(), show);
     let flag = match alu.unit {
         Unit::Scalar => bench.get("scc", 0).hex(1).split_off(2),
         Unit::Vector if alu.flag_out == Flag::None => "-".into(),
         Unit::Vector => bench.get("vcc", 0).rearranged(|mask| mask >> LANE & 1).hex(1).split_off(2),
     };
-    format!("{value} {flag}")
+    if alu.exec.is_some() { format!("{value} {flag} {}", show("exec")) } else { format!("{value} {flag}") }
 }
 
 #[test]
