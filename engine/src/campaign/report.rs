@@ -1,10 +1,11 @@
 //! `report.html`: one page with no scripts and no outside resources.
 
 use quick_xml::escape::escape;
-use similar::{DiffTag, TextDiff};
+use similar::DiffTag;
 
 use super::Finding;
 use super::summary::{PassCounts, Summary};
+use crate::mir::text::diff_lines;
 
 /// Markup. The only way to put text into it is escaped.
 #[derive(Default)]
@@ -191,8 +192,7 @@ pub(crate) fn body(mir: &str) -> &str {
 
 fn side_by_side(before: &str, after: &str) -> Html {
     let (old, new): (Vec<_>, Vec<_>) = (before.lines().collect(), after.lines().collect());
-    let diff = TextDiff::from_slices(&old, &new);
-    let rows = diff.ops().iter().flat_map(|operation| {
+    let rows = diff_lines(&old, &new).into_iter().flat_map(|operation| {
         let (old, new) = (&old[operation.old_range()], &new[operation.new_range()]);
         let cell = move |lines: &[&str], at: usize, changed| match lines.get(at) {
             Some(line) => tag(if operation.tag() == DiffTag::Equal { "td" } else { changed }, line),

@@ -1,10 +1,11 @@
 //! Failures, for a person at a terminal.
 
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
 
 use super::output::{self, ADDED, BAD, GOOD, NOTE, REMOVED, styled};
 use crate::interp::Witness;
 use crate::mir::Function;
+use crate::mir::text::diff_lines;
 use crate::oracle::{Case, Cause, Status, Verdict};
 
 const CONTEXT_LINES: usize = 12;
@@ -37,10 +38,10 @@ pub(super) fn diff(before: &Function, after: &Function) {
 
 /// The bodies of two printed functions, as a unified diff.
 pub(super) fn text_diff(before: &str, after: &str) {
-    let diff = TextDiff::from_lines(crate::campaign::body(before), crate::campaign::body(after));
-    for (index, group) in diff.grouped_ops(CONTEXT_LINES).iter().enumerate() {
+    let [old, new] = [before, after].map(|text| crate::campaign::body(text).lines().collect::<Vec<_>>());
+    for (index, group) in similar::group_diff_ops(diff_lines(&old, &new), CONTEXT_LINES).iter().enumerate() {
         output::line(if index == 0 { "" } else { "   ..." });
-        for change in group.iter().flat_map(|operation| diff.iter_changes(operation)) {
+        for change in group.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             let line = change.value().trim_end();
             output::line(match change.tag() {
                 ChangeTag::Equal => format!(" {line}"),

@@ -6,6 +6,7 @@
 
 mod body;
 mod cursor;
+mod diff;
 mod document;
 mod error;
 mod instruction;
@@ -19,6 +20,7 @@ mod yaml;
 
 use std::borrow::Cow;
 
+pub(crate) use diff::diff_lines;
 pub use error::ParseError;
 pub(crate) use print::{print_function, print_function_as};
 pub(crate) use run_line::{FileHints, LlcFlags, promised_vlens};

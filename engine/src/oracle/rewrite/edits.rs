@@ -1,7 +1,8 @@
 //! The difference between two functions, as instructions removed and added.
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
+use crate::mir::text::diff_lines;
 use crate::mir::{Function, Inst, Operand, RegFlags};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,8 +37,8 @@ pub(super) struct Diff<'a> {
 impl<'a> Diff<'a> {
     pub fn new(before: &'a Function, after: &'a Function) -> Diff<'a> {
         let (old, new) = (lines(before), lines(after));
-        let keys = |lines: &[Line]| lines.iter().map(|line| line.key.clone()).collect::<Vec<_>>();
-        let operations = similar::capture_diff_slices(Algorithm::Myers, &keys(&old), &keys(&new));
+        let keys = [&old, &new].map(|lines| lines.iter().map(|line| line.key.as_str()).collect::<Vec<_>>());
+        let operations = diff_lines(&keys[0], &keys[1]);
         let (mut old, mut new) = (old.into_iter(), new.into_iter());
         let mut rows = Vec::new();
         for (hunk, operation) in operations.iter().enumerate() {

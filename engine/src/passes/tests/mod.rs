@@ -8,7 +8,6 @@ mod manager;
 use std::path::Path;
 
 use arbitrary::Unstructured;
-use similar::TextDiff;
 
 use super::manager::Trust;
 use super::{Context, Guards, Pipeline};
@@ -16,7 +15,7 @@ use crate::generate::mutate::mutate;
 use crate::generate::{self, Form, Recipe, Shape};
 use crate::interp::{self, Equivalence, Settings};
 use crate::isa::amdgpu::Isa;
-use crate::mir::text::FileHints;
+use crate::mir::text::{FileHints, diff_lines};
 use crate::mir::{Function, Module, Property, VReg};
 use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;
@@ -74,15 +73,15 @@ fn run_and_judge(pass: &str, input: &Function) -> (Run, bool) {
 
 /// The instructions that differ, each with its neighbours.
 fn diff(before: &Function, after: &Function) -> String {
-    let [before, after] = [before, after].map(|function| {
-        let text = function.to_string();
+    let texts = [before, after].map(Function::to_string);
+    let [old, new] = texts.each_ref().map(|text| {
         let body = text.lines().skip_while(|line| !line.starts_with("body:")).skip(1).map(str::trim);
         let is_code = |line: &&str| !line.is_empty() && *line != "..." && !line.starts_with("successors:");
-        body.filter(is_code).flat_map(|line| [line, "\n"]).collect::<String>()
+        body.filter(is_code).collect::<Vec<_>>()
     });
-    let diff = TextDiff::from_lines(&before, &after);
-    let hunks: Vec<_> = diff.unified_diff().context_radius(1).iter_hunks().collect();
-    hunks.iter().flat_map(|hunk| hunk.iter_changes()).map(|line| format!("  {} {line}", line.tag())).collect()
+    let operations = similar::group_diff_ops(diff_lines(&old, &new), 1).concat();
+    let changes = operations.iter().flat_map(|operation| operation.iter_changes(&old, &new));
+    changes.map(|line| format!("  {} {}\n", line.tag(), line.value())).collect()
 }
 
 /// Both shapes for each of `targets`.
