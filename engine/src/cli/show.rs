@@ -74,9 +74,12 @@ pub(super) fn witness(witness: &Witness) {
 pub(super) fn detail(text: &str) {
     let complaint =
         text.find("*** Bad machine code").map(|at| text[at..].split("LLVM ERROR").next().unwrap_or_default());
-    let lines = complaint
+    let mut lines = complaint
         .unwrap_or(text)
         .lines()
         .filter(|line| !line.starts_with("PLEASE submit") && !line.starts_with("Stack dump"));
-    lines.take(DETAIL_LINES).for_each(|line| output::line(format_args!("  {line}")));
+    lines.by_ref().take(DETAIL_LINES).for_each(|line| output::line(format_args!("  {line}")));
+    if lines.next().is_some() {
+        output::line("  ...");
+    }
 }

@@ -227,6 +227,6 @@ impl Predicate for Watcher<'_> {
         if !self.rules.contains(&Rules::Strict) {
             return Ok(());
         }
-        Err(Violation { invariant: "every candidate verifies", detail: format!("{}{candidate}", self.best) })
+        Err(Violation { invariant: "every candidate verifies", detail: format!("{candidate}{}", self.best) })
     }
 }

@@ -1,6 +1,6 @@
 //! Changes to blocks and edges.
 //!
-//! Edges are only ever removed or contracted, so a definition that dominated a use still does.
+//! Edges are only ever removed, contracted or moved to a dominated block, so a definition that dominated a use still does.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -72,6 +72,11 @@ impl<'a> FlowEdit<'a> {
     /// Makes `latch`, which `exiting` dominates, leave the loop for `exit` in its place.
     pub fn move_exit(&mut self, exiting: Block, latch: Block, exit: Block) {
         self.redirect(latch, Some(exit));
+        // Whatever is read after the loop now lives through the rest of its body.
+        self.edit.f.vregs().for_each(|reg| self.edit.extend(reg));
+        for live_in in self.edit.f[exit].live_ins.clone() {
+            self.edit.recheck(live_in.reg);
+        }
         let f = &mut *self.edit.f;
         for phi in f.phis(exit).collect::<Vec<_>>() {
             f[phi]

@@ -26,8 +26,12 @@ impl Predicate for Keep<'_> {
 /// The pass's input and its result.
 fn reduce_example(pass: &'static DeltaPass) -> (Target, String, String) {
     let text = std::fs::read_to_string(testing::repository(&format!("snapshots/reduce/{}.mir", pass.name))).unwrap();
-    let target = Target::from_spec(&FileHints::of(&text).flags.spec(DEFAULT_LLVM).unwrap()).unwrap();
-    let source = Module::parse(&text, target).unwrap();
+    reduce_text(pass, &text)
+}
+
+fn reduce_text(pass: &'static DeltaPass, text: &str) -> (Target, String, String) {
+    let target = Target::from_spec(&FileHints::of(text).flags.spec(DEFAULT_LLVM).unwrap()).unwrap();
+    let source = Module::parse(text, target).unwrap();
     let mut keep = Keep(text.lines().filter_map(|line| line.strip_prefix("# keep: ")).collect());
     assert!(keep.test(&[&source]).unwrap()[0], "{} lacks what it keeps", pass.name);
     let result = reduce(&source, &mut keep, &Options { passes: vec![pass], ..Options::default() });
@@ -40,6 +44,39 @@ fn each_pass_reduces_its_example() {
         let (_, source, result) = reduce_example(pass);
         assert_ne!(source, result, "{}", pass.name);
         testing::snapshot("reduce", pass.name, &result);
+    }
+}
+
+#[test]
+fn what_an_exit_reads_lives_through_a_loop_that_runs_once() {
+    for (value, live_ins) in [("%1:gpr", ""), ("$x5", "liveins: $x5")] {
+        let name = value.trim_end_matches(":gpr");
+        let text = format!(
+            "# RUN: llc -mtriple=riscv64
+# keep: SD
+# keep: SW
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $x10
+    %0:gpr = COPY $x10
+  bb.1:
+    {value} = LD %0, 0
+    BEQ {name}, $x0, %bb.3
+  bb.2:
+    {live_ins}
+    SD killed {name}, %0, 0
+    PseudoBR %bb.1
+  bb.3:
+    {live_ins}
+    SW {name}, %0, 8
+    PseudoRET
+"
+        );
+        let (_, _, result) = reduce_text(DeltaPass::named("edges").unwrap(), &text);
+        assert!(!result.contains("BEQ") && result.contains(&format!("SD {name},")), "{result}");
     }
 }
 
