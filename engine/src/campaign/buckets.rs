@@ -117,9 +117,10 @@ impl Buckets {
             .get(&key)
             .filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty())
         {
+            let is_settled = self.is_settled(group);
             let group = &mut self.groups[group];
             group.hits += 1;
-            if self.rationing == Rationing::Unlimited || group.spares.len() < MAX_SPARES {
+            if !is_settled && (self.rationing == Rationing::Unlimited || group.spares.len() < MAX_SPARES) {
                 group.spares.push(hit);
             }
             return;
@@ -142,6 +143,12 @@ impl Buckets {
         self.group_by_key.insert(key, group);
         self.groups.push(Group { hits: 1, family, state: State::Waiting(Arc::new(hit)), spares: Vec::new() });
         self.families[family].waiting.push(group);
+    }
+
+    /// Whether the group is in a bucket that no spare can take it out of. Only the others keep spares.
+    fn is_settled(&self, group: usize) -> bool {
+        matches!(&self.groups[group].state,
+            State::InBucket(id) if !matches!(self.buckets.get(id), Some(Bucket::Hidden(Hidden::Baseline))))
     }
 
     /// Adds a finding that is reduced already, with the hits that it records.
@@ -248,9 +255,15 @@ impl Buckets {
         group.state = State::InBucket(id.clone());
         self.families[group.family].buckets.insert(id.clone(), cause.clone());
         match conclusion {
-            Conclusion::New(finding) => return self.file(*finding),
+            Conclusion::New(finding) => {
+                group.spares = Vec::new();
+                return self.file(*finding);
+            }
             Conclusion::Hidden { id, why, .. } => drop(self.buckets.entry(id).or_insert(Bucket::Hidden(why))),
             Conclusion::Flaky => {}
+        }
+        if self.is_settled(index) {
+            self.groups[index].spares = Vec::new();
         }
         None
     }
@@ -321,5 +334,37 @@ impl Buckets {
             }),
             _ => None,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::interp::Settings;
+    use crate::mir::Function;
+    use crate::mir::text::FileHints;
+    use crate::oracle::{Failure, Kind, Tool};
+    use crate::target::{DEFAULT_LLVM, Target};
+
+    fn hit() -> Hit {
+        let spec = FileHints::of("# RUN: llc -mtriple=riscv64").flags.spec(DEFAULT_LLVM).unwrap();
+        let case = Case::new(Function::new(Target::from_spec(&spec).unwrap(), "f"), Settings::default());
+        let verdict = Verdict::without_output(Failure::new(Kind::Invariant, "a rule", String::new()));
+        Hit::new(&Subject::Tool(Tool::Roundtrip), case, verdict, String::new()).unwrap()
+    }
+
+    #[test]
+    fn spares_are_kept_only_for_a_second_opinion() {
+        for (why, spares) in [(Hidden::Known, 0), (Hidden::Baseline, 2)] {
+            let mut buckets = Buckets::new(Rationing::ByFunctions);
+            buckets.add(hit());
+            buckets.add(hit());
+            let task = buckets.due(0).remove(0);
+            buckets.conclude(&task, Conclusion::Hidden { id: "id".into(), cause: hit().failing.cause, why });
+            buckets.add(hit());
+            assert_eq!(buckets.groups[0].spares.len(), spares);
+            assert_eq!(buckets.second_opinions().len(), spares);
+            assert_eq!(buckets.hits()["id"], 3);
+        }
     }
 }
