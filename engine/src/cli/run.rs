@@ -9,7 +9,9 @@ use crate::interp;
 
 /// Run functions in the interpreter, and print what they observably do
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  mirsmith run --trace --seed 3 test.mir")]
+#[command(
+    after_help = "Each function is shown from one start state: the first in which it does something defined.\n\nExample:\n  mirsmith run --trace --seed 3 test.mir"
+)]
 pub(super) struct Args {
     /// A MIR file, or - for standard input
     file: PathBuf,

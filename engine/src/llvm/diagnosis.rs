@@ -68,8 +68,9 @@ pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
             error.split_once(": ").filter(|_| error.starts_with("<stdin>")).map_or(error, |parts| parts.1),
         ))
     } else {
-        // After a signal, the first line is only LLVM's plea for a bug report.
-        let said = stderr.lines().next().filter(|_| matches!(end, End::Exited(status) if status.code().is_some()));
+        // After a signal, which a wrapper script turns into a code, the first line is only LLVM's plea for a bug report.
+        let has_code = matches!(end, End::Exited(status) if status.code().is_some());
+        let said = stderr.lines().next().filter(|line| has_code && !line.starts_with("PLEASE submit"));
         let said = said.map_or(String::new(), |line| format!(": {}", without_numbers(line)));
         abort(AbortKind::Crash, crash_cause(stderr).unwrap_or_else(|| describe_end(end) + &said))
     };
@@ -150,6 +151,7 @@ mod tests {
             "Verifier: Too few operands"
         );
         assert_eq!(cause(127 << 8, "llc: no libLLVM.so\n"), "Crash: exit status: 127: llc: no libLLVM.so");
+        assert_eq!(cause(139 << 8, "PLEASE submit a bug report\n"), "Crash: exit status: 139");
         assert_eq!(cause(1 << 8, "error: <stdin>:17:14: unknown name 'X'\n"), "refused: unknown name 'X'");
     }
 }

@@ -137,6 +137,8 @@ impl Llc {
         let mut command = Command::new(&self.program);
         // Symbolizing a stack takes seconds; the exported names that remain are enough to tell crashes apart.
         command.args(flags).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        // Huge pages halve llc's time in the kernel on a batch of AMDGPU functions.
+        command.env("GLIBC_TUNABLES", std::env::var_os("GLIBC_TUNABLES").unwrap_or("glibc.malloc.hugetlb=1".into()));
         let finished = process::run(&mut command, input.as_bytes(), limits, &self.cancel);
         match finished.map_err(|source| LlcError::Spawn { program: self.name(), source })? {
             Finished { end: End::Cancelled, .. } => Err(LlcError::Cancelled),
