@@ -117,7 +117,7 @@ impl Buckets {
             .get(&key)
             .filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty())
         {
-            let is_settled = self.is_settled(group);
+            let is_settled = matches!(self.groups[group].state, State::InBucket(_)) && !self.is_dismissed(group);
             let group = &mut self.groups[group];
             group.hits += 1;
             if !is_settled && (self.rationing == Rationing::Unlimited || group.spares.len() < MAX_SPARES) {
@@ -145,10 +145,12 @@ impl Buckets {
         self.families[family].waiting.push(group);
     }
 
-    /// Whether the group is in a bucket that no spare can take it out of. Only the others keep spares.
-    fn is_settled(&self, group: usize) -> bool {
-        matches!(&self.groups[group].state,
-            State::InBucket(id) if !matches!(self.buckets.get(id), Some(Bucket::Hidden(Hidden::Baseline))))
+    /// Whether the group's first failure was flaky or is in the baseline too. Only then are its spares of use.
+    fn is_dismissed(&self, group: usize) -> bool {
+        match &self.groups[group].state {
+            State::InBucket(id) => matches!(self.buckets.get(id), Some(Bucket::Hidden(Hidden::Baseline))),
+            state => matches!(state, State::Flaky(_)),
+        }
     }
 
     /// Adds a finding that is reduced already, with the hits that it records.
@@ -213,15 +215,12 @@ impl Buckets {
         (0..self.families.len()).filter_map(|family| self.start_next(family)).collect()
     }
 
-    /// The spares of the groups whose first failure was flaky or is in the baseline too.
+    /// The spares of the dismissed groups.
     pub fn second_opinions(&mut self) -> Vec<Task> {
         let mut tasks = Vec::new();
-        for (index, group) in self.groups.iter_mut().enumerate() {
-            let is_dismissed = match &group.state {
-                State::InBucket(id) => matches!(self.buckets.get(id), Some(Bucket::Hidden(Hidden::Baseline))),
-                state => matches!(state, State::Flaky(_)),
-            };
-            let spares = std::mem::take(&mut group.spares).into_iter().filter(|_| is_dismissed);
+        for index in 0..self.groups.len() {
+            let is_dismissed = self.is_dismissed(index);
+            let spares = std::mem::take(&mut self.groups[index].spares).into_iter().filter(|_| is_dismissed);
             tasks.extend(spares.map(|hit| Task { group: index, hit: Arc::new(hit), is_spare: true }));
         }
         tasks
@@ -254,16 +253,13 @@ impl Buckets {
         };
         group.state = State::InBucket(id.clone());
         self.families[group.family].buckets.insert(id.clone(), cause.clone());
+        if !matches!(conclusion, Conclusion::Hidden { why: Hidden::Baseline, .. }) {
+            group.spares = Vec::new();
+        }
         match conclusion {
-            Conclusion::New(finding) => {
-                group.spares = Vec::new();
-                return self.file(*finding);
-            }
+            Conclusion::New(finding) => return self.file(*finding),
             Conclusion::Hidden { id, why, .. } => drop(self.buckets.entry(id).or_insert(Bucket::Hidden(why))),
             Conclusion::Flaky => {}
-        }
-        if self.is_settled(index) {
-            self.groups[index].spares = Vec::new();
         }
         None
     }
@@ -342,13 +338,12 @@ mod tests {
     use super::*;
     use crate::interp::Settings;
     use crate::mir::Function;
-    use crate::mir::text::FileHints;
     use crate::oracle::{Failure, Kind, Tool};
-    use crate::target::{DEFAULT_LLVM, Target};
+    use crate::target::DEFAULT_LLVM;
+    use crate::testing;
 
     fn hit() -> Hit {
-        let spec = FileHints::of("# RUN: llc -mtriple=riscv64").flags.spec(DEFAULT_LLVM).unwrap();
-        let case = Case::new(Function::new(Target::from_spec(&spec).unwrap(), "f"), Settings::default());
+        let case = Case::new(Function::new(testing::riscv(DEFAULT_LLVM), "f"), Settings::default());
         let verdict = Verdict::without_output(Failure::new(Kind::Invariant, "a rule", String::new()));
         Hit::new(&Subject::Tool(Tool::Roundtrip), case, verdict, String::new()).unwrap()
     }

@@ -74,9 +74,7 @@ impl<'a> FlowEdit<'a> {
         self.redirect(latch, Some(exit));
         // Whatever is read after the loop now lives through the rest of its body.
         self.edit.f.vregs().for_each(|reg| self.edit.extend(reg));
-        for live_in in self.edit.f[exit].live_ins.clone() {
-            self.edit.recheck(live_in.reg);
-        }
+        self.recheck_live_ins(exit);
         let f = &mut *self.edit.f;
         for phi in f.phis(exit).collect::<Vec<_>>() {
             f[phi]
@@ -84,6 +82,12 @@ impl<'a> FlowEdit<'a> {
                 .iter_mut()
                 .filter(|from| from.block() == Some(exiting))
                 .for_each(|from| *from = latch.into());
+        }
+    }
+
+    fn recheck_live_ins(&mut self, block: Block) {
+        for live_in in self.edit.f[block].live_ins.clone() {
+            self.edit.recheck(live_in.reg);
         }
     }
 
@@ -108,9 +112,7 @@ impl<'a> FlowEdit<'a> {
             f.place(inst, into, None);
         }
         f[into].successors = std::mem::take(&mut f[block].successors);
-        for live_in in f[block].live_ins.clone() {
-            self.edit.recheck(live_in.reg);
-        }
+        self.recheck_live_ins(block);
         self.fallthrough[into] = self.fallthrough[block];
         self.absorbed_by[block] = Some(into);
     }
