@@ -19,6 +19,7 @@ pub mod fuzzing;
 mod generate;
 mod harness;
 mod interp;
+mod ir;
 mod isa;
 mod llvm;
 mod mir;
@@ -26,6 +27,7 @@ mod oracle;
 mod passes;
 mod reduce;
 pub mod remat;
+mod semantics;
 mod target;
 #[cfg(test)]
 mod testing;

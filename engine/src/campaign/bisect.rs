@@ -28,7 +28,7 @@ pub(super) fn bisect(
         let carry = LlcPasses::UpTo(stages[0].clone(), suspect.clone());
         let arrived = match position {
             0 => case.clone(),
-            _ => match llc.run_one(Request { passes: &carry, verify: false }, case.input())? {
+            _ => match llc.run_one(Request { passes: &carry, verify: false }, &case.function)? {
                 Outcome::Output(function) => case.with_function(*function),
                 _ => break,
             },

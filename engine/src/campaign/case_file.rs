@@ -152,7 +152,7 @@ impl CaseFile {
     pub fn settings(&self, function: &Function, states: States) -> Settings {
         let usual = Settings::default();
         let vlen = states.vlen.or(self.states.vlen).unwrap_or(usual.vlen);
-        let promised = self.module.ir.as_deref().and_then(|ir| promised_vlens(ir, function.name()));
+        let promised = self.module.ir_text().and_then(|ir| promised_vlens(ir, function.name()));
         Settings {
             seed: states.seed.or(self.states.seed).unwrap_or(usual.seed),
             states: states.count.unwrap_or(States::DEFAULT_COUNT),
@@ -162,11 +162,8 @@ impl CaseFile {
 
     /// A case for each function, with the rematerializer's operations that stand above it.
     pub fn cases(&self, states: impl Into<States>) -> Result<Vec<Case>, FileError> {
-        let (ir, states) = (self.module.ir.as_deref().map(Arc::from), states.into());
-        let case = |function: &Function| Case {
-            ir: ir.clone(),
-            ..Case::new(function.clone(), self.settings(function, states))
-        };
+        let states = states.into();
+        let case = |function: &Function| Case::new(function.clone(), self.settings(function, states));
         let mut cases: Vec<_> = self.module.functions.iter().map(case).collect();
         let parse = |text: &str| Script::parse(text).map_err(|error| FileError(format!("{}:{error}", self.name)));
         match &mut cases[..] {

@@ -75,7 +75,7 @@ fn carry(variant: &Variant, mut cases: Vec<Case>) -> Result<Inputs, LlcError> {
         return Ok(Inputs { cases, lost: Vec::new() });
     };
     let mut carried = vec![Err(Hangs::NOT_RUN.to_owned()); cases.len()];
-    let inputs: Vec<_> = cases.iter().map(Case::input).collect();
+    let inputs: Vec<_> = cases.iter().map(|case| &case.function).collect();
     // What an earlier pass breaks is a finding of that pass's job, and must not be blamed on this one.
     let mut hangs = Hangs::default();
     llc.run(Request { passes, verify: false }, &inputs, &mut |index, outcome| {

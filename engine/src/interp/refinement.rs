@@ -82,7 +82,7 @@ fn try_compare<'f, M: Machine<'f>>(
     let mut candidate = after.map(|after| M::new(after).map(|machine| (after, machine))).transpose()?;
     let mut expected = Env::new(Role::Reference, Start::new(settings, 0));
     let mut actual = Env::new(Role::Candidate, expected.start);
-    let (mut compared, mut obstacle) = (0, None);
+    let (mut compared, mut obstacle, mut only_input_ran) = (0, None, None);
     for state in 0..ATTEMPTS_PER_STATE * settings.states {
         // A function that runs past the step limit once usually always does.
         if compared == settings.states || (state >= settings.states && obstacle == Some(Stop::StepLimit)) {
@@ -109,7 +109,8 @@ fn try_compare<'f, M: Machine<'f>>(
                 Err(stop @ Stop::Trap(_)) => Some((Symptom::Trap, unfinished(&stop))),
                 Err(stop @ Stop::Loops) => Some((Symptom::EndlessLoop, unfinished(&stop))),
                 Err(stop) => {
-                    obstacle = Some(stop);
+                    obstacle = Some(stop.clone());
+                    only_input_ran = Some(stop);
                     continue;
                 }
             };
@@ -131,6 +132,10 @@ fn try_compare<'f, M: Machine<'f>>(
                 break;
             }
         }
+    }
+    // The states that agree say nothing about one on which the output could not be run.
+    if let Some(stop) = only_input_ran {
+        return Err(stop);
     }
     if compared == 0 {
         return Err(obstacle.unwrap_or(Stop::Undefined("nothing defined is observed")));

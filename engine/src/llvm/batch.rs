@@ -11,15 +11,8 @@ use std::os::unix::process::ExitStatusExt;
 use super::diagnosis::{self, Abort, Reason};
 use super::process::End;
 use super::{Llc, LlcError, LlcPasses};
+use crate::mir::Function;
 use crate::mir::text::{parse_document, print_function_as, split_documents};
-use crate::mir::{Function, Module};
-
-/// A function, with the IR module that it needs.
-#[derive(Clone, Copy)]
-pub(crate) struct Input<'a> {
-    pub function: &'a Function,
-    pub ir: Option<&'a str>,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Request<'a> {
@@ -54,16 +47,16 @@ impl From<LlcError> for Halt {
 impl Llc {
     /// Calls `visit` once with the index and the outcome of each input, until it breaks. Failures
     /// come as they are found, so outputs may come out of order.
-    pub fn run(&self, request: Request, inputs: &[Input], visit: &mut Visit) -> Result<(), LlcError> {
+    pub fn run(&self, request: Request, inputs: &[&Function], visit: &mut Visit) -> Result<(), LlcError> {
         let mut batch = Batch { llc: self, request, inputs, visit };
         let mut start = 0;
         let mut names = rustc_hash::FxHashSet::default();
         let result = (1..=inputs.len()).try_for_each(|end| {
             // One file has one target and one IR module, whose functions keep their names.
             let (last, next) = (inputs[end - 1], inputs.get(end));
-            names.extend(last.ir.map(|_| last.function.name()));
-            let same_file = |next: &Input| next.ir == last.ir && next.function.target() == last.function.target();
-            if next.is_some_and(|next| same_file(next) && !names.contains(next.function.name())) {
+            names.extend(last.ir().map(|_| last.name()));
+            let same_file = |next: &&Function| next.ir() == last.ir() && next.file_target() == last.file_target();
+            if next.is_some_and(|next| same_file(next) && !names.contains(next.name())) {
                 return Ok(());
             }
             names.clear();
@@ -73,7 +66,7 @@ impl Llc {
     }
 
     /// The outcome of one function.
-    pub fn run_one(&self, request: Request, input: Input) -> Result<Outcome, LlcError> {
+    pub fn run_one(&self, request: Request, input: &Function) -> Result<Outcome, LlcError> {
         let mut result = Outcome::Unreadable("no output".into());
         self.run(request, &[input], &mut |_, outcome| {
             result = outcome;
@@ -86,7 +79,7 @@ impl Llc {
 struct Batch<'a, 'v> {
     llc: &'a Llc,
     request: Request<'a>,
-    inputs: &'a [Input<'a>],
+    inputs: &'a [&'a Function],
     visit: &'a mut Visit<'v>,
 }
 
@@ -136,17 +129,17 @@ impl Batch<'_, '_> {
 
     fn name(&self, index: usize) -> String {
         let input = self.inputs[index];
-        if input.ir.is_some() { input.function.name().to_owned() } else { format!("f{index}") }
+        if input.ir().is_some() { input.name().to_owned() } else { format!("f{index}") }
     }
 
     /// The file, and where each function starts in it.
     fn file(&self, chunk: &[usize]) -> (String, Vec<usize>) {
-        let is_present = |name: &str| chunk.iter().any(|&index| self.inputs[index].function.name() == name);
-        let ir = self.inputs[chunk[0]].ir.map(|ir| without_absent_bodies(ir, is_present));
-        let mut text = Module { ir, functions: Vec::new() }.to_string();
+        let is_present = |name: &str| chunk.iter().any(|&index| self.inputs[index].name() == name);
+        let ir = self.inputs[chunk[0]].ir().map(|ir| without_absent_bodies(ir.text(), is_present));
+        let mut text = ir.map_or(String::new(), |ir| format!("--- |\n{}\n...\n", ir.trim_ascii_end()));
         let starts = chunk.iter().map(|&index| {
             let start = text.len();
-            print_function_as(self.inputs[index].function, &self.name(index), &mut text);
+            print_function_as(self.inputs[index], &self.name(index), &mut text);
             start
         });
         let starts = starts.collect();
@@ -158,7 +151,7 @@ impl Batch<'_, '_> {
         let flags = |passes: &LlcPasses, verify: bool| {
             let fixed =
                 ["-simplify-mir", "-x=mir", "-o=-"].into_iter().chain(verify.then_some("-verify-machineinstrs"));
-            [self.inputs[chunk[0]].function.target().llc_flags(), passes.flags(), fixed.map(String::from).collect()]
+            [self.inputs[chunk[0]].file_target().llc_flags(), passes.flags(), fixed.map(String::from).collect()]
                 .concat()
         };
         let finished = self.llc.execute(&flags(self.request.passes, self.request.verify), &text, chunk.len())?;
@@ -213,7 +206,7 @@ impl Batch<'_, '_> {
     }
 
     fn deliver(&mut self, chunk: &[usize], stdout: &str) -> Result<(), Halt> {
-        let target = self.inputs[chunk[0]].function.target();
+        let target = self.inputs[chunk[0]].file_target();
         let (_, documents) = split_documents(stdout);
         if documents.len() < chunk.len() || !documents[0].contains("name:") {
             let start: String = stdout.chars().take(60).collect();
@@ -225,11 +218,14 @@ impl Batch<'_, '_> {
             return Err(self.misbehaves("succeeds but its output is cut short".into()));
         }
         // With an IR module, functions come in its order, and a pass may add some.
-        let in_order = self.inputs[chunk[0]].ir.is_none();
+        let in_order = self.inputs[chunk[0]].ir().is_none();
         let mut by_name = rustc_hash::FxHashMap::default();
         let mut unreadable = String::from("the function is missing from the output");
         for (position, document) in documents.iter().enumerate() {
-            match (parse_document(document, target), chunk.get(position).filter(|_| in_order)) {
+            match (
+                parse_document(document, target, self.inputs[chunk[0]].ir()),
+                chunk.get(position).filter(|_| in_order),
+            ) {
                 (Ok(function), Some(&index)) => self.deliver_one(index, function)?,
                 (Err(error), Some(&index)) => self.report(index, Outcome::Unreadable(error.message().to_owned()))?,
                 (Ok(function), None) => drop(by_name.insert(function.name.clone(), function)),
@@ -237,7 +233,7 @@ impl Batch<'_, '_> {
             }
         }
         for &index in chunk.iter().filter(|_| !in_order) {
-            match by_name.remove(self.inputs[index].function.name()) {
+            match by_name.remove(self.inputs[index].name()) {
                 Some(function) => self.deliver_one(index, function)?,
                 None => self.report(index, Outcome::Unreadable(unreadable.clone()))?,
             }
@@ -246,7 +242,7 @@ impl Batch<'_, '_> {
     }
 
     fn deliver_one(&mut self, index: usize, mut output: Function) -> Result<(), Halt> {
-        output.name.clone_from(&self.inputs[index].function.name);
+        output.name.clone_from(&self.inputs[index].name);
         self.report(index, Outcome::Output(Box::new(output)))
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-pub(crate) use batch::{Input, Outcome, Request};
+pub(crate) use batch::{Outcome, Request};
 pub(crate) use diagnosis::{Abort, AbortKind};
 pub(crate) use passes::{LlcPasses, Stage};
 pub(crate) use pipeline::Pipeline;

@@ -1,6 +1,7 @@
 //! A machine function and its arenas.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
@@ -8,6 +9,7 @@ use super::layout::Layout;
 use super::{
     Block, BlockData, Constraint, CustomMask, Header, Inst, InstData, Property, RegMask, VReg, VRegData, VRegName,
 };
+use crate::ir;
 use crate::target::{PhysReg, RegClass, Target};
 
 /// A piece of text that its function carries without interpreting it.
@@ -19,6 +21,7 @@ entity_impl!(Text, "text");
 #[derive(Clone)]
 pub struct Function {
     pub(super) target: Target,
+    ir: Option<Arc<ir::Module>>,
     pub(crate) name: String,
     pub(crate) header: Header,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
@@ -39,6 +42,7 @@ impl Function {
     pub(crate) fn new(target: Target, name: impl Into<String>) -> Function {
         Function {
             target,
+            ir: None,
             name: name.into(),
             header: Header::default(),
             blocks: PrimaryMap::new(),
@@ -61,6 +65,20 @@ impl Function {
     /// The target whose opcodes and registers it uses.
     pub fn target(&self) -> Target {
         self.target
+    }
+
+    /// The target that llc's flags select for the function's file, before the function's own attributes apply.
+    pub(crate) fn file_target(&self) -> Target {
+        self.target
+    }
+
+    /// The IR module that defines the function and declares what it refers to.
+    pub(crate) fn ir(&self) -> Option<&Arc<ir::Module>> {
+        self.ir.as_ref()
+    }
+
+    pub(crate) fn set_ir(&mut self, ir: Option<Arc<ir::Module>>) {
+        self.ir = ir;
     }
 
     /// Makes room for `insts` more instructions, and as many registers.

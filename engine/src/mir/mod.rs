@@ -18,6 +18,8 @@ mod retarget;
 pub(crate) mod text;
 mod vreg;
 
+use std::sync::Arc;
+
 pub use block::Block;
 pub(crate) use block::{BlockData, LiveIn, Successor};
 pub use function::Function;
@@ -33,15 +35,36 @@ pub(crate) use text::Yaml;
 pub use vreg::VReg;
 pub(crate) use vreg::{Constraint, VRegData, VRegName};
 
+use crate::ir;
+
 /// The contents of a `.mir` file. `Display` prints it.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
-    /// The embedded IR document, with its indentation.
-    pub(crate) ir: Option<String>,
+    /// The embedded IR document. Each of the functions has it too.
+    ir: Option<Arc<ir::Module>>,
     pub(crate) functions: Vec<Function>,
 }
 
 impl Module {
+    /// A file of `functions`, which all have the same IR or none.
+    pub(crate) fn of(functions: Vec<Function>) -> Module {
+        Module { ir: functions.first().and_then(Function::ir).cloned(), functions }
+    }
+
+    pub(crate) fn ir(&self) -> Option<&Arc<ir::Module>> {
+        self.ir.as_ref()
+    }
+
+    pub(crate) fn ir_text(&self) -> Option<&str> {
+        self.ir().map(|ir| ir.text())
+    }
+
+    /// Replaces the IR of the file and of each function.
+    pub(crate) fn set_ir(&mut self, text: Option<String>) {
+        self.ir = text.map(ir::Module::new);
+        self.functions.iter_mut().for_each(|function| function.set_ir(self.ir.clone()));
+    }
+
     /// The functions, in file order.
     pub fn functions(&self) -> &[Function] {
         &self.functions
@@ -55,6 +78,6 @@ impl Module {
 
 impl From<Function> for Module {
     fn from(function: Function) -> Module {
-        Module { ir: None, functions: vec![function] }
+        Module::of(vec![function])
     }
 }

@@ -88,7 +88,7 @@ pub(super) fn compare_managers(
 ) -> Result<(), LlcError> {
     let mut legacy: Vec<(usize, Box<Function>)> = Vec::new();
     let mut flow = ControlFlow::Continue(());
-    let inputs: Vec<_> = cases.iter().map(Case::input).collect();
+    let inputs: Vec<_> = cases.iter().map(|case| &case.function).collect();
     llc.run(Request { passes: &LlcPasses::RunPass(pass.into()), verify: true }, &inputs, &mut |index, outcome| {
         match outcome {
             Outcome::Output(function) => legacy.push((index, function)),

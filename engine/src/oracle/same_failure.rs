@@ -67,7 +67,7 @@ pub(crate) struct SameFailure<'a> {
 
 impl<'a> SameFailure<'a> {
     pub fn new(subject: &'a Subject, original: &'a Reduced, cancel: &'a Cancel) -> SameFailure<'a> {
-        let Case { function, settings, ir, script } = &original.case;
+        let Case { function, settings, script } = &original.case;
         SameFailure {
             subject,
             cancel,
@@ -76,7 +76,7 @@ impl<'a> SameFailure<'a> {
             undefined_reads: reduce::undefined_reads(function),
             must_behave: original.cause.kind != Kind::Miscompile && behaves(function, settings),
             must_end_soon: ends_soon(function, settings),
-            has_ir: ir.is_some(),
+            has_ir: function.ir().is_some(),
             script: script.clone(),
             hangs_left: usize::MAX,
         }
@@ -100,8 +100,11 @@ impl<'a> SameFailure<'a> {
 
     /// `module` with the rest of the case as it is now.
     pub fn case(&self, module: &Module) -> Case {
-        let (ir, script) = (module.ir.as_deref().map(Into::into), self.script.clone());
-        Case { function: module.functions[0].clone(), ir, script, settings: self.original.case.settings }
+        Case {
+            function: module.functions[0].clone(),
+            script: self.script.clone(),
+            settings: self.original.case.settings,
+        }
     }
 
     fn is_same(&self, case: &Case, verdict: &Verdict) -> bool {
@@ -196,7 +199,7 @@ impl Predicate for SameFailure<'_> {
     }
 
     fn improved(&mut self, best: &Module, _: &'static str) -> Result<(), LlcError> {
-        self.has_ir = best.ir.is_some();
+        self.has_ir = best.ir().is_some();
         Ok(())
     }
 }

@@ -130,7 +130,7 @@ impl Subject {
             }),
             Subject::Managers(llc, pass) => super::differential::compare_managers(llc, pass, cases, visit),
             Subject::Llc(llc, passes) => {
-                let inputs: Vec<_> = cases.iter().map(Case::input).collect();
+                let inputs: Vec<_> = cases.iter().map(|case| &case.function).collect();
                 llc.run(Request { passes, verify: true }, &inputs, &mut |index, outcome| {
                     visit(index, check_outcome(&cases[index], outcome))
                 })
@@ -156,7 +156,7 @@ impl Subject {
     /// What llc prints for `case` when its verifier does not stop it.
     pub fn printed(&self, case: &Case) -> Result<Option<Box<Function>>, LlcError> {
         let Subject::Llc(llc, passes) = self else { return Ok(None) };
-        let outcome = llc.run_one(Request { passes, verify: false }, case.input())?;
+        let outcome = llc.run_one(Request { passes, verify: false }, &case.function)?;
         Ok(if let Outcome::Output(after) = outcome { Some(after) } else { None })
     }
 

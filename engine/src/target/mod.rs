@@ -59,6 +59,9 @@ pub(crate) struct TargetSpec {
     pub triple: String,
     pub cpu: String,
     pub attrs: String,
+    /// The value of `-target-abi`.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub abi: String,
     /// The major release asked for; the tables are the nearest that exist.
     pub llvm: u32,
 }
@@ -98,7 +101,13 @@ impl Target {
     /// The target that llc of major release `llvm` selects with `-mtriple`, `-mcpu` and `-mattr`.
     /// `cpu` and `attrs` may be empty. Without tables for that release, the nearest are used.
     pub fn new(triple: &str, cpu: &str, attrs: &str, llvm: u32) -> Result<Target, TargetError> {
-        Target::from_spec(&TargetSpec { triple: triple.into(), cpu: cpu.into(), attrs: attrs.into(), llvm })
+        Target::from_spec(&TargetSpec {
+            triple: triple.into(),
+            cpu: cpu.into(),
+            attrs: attrs.into(),
+            abi: String::new(),
+            llvm,
+        })
     }
 
     pub(crate) fn from_spec(spec: &TargetSpec) -> Result<Target, TargetError> {
@@ -125,7 +134,7 @@ impl Target {
     /// The flags that select this target in llc.
     pub(crate) fn llc_flags(self) -> Vec<String> {
         let spec = self.spec();
-        let flags = [("mtriple", &spec.triple), ("mcpu", &spec.cpu), ("mattr", &spec.attrs)];
+        let flags = [("mtriple", &spec.triple), ("mcpu", &spec.cpu), ("mattr", &spec.attrs), ("target-abi", &spec.abi)];
         flags.iter().filter(|flag| !flag.1.is_empty()).map(|(name, value)| format!("-{name}={value}")).collect()
     }
 

@@ -51,7 +51,7 @@ fn opcodes(function: &Function) -> impl Iterator<Item = &str> {
 
 /// What llc makes of `functions`. It verifies them as it reads them.
 fn run_llc(functions: &[Function], flags: &[&str]) -> Vec<Function> {
-    let (target, module) = (functions[0].target(), Module { ir: None, functions: functions.to_vec() });
+    let (target, module) = (functions[0].target(), Module::of(functions.to_vec()));
     let output = testing::llc(target, flags, &module.to_string()).unwrap_or_else(|error| panic!("{target:?}: {error}"));
     Module::parse(&output, target).unwrap().functions
 }

@@ -15,7 +15,12 @@ pub(super) enum Carried {
     Trusted,
 }
 
-pub(super) fn parse_function(document: &str, target: Target, carried: Carried) -> Result<Function, Fault> {
+pub(super) fn parse_function(
+    document: &str,
+    target: Target,
+    ir: Option<&std::sync::Arc<crate::ir::Module>>,
+    carried: Carried,
+) -> Result<Function, Fault> {
     let fields = fields(document)?;
     let mut keys = rustc_hash::FxHashSet::default();
     if let Some(second) = fields.iter().find(|field| !keys.insert(field.key)) {
@@ -28,6 +33,7 @@ pub(super) fn parse_function(document: &str, target: Target, carried: Carried) -
     let name = find("name")
         .ok_or_else(|| Fault::new(fields.first().map_or(document, |f| f.key), "the function has no `name:`"))?;
     let mut scope = Scope::new(Function::new(target, scalar(name)?));
+    scope.function.set_ir(ir.cloned());
     scope.function.reserve(find("body").map_or(0, |body| body.value.len() / 48));
 
     // llc numbers virtual registers as it meets them, in this order of keys.

@@ -19,6 +19,7 @@ mod words;
 mod yaml;
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 pub(crate) use diff::diff_lines;
 pub use error::ParseError;
@@ -27,6 +28,7 @@ pub(crate) use run_line::{FileHints, LlcFlags, promised_vlens};
 pub(crate) use yaml::Yaml;
 
 use super::{Function, Module};
+use crate::ir;
 use crate::target::Target;
 use document::{Document, documents};
 use error::Fault;
@@ -57,10 +59,10 @@ fn parse_module(text: &str, target: Target) -> Result<Module, Fault> {
     let mut names = rustc_hash::FxHashSet::default();
     for document in documents(text) {
         match document {
-            Document::Ir(ir) if module.ir.is_none() && module.functions.is_empty() => module.ir = Some(ir.to_owned()),
+            Document::Ir(ir) if module.ir.is_none() && module.functions.is_empty() => module.set_ir(Some(ir.into())),
             Document::Ir(ir) => return Err(Fault::new(ir, "only the first document may hold LLVM IR")),
             Document::Function(text) => {
-                let function = keys::parse_function(text, target, keys::Carried::Checked)?;
+                let function = keys::parse_function(text, target, module.ir(), keys::Carried::Checked)?;
                 if !names.insert(function.name.clone()) {
                     return Err(Fault::new(text, format!("a second function named `{}`", function.name)));
                 }
@@ -84,8 +86,13 @@ pub(crate) fn split_documents(text: &str) -> (Option<&str>, Vec<&str>) {
 }
 
 /// Reads one of [`split_documents`]' functions. The keys that are only carried are not checked.
-pub(crate) fn parse_document(document: &str, target: Target) -> Result<Function, ParseError> {
-    keys::parse_function(document, target, keys::Carried::Trusted).map_err(|fault| ParseError::locate(document, fault))
+pub(crate) fn parse_document(
+    document: &str,
+    target: Target,
+    ir: Option<&Arc<ir::Module>>,
+) -> Result<Function, ParseError> {
+    keys::parse_function(document, target, ir, keys::Carried::Trusted)
+        .map_err(|fault| ParseError::locate(document, fault))
 }
 
 #[cfg(test)]

@@ -48,7 +48,7 @@ impl fmt::Debug for Function {
 
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(ir) = &self.ir {
+        if let Some(ir) = self.ir_text() {
             write!(f, "--- |\n{}\n...\n", ir.trim_ascii_end())?;
         }
         self.functions.iter().try_for_each(|function| function.fmt(f))

@@ -93,7 +93,9 @@ fn hybrid(diff: &Diff, applied: &[usize]) -> Option<Function> {
             None => format!("  bb.{}:\n", diff.before[*blocks.next()?].number),
         };
     }
-    let mut hybrid = parse_document(&text, diff.before.target()).ok()?;
+    let mut hybrid = parse_document(&text, diff.before.target(), None).ok()?;
+    hybrid.name = diff.before.name.clone();
+    hybrid.set_ir(diff.before.ir().cloned());
     hybrid.header = diff.after.header.clone();
     hybrid.header.live_ins.clear();
     for (position, &original) in diff.before.blocks().iter().enumerate() {

@@ -9,7 +9,7 @@ use crate::passes::{Analyses, settle};
 /// What llc makes of each function, or its error output. A batch that fails is halved.
 fn llc_each(flags: &[&str], functions: &[Function]) -> Vec<Result<Function, String>> {
     let Some(target) = functions.first().map(Function::target) else { return Vec::new() };
-    let text = Module { ir: None, functions: functions.to_vec() }.to_string();
+    let text = Module::of(functions.to_vec()).to_string();
     match testing::llc(target, flags, &text) {
         Ok(output) => Module::parse(&output, target).unwrap().functions.into_iter().map(Ok).collect(),
         Err(error) if functions.len() == 1 => vec![Err(error)],
@@ -60,7 +60,7 @@ impl Tally {
     /// Whatever llc can say about `pass` on these functions.
     fn check(&mut self, pass: &str, functions: Vec<Function>) {
         if pass == I1_COPIES {
-            assert_llc_verifies(Module { ir: None, functions });
+            assert_llc_verifies(Module::of(functions));
         } else if pass == EXEC_MASKING || functions[0].target().llvm() == 18 {
             self.compare(pass, &functions);
         }
@@ -173,8 +173,7 @@ fn assert_llc_verifies(mut module: Module) -> usize {
 #[test]
 #[ignore = "needs llc-22"]
 fn i1_copies_passes_llcs_verifier_on_generated_functions() {
-    let modules =
-        batches(amdgpu_recipes(I1_COPIES), testing::count(600)).map(|functions| Module { ir: None, functions });
+    let modules = batches(amdgpu_recipes(I1_COPIES), testing::count(600)).map(Module::of);
     println!("{} outputs verify", modules.map(assert_llc_verifies).sum::<usize>());
 }
 

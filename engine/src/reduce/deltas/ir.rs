@@ -4,8 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Chunk, DeltaPass, Step};
 use super::{debug_info, ir_block_references, ir_function_references, ir_instruction_references, memory_operands};
+use crate::ir::{self, Item, Name};
 use crate::mir::{Function, Module};
-use crate::reduce::edit::ir::{self, Item, Name};
+use crate::reduce::edit::ir::names_target;
 
 pub(super) static PASS: DeltaPass = DeltaPass {
     name: "ir",
@@ -33,7 +34,7 @@ fn is_metadata((sigil, name): Name) -> bool {
 
 /// IR that names the target stays, so that the file still says how to run it.
 fn remove_module(module: &mut Module, chunk: &mut Chunk) {
-    if module.ir.as_deref().is_none_or(ir::names_target) || !chunk.take() {
+    if module.ir_text().is_none_or(names_target) || !chunk.take() {
         return;
     }
     let mut functions = module.functions.clone();
@@ -44,12 +45,13 @@ fn remove_module(module: &mut Module, chunk: &mut Chunk) {
         detach(f) && !ir::names(&f.to_string()).any(|name| name.0 == '@' || is_metadata(name))
     };
     if functions.iter_mut().all(stands_alone) {
-        *module = Module { ir: None, functions };
+        module.functions = functions;
+        module.set_ir(None);
     }
 }
 
 fn remove_bodies(module: &mut Module, chunk: &mut Chunk) {
-    let Some(text) = module.ir.as_mut().filter(|ir| !ir.contains("blockaddress")) else { return };
+    let Some(old) = module.ir().filter(|ir| !ir.text().contains("blockaddress")).cloned() else { return };
     let mut functions: FxHashMap<_, _> = module.functions.iter_mut().map(|f| (f.name.clone(), f)).collect();
     let mut without_body = |item: Item| {
         let signature = item.signature()?;
@@ -61,13 +63,14 @@ fn remove_bodies(module: &mut Module, chunk: &mut Chunk) {
         **f = detach(&mut detached).then_some(detached)?;
         Some(format!("{signature}{{ unreachable }}\n"))
     };
-    *text =
-        ir::items(text).into_iter().map(|item| without_body(item).unwrap_or_else(|| item.text.to_owned())).collect();
+    let items = ir::items(old.text()).into_iter();
+    let text = items.map(|item| without_body(item).unwrap_or_else(|| item.text.to_owned())).collect();
+    module.set_ir(Some(text));
 }
 
 /// The sites are the items that nothing names. What only they need goes with them.
 fn remove_items(module: &mut Module, chunk: &mut Chunk) {
-    let Some(text) = &module.ir else { return };
+    let Some(text) = module.ir_text() else { return };
     let items = ir::items(text);
     let machine_text: String = module.functions.iter().map(Function::to_string).collect();
     let mut pending: Vec<_> = ir::names(&machine_text).collect();
@@ -95,12 +98,13 @@ fn remove_items(module: &mut Module, chunk: &mut Chunk) {
             pending.extend(ir::names(items[index].text));
         }
     }
-    module.ir = Some(items.iter().zip(stays).filter(|item| item.1).map(|item| item.0.text).collect());
+    let text = items.iter().zip(stays).filter(|item| item.1).map(|item| item.0.text).collect();
+    module.set_ir(Some(text));
 }
 
 /// Thins out each `attributes #N = { ... }`.
 fn remove_attributes(module: &mut Module, chunk: &mut Chunk) {
-    let Some(text) = &mut module.ir else { return };
+    let Some(text) = module.ir_text() else { return };
     let mut thinned = |item: Item| {
         let (head, list) = item.text.split_once('{').filter(|_| item.starts_with("attributes"))?;
         let (mut quoted, mut depth) = (false, 0);
@@ -110,9 +114,10 @@ fn remove_attributes(module: &mut Module, chunk: &mut Chunk) {
             c == ' ' && !quoted && depth == 0
         };
         let attributes = list.rsplit_once('}')?.0.split(is_separator).filter(|attribute| !attribute.is_empty());
-        let kept: Vec<_> = attributes.filter(|attribute| ir::names_target(attribute) || !chunk.take()).collect();
+        let kept: Vec<_> = attributes.filter(|attribute| names_target(attribute) || !chunk.take()).collect();
         // A group may not be empty.
         Some(format!("{head}{{ {} }}\n", if kept.is_empty() { "nounwind".into() } else { kept.join(" ") }))
     };
-    *text = ir::items(text).into_iter().map(|item| thinned(item).unwrap_or_else(|| item.text.to_owned())).collect();
+    let text = ir::items(text).into_iter().map(|item| thinned(item).unwrap_or_else(|| item.text.to_owned())).collect();
+    module.set_ir(Some(text));
 }

@@ -46,7 +46,7 @@ fn read_with_llc(target: Target, text: &str) -> Result<String, String> {
 
 /// Each candidate that llc rejects, with what it says. Those with the same IR share a process while all are accepted.
 fn rejections(target: Target, candidates: &[Module]) -> Vec<(String, String)> {
-    let (without_ir, with_ir): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| candidate.ir.is_none());
+    let (without_ir, with_ir): (Vec<_>, Vec<_>) = candidates.iter().partition(|candidate| candidate.ir().is_none());
     let mut together = Module::default();
     for (index, function) in without_ir.iter().flat_map(|candidate| &candidate.functions).enumerate() {
         together.functions.push(function.clone());

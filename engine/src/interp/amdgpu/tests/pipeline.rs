@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use crate::generate::{Form, Recipe, Shape};
 use crate::interp::{Equivalence, Settings, refines};
-use crate::llvm::{Cancel, Input, Llc, LlcLimits, LlcPasses, Outcome, Request, Stage};
+use crate::llvm::{Cancel, Llc, LlcLimits, LlcPasses, Outcome, Request, Stage};
 use crate::testing;
 
 #[test]
@@ -17,7 +17,7 @@ fn generated_functions_can_be_compared_at_the_end_of_the_pipeline() {
         let recipe =
             Recipe { target: testing::amdgpu(cpu, 22), pass: "", form: Form::Selected, shape: Shape::Pipeline };
         let functions: Vec<_> = (0..testing::count(60) as u64).map(|index| recipe.nth(0, index)).collect();
-        let inputs: Vec<_> = functions.iter().map(|function| Input { function, ir: None }).collect();
+        let inputs: Vec<_> = functions.iter().collect();
         let (mut outputs, mut compared, mut others) = (0, 0, BTreeMap::<String, Vec<usize>>::new());
         let mut visit = |index: usize, outcome| {
             if let Outcome::Output(output) = outcome {
