@@ -15,6 +15,7 @@ use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use choose::Choose;
+pub(crate) use mutate::observe_unused_results;
 
 use crate::mir::Function;
 use crate::target::{Arch, Target};

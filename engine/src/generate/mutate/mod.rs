@@ -66,6 +66,16 @@ pub(crate) fn mutate(seed: &Function, u: &mut Unstructured, shape: Shape) -> Fun
     mutant.function
 }
 
+/// Adds a use to each result that nothing reads, and a return if the last block has none.
+///
+/// The function is left as it is if that would break a rule of the verifier.
+pub(crate) fn observe_unused_results(function: &mut Function) {
+    let mut mutant = Mutant::new(function, Shape::Edge);
+    if mutant.attempt(observe::unused_results) {
+        *function = mutant.function;
+    }
+}
+
 struct Mutant {
     function: Function,
     /// The most that the function may have of each.
