@@ -68,7 +68,7 @@ impl TargetFlags {
 
     /// Says if the tables are another release's, or lack a feature of `-mattr`.
     pub fn note_doubts(&self, target: Target) {
-        let (arch, wanted, used) = (target.arch().name(), target.spec().llvm, target.llvm());
+        let (arch, wanted, used) = (target.arch().name(), target.llvm(), target.tables_llvm());
         if wanted != used {
             note_once(format!(
                 "there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones"

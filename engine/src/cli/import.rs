@@ -32,8 +32,7 @@ pub(super) fn run(args: Args) -> Result {
         args.out.or_else(target::import_folder).ok_or("there is no home folder: set MIRSMITH_TABLES or pass --out")?;
     let arches: Vec<_> =
         Arch::ALL.into_iter().filter(|arch| args.backend.as_ref().is_none_or(|name| name == arch.name())).collect();
-    let compiler = std::env::var_os("CXX").unwrap_or("c++".into());
-    for path in target::import(&args.llvm_config, &compiler, &arches, &folder)? {
+    for path in target::import(&args.llvm_config, &arches, &folder)? {
         output::line(format_args!("wrote {}", path.display()));
     }
     if target::import_folder().as_ref() != Some(&folder) {

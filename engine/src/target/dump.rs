@@ -15,6 +15,8 @@ pub(super) struct Dump {
     pub masks: Vec<Mask>,
     pub features: Vec<FeatureRow>,
     pub processors: Vec<Processor>,
+    /// For each group of like processors, the class of each operand of each opcode.
+    pub operand_classes: Vec<Vec<Option<u16>>>,
 }
 
 #[derive(Deserialize)]
@@ -68,5 +70,6 @@ pub(super) struct Processor {
     pub cpu: String,
     pub features: Vec<u16>,
     pub reserved: Vec<u16>,
-    pub operand_classes: Vec<Option<u16>>,
+    /// An index into [`Dump::operand_classes`].
+    pub operand_classes: u16,
 }

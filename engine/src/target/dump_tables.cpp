@@ -1,6 +1,7 @@
 // Prints, as JSON, what libLLVM knows about one backend: `dump_tables amdgpu|riscv`.
-// `dump.rs` declares the same structure. Builds against LLVM 18 and later, through the
-// target-independent headers alone.
+// `dump.rs` declares the same structure. It uses the target-independent headers alone, and asks the
+// compiler which form an interface has, since a development branch changes under one version number.
+// The compiler is given -DWITH_AMDGPU and -DWITH_RISCV for the backends to link.
 
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -15,15 +16,33 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
+#include <map>
+
+namespace llvm {
+class LLVMTargetMachine;
+}
+
 using namespace llvm;
 
 namespace {
 
-#if LLVM_VERSION_MAJOR < 20
-using CodeGenMachine = LLVMTargetMachine;
-#else
-using CodeGenMachine = TargetMachine;
-#endif
+// Applies the first of two functions that compiles for `Arg`.
+template <typename First, typename Second, typename T> auto either(T &&Arg, First A, Second B) {
+  if constexpr (std::is_invocable_v<First, T>)
+    return A(Arg);
+  else
+    return B(Arg);
+}
+
+// The value of `New`, an expression in `X`, if this LLVM accepts it, else that of `Old`.
+#define EITHER(Arg, New, Old)                                                                                          \
+  either(Arg, [&](auto &&X) -> decltype(New) { return New; }, [&](auto &&X) -> decltype(Old) { return Old; })
+
+using CodeGenMachine =
+    std::conditional_t<std::is_constructible_v<MachineModuleInfo, TargetMachine *>, TargetMachine, LLVMTargetMachine>;
+
+// The name of a feature or a processor.
+template <typename Entry> StringRef keyOf(const Entry &Row) { return EITHER(Row, X.key(), X.Key); }
 
 // An empty function on one subtarget: LLVM answers most questions only for a function.
 struct Probe {
@@ -35,29 +54,25 @@ struct Probe {
   MachineFunction *MF;
 
   Probe(std::string TripleName, std::string Cpu, StringRef Attrs) : TripleName(TripleName), Cpu(Cpu) {
-#if LLVM_VERSION_MAJOR < 21
-    const std::string &TT = TripleName;
-#else
     Triple TT(TripleName);
-#endif
     std::string Error;
-    const Target *T = TargetRegistry::lookupTarget(TT, Error);
+    const Target *T = TargetRegistry::lookupTarget("", TT, Error);
     if (!T) {
       errs() << "this LLVM was built without " << TripleName << "\n";
       exit(3);
     }
-    TM.reset(T->createTargetMachine(TT, Cpu, Attrs, TargetOptions(), std::nullopt));
+    auto Create = [&](const auto &Name) -> decltype(T->createTargetMachine(Name, "", "", {}, {})) {
+      return T->createTargetMachine(Name, Cpu, Attrs, TargetOptions(), std::nullopt);
+    };
+    TM.reset(EITHER(TT, Create(X), Create(X.str())));
     M.setDataLayout(TM->createDataLayout());
     auto *Type = FunctionType::get(Type::getVoidTy(Context), false);
     Function *F = Function::Create(Type, Function::ExternalLinkage, "f", M);
     MMI = std::make_unique<MachineModuleInfo>(static_cast<CodeGenMachine *>(TM.get()));
     MF = &MMI->getOrCreateMachineFunction(*F);
     // Until this is done, some releases report narrower operand classes than they verify.
-#if LLVM_VERSION_MAJOR < 19
-    MF->getRegInfo().freezeReservedRegs(*MF);
-#else
-    MF->getRegInfo().freezeReservedRegs();
-#endif
+    MachineFunction &Body = *MF;
+    EITHER(Body.getRegInfo(), X.freezeReservedRegs(), X.freezeReservedRegs(Body));
   }
 
   const TargetSubtargetInfo &sti() const { return MF->getSubtarget(); }
@@ -65,11 +80,9 @@ struct Probe {
   const TargetRegisterInfo &tri() const { return *sti().getRegisterInfo(); }
 
   const TargetRegisterClass *operandClass(const MCInstrDesc &Desc, unsigned Index) const {
-#if LLVM_VERSION_MAJOR < 22
-    return tii().getRegClass(Desc, Index, &tri(), *MF);
-#else
-    return tii().getRegClass(Desc, Index);
-#endif
+    const TargetRegisterInfo *TRI = &tri();
+    const MachineFunction &F = *MF;
+    return EITHER(tii(), X.getRegClass(Desc, Index), X.getRegClass(Desc, Index, TRI, F));
   }
 };
 
@@ -144,7 +157,10 @@ void dumpSubIndices(const TargetRegisterInfo &TRI) {
 }
 
 void dumpClasses(const TargetRegisterInfo &TRI, const MachineFunction &MF) {
-  for (const TargetRegisterClass *Class : TRI.regclasses())
+  std::vector<const TargetRegisterClass *> Classes;
+  for (unsigned ID = 0; ID < TRI.getNumRegClasses(); ++ID)
+    Classes.push_back(TRI.getRegClass(ID));
+  for (const TargetRegisterClass *Class : Classes)
     Out.object([&] {
       Out.attribute("name", StringRef(TRI.getRegClassName(Class)).lower());
       Out.attribute("bits", unsigned(TRI.getRegSizeInBits(*Class).getKnownMinValue()));
@@ -153,7 +169,7 @@ void dumpClasses(const TargetRegisterInfo &TRI, const MachineFunction &MF) {
       Out.attribute("largest_legal", TRI.getLargestLegalSuperClass(Class, MF)->getID());
       numbers("members", *Class);
       Out.attributeArray("subclasses", [&] {
-        for (const TargetRegisterClass *Other : TRI.regclasses())
+        for (const TargetRegisterClass *Other : Classes)
           if (Class->hasSubClassEq(Other))
             Out.value(Other->getID());
       });
@@ -189,6 +205,25 @@ void featureIndices(StringRef Key, const MCSubtargetInfo &STI, const FeatureBits
   });
 }
 
+// The class of each operand of each opcode, in order, with the number of each distinct such list.
+std::map<std::vector<const TargetRegisterClass *>, size_t> OperandClasses;
+
+size_t operandClassesOf(const Probe &P) {
+  std::vector<const TargetRegisterClass *> List;
+  for (unsigned Opcode = 0; Opcode < P.tii().getNumOpcodes(); ++Opcode)
+    for (unsigned I = 0; I < P.tii().get(Opcode).getNumOperands(); ++I)
+      List.push_back(P.operandClass(P.tii().get(Opcode), I));
+  return OperandClasses.emplace(std::move(List), OperandClasses.size()).first->second;
+}
+
+void dumpOperandClasses() {
+  for (size_t Number = 0; Number < OperandClasses.size(); ++Number)
+    Out.array([&] {
+      for (const auto *Class : find_if(OperandClasses, [&](auto &Entry) { return Entry.second == Number; })->first)
+        classOrNull(Class);
+    });
+}
+
 void dumpProcessor(const Probe &P) {
   Out.object([&] {
     Out.attribute("triple", P.TripleName);
@@ -196,12 +231,7 @@ void dumpProcessor(const Probe &P) {
     featureIndices("features", P.sti(), P.sti().getFeatureBits());
     BitVector Reserved = P.tri().getReservedRegs(*P.MF);
     numbers("reserved", Reserved.set_bits());
-    // One entry for each operand of each opcode, in order.
-    Out.attributeArray("operand_classes", [&] {
-      for (unsigned Opcode = 0; Opcode < P.tii().getNumOpcodes(); ++Opcode)
-        for (unsigned I = 0; I < P.tii().get(Opcode).getNumOperands(); ++I)
-          classOrNull(P.operandClass(P.tii().get(Opcode), I));
-    });
+    Out.attribute("operand_classes", uint64_t(operandClassesOf(P)));
   });
 }
 
@@ -212,28 +242,32 @@ void dumpProcessors(const Probe &Base, bool Amdgpu) {
     dumpProcessor(Probe("riscv32", "generic-rv32", ""));
   }
   for (const auto &Processor : Base.sti().getAllProcessorDescriptions()) {
+    std::string Name = keyOf(Processor).str();
     if (!Amdgpu) {
-      if (StringRef(Processor.Key).starts_with("generic"))
+      if (StringRef(Name).starts_with("generic"))
         continue;
       // A name that is only for -mtune has neither width.
       for (const auto &Feature : Base.sti().getAllProcessorFeatures())
-        if (StringRef Key = Feature.Key; (Key == "64bit" || Key == "32bit") && Processor.Implies.getAsBitset()[Feature.Value])
-          dumpProcessor(Probe("riscv" + Key.take_front(2).str(), Processor.Key, ""));
+        if (StringRef Key = keyOf(Feature); (Key == "64bit" || Key == "32bit") && Processor.Implies.getAsBitset()[Feature.Value])
+          dumpProcessor(Probe("riscv" + Key.take_front(2).str(), Name, ""));
       continue;
     }
-    Probe P(Base.TripleName, Processor.Key, "");
+    Probe P(Base.TripleName, Name, "");
     dumpProcessor(P);
     if (P.sti().checkFeatures("+gfx10-insts") && P.sti().checkFeatures("+wavefrontsize32"))
-      dumpProcessor(Probe(Base.TripleName, Processor.Key, "-wavefrontsize32,+wavefrontsize64"));
+      dumpProcessor(Probe(Base.TripleName, Name, "-wavefrontsize32,+wavefrontsize64"));
   }
 }
 
 } // namespace
 
 int main(int Argc, char **Argv) {
-  InitializeAllTargetInfos();
-  InitializeAllTargets();
-  InitializeAllTargetMCs();
+#ifdef WITH_AMDGPU
+  LLVMInitializeAMDGPUTargetInfo(), LLVMInitializeAMDGPUTarget(), LLVMInitializeAMDGPUTargetMC();
+#endif
+#ifdef WITH_RISCV
+  LLVMInitializeRISCVTargetInfo(), LLVMInitializeRISCVTarget(), LLVMInitializeRISCVTargetMC();
+#endif
   bool Amdgpu = Argc > 1 && StringRef(Argv[1]) == "amdgpu";
   Probe P(Amdgpu ? "amdgcn-amd-amdhsa" : "riscv64", Amdgpu ? "gfx900" : "generic-rv64", Amdgpu ? "" : "+v");
   Out.object([&] {
@@ -247,11 +281,12 @@ int main(int Argc, char **Argv) {
     Out.attributeArray("features", [&] {
       for (const auto &Feature : P.sti().getAllProcessorFeatures())
         Out.object([&] {
-          Out.attribute("name", Feature.Key);
+          Out.attribute("name", keyOf(Feature));
           featureIndices("implies", P.sti(), Feature.Implies.getAsBitset());
         });
     });
     Out.attributeArray("processors", [&] { dumpProcessors(P, Amdgpu); });
+    Out.attributeArray("operand_classes", dumpOperandClasses);
   });
   Out.flush();
 }

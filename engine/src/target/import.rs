@@ -1,6 +1,5 @@
 //! Builds tables from an LLVM installation or build tree.
 
-use std::ffi::OsStr;
 use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -10,7 +9,7 @@ use std::process::Command;
 use super::dump::Dump;
 use super::{Arch, pack, store};
 
-const DUMPER: &str = include_str!("dump_tables.cpp");
+pub(super) const DUMPER: &str = include_str!("dump_tables.cpp");
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ImportError {
@@ -26,17 +25,15 @@ pub(crate) enum ImportError {
     NoBackend,
 }
 
-/// Compiles the dumper with `cxx` against the LLVM that `llvm_config` describes, and writes a
-/// file into `folder` for each backend of `arches` that it has.
-pub(crate) fn import(
-    llvm_config: &Path,
-    cxx: &OsStr,
-    arches: &[Arch],
-    folder: &Path,
-) -> Result<Vec<PathBuf>, ImportError> {
-    let ask = |flags: &[&str]| {
-        output(Command::new(llvm_config).args(flags)).map(|text| String::from_utf8_lossy(&text).trim().to_owned())
-    };
+/// What `llvm_config` prints for `flags`.
+pub(super) fn ask(llvm_config: &Path, flags: &[&str]) -> Result<String, ImportError> {
+    output(Command::new(llvm_config).args(flags)).map(|text| String::from_utf8_lossy(&text).trim().to_owned())
+}
+
+/// Compiles the dumper with `$CXX`, or `c++`, against the LLVM that `llvm_config` describes, and
+/// writes a file into `folder` for each backend of `arches` that it has.
+pub(crate) fn import(llvm_config: &Path, arches: &[Arch], folder: &Path) -> Result<Vec<PathBuf>, ImportError> {
+    let ask = |flags: &[&str]| ask(llvm_config, flags);
     let built = ask(&["--targets-built"])?.to_lowercase();
     let arches: Vec<_> = arches.iter().filter(|arch| built.split(' ').any(|name| name == arch.name())).collect();
     if arches.is_empty() {
@@ -46,9 +43,20 @@ pub(crate) fn import(
     let scratch = tempfile::tempdir()?;
     let (source, dumper) = (scratch.path().join("dump_tables.cpp"), scratch.path().join("dump_tables"));
     std::fs::write(&source, DUMPER)?;
-    let flags = shlex::split(&ask(&["--cxxflags", "--ldflags", "--libs", "--system-libs"])?).unwrap_or_default();
-    let rpath = format!("-Wl,-rpath,{}", ask(&["--libdir"])?);
-    output(Command::new(cxx).arg(&source).args(flags).arg(rpath).arg("-o").arg(&dumper))?;
+    // Only what llc itself links, since a build tree may hold nothing else.
+    let query = ["--cxxflags", "--ldflags", "--libs", "--system-libs", "codegen"];
+    let query: Vec<_> = query.into_iter().chain(arches.iter().map(|arch| arch.name())).collect();
+    let compiler = std::env::var("CXX").ok().and_then(|words| shlex::split(&words)).unwrap_or_default();
+    output(
+        Command::new(compiler.first().map_or("c++", String::as_str))
+            .args(compiler.iter().skip(1))
+            .args(arches.iter().map(|arch| format!("-DWITH_{}", arch.name().to_uppercase())))
+            .arg(&source)
+            .args(shlex::split(&ask(&query)?).unwrap_or_default())
+            .arg(format!("-Wl,-rpath,{}", ask(&["--libdir"])?))
+            .arg("-o")
+            .arg(&dumper),
+    )?;
 
     std::fs::create_dir_all(folder)?;
     let mut written = Vec::new();

@@ -11,10 +11,12 @@ mod names;
 mod pack;
 mod per_target;
 mod registers;
+mod release;
 mod runs;
 mod store;
 mod subtarget;
 mod tables;
+mod triple;
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +25,9 @@ pub(crate) use generic::Generic;
 pub(crate) use ids::{LaneMask, NamedMask, Opcode, PhysReg, RegClass, RegUnit, SubRegIdx};
 pub(crate) use import::import;
 pub(crate) use per_target::PerTarget;
+pub(crate) use release::{Build, Release};
 pub(crate) use store::import_folder;
+pub(crate) use triple::processor_of_triple;
 
 /// The release whose dialect is used when none is named.
 pub(crate) const DEFAULT_LLVM: u32 = 22;
@@ -41,7 +45,7 @@ impl Arch {
         match triple.split('-').next()? {
             "amdgcn" => Some(Arch::Amdgpu),
             "riscv32" | "riscv64" => Some(Arch::Riscv),
-            _ => None,
+            _ => triple::amdgpu_version(triple).map(|_| Arch::Amdgpu),
         }
     }
 
@@ -62,8 +66,11 @@ pub(crate) struct TargetSpec {
     /// The value of `-target-abi`.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub abi: String,
-    /// The major release asked for; the tables are the nearest that exist.
+    /// The major release. Without tables for it, the nearest are used.
     pub llvm: u32,
+    /// It belongs to the llc at hand, so it is not stored.
+    #[serde(skip)]
+    pub build: Build,
 }
 
 /// Why a target cannot be used.
@@ -107,6 +114,7 @@ impl Target {
             attrs: attrs.into(),
             abi: String::new(),
             llvm,
+            build: Build::default(),
         })
     }
 
@@ -126,15 +134,20 @@ impl Target {
         self.tables().arch
     }
 
-    /// The major release of the tables, which decides the dialect.
+    /// The major release that the target was made for, which decides how MIR is written.
     pub(crate) fn llvm(self) -> u32 {
+        self.spec().llvm
+    }
+
+    /// The major release of the tables. It is not [`Target::llvm`] if the nearest had to be taken.
+    pub(crate) fn tables_llvm(self) -> u32 {
         self.tables().major
     }
 
     /// The flags that select this target in llc.
     pub(crate) fn llc_flags(self) -> Vec<String> {
-        let spec = self.spec();
-        let flags = [("mtriple", &spec.triple), ("mcpu", &spec.cpu), ("mattr", &spec.attrs), ("target-abi", &spec.abi)];
+        let (spec, (triple, cpu)) = (self.spec(), self.spec().triple_and_cpu());
+        let flags = [("mtriple", &triple), ("mcpu", &cpu), ("mattr", &spec.attrs), ("target-abi", &spec.abi)];
         flags.iter().filter(|flag| !flag.1.is_empty()).map(|(name, value)| format!("-{name}={value}")).collect()
     }
 

@@ -30,12 +30,12 @@ impl<T: Clone + Eq + Hash> Pool<T> {
 }
 
 pub(super) fn pack(arch: Arch, mut dump: Dump) -> Tables {
-    let (mut groups, mut reserved) = (Pool::new(), Pool::new());
+    let (groups, mut reserved) = (std::mem::take(&mut dump.operand_classes), Pool::new());
     let processors = dump.processors.drain(..).map(|p| ProcessorRow {
         triple: p.triple,
         cpu: p.cpu,
         features: p.features,
-        operand_classes: groups.add(p.operand_classes),
+        operand_classes: p.operand_classes,
         reserved: reserved.add(Runs::new(p.reserved)),
     });
     let processors = processors.collect();
@@ -45,10 +45,10 @@ pub(super) fn pack(arch: Arch, mut dump: Dump) -> Tables {
     let mut position = 0;
     let mut next_slot = || {
         position += 1;
-        slots.add(groups.items.iter().map(|group| group[position - 1]).collect::<Vec<_>>())
+        slots.add(groups.iter().map(|group| group[position - 1]).collect::<Vec<_>>())
     };
     let opcode_descs = dump.opcodes.iter().map(|o| descs.add(describe(o, &mut next_slot))).collect();
-    let operand_classes = (0..groups.items.len())
+    let operand_classes = (0..groups.len())
         .map(|group| slots.items.iter().map(|slot| slot[group].map(RegClass)).collect())
         .collect();
 

@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::generic::GenericOpcodes;
 use super::runs::Runs;
 use super::tables::{ProcessorRow, Tables};
-use super::{Arch, RegClass, Target, TargetError, TargetSpec, store};
+use super::{Arch, RegClass, Target, TargetError, TargetSpec, processor_of_triple, store};
 
 pub(super) struct Subtarget {
     pub spec: TargetSpec,
@@ -36,7 +36,8 @@ pub(super) fn intern(spec: &TargetSpec) -> Result<Target, TargetError> {
 
 fn resolve(spec: &TargetSpec, serial: usize) -> Result<Subtarget, TargetError> {
     let arch = Arch::of_triple(&spec.triple).ok_or_else(|| TargetError::UnsupportedTriple(spec.triple.clone()))?;
-    let tables = store::nearest(arch, spec.llvm)?;
+    let source = spec.build.source(arch, spec.llvm).unwrap_or_else(|| store::nearest(store::available(arch), spec.llvm));
+    let tables = source.load()?;
     let modes = processor_modes(tables, spec)?;
 
     let mut features = FixedBitSet::with_capacity(tables.features.len());
@@ -69,7 +70,8 @@ fn resolve(spec: &TargetSpec, serial: usize) -> Result<Subtarget, TargetError> {
 
 /// The processor's rows: one, or wave32 and then wave64.
 fn processor_modes(tables: &'static Tables, spec: &TargetSpec) -> Result<Vec<&'static ProcessorRow>, TargetError> {
-    let cpu = match (spec.cpu.as_str(), tables.arch) {
+    let implied = processor_of_triple(&spec.triple).filter(|_| spec.cpu.is_empty());
+    let cpu = match (implied.as_deref().unwrap_or(&spec.cpu), tables.arch) {
         ("" | "generic", Arch::Riscv) if spec.triple.starts_with("riscv32") => "generic-rv32",
         ("" | "generic", Arch::Riscv) => "generic-rv64",
         ("", Arch::Amdgpu) if spec.triple.contains("amdhsa") => "generic-hsa",
