@@ -3,25 +3,22 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 
 use super::layout::Layout;
+use super::texts::Texts;
 use super::{
     Block, BlockData, Constraint, CustomMask, Header, Inst, InstData, Property, RegMask, VReg, VRegData, VRegName,
 };
 use crate::ir;
 use crate::target::{PhysReg, RegClass, Target};
 
-/// A piece of text that its function carries without interpreting it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Text(u32);
-entity_impl!(Text, "text");
-
 /// One machine function. `Display` prints it as a MIR document.
 #[derive(Clone)]
 pub struct Function {
     pub(super) target: Target,
-    ir: Option<Arc<ir::Module>>,
+    pub(super) file_target: Target,
+    pub(super) ir: Option<Arc<ir::Module>>,
     pub(crate) name: String,
     pub(crate) header: Header,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
@@ -29,9 +26,7 @@ pub struct Function {
     pub(super) layout: Layout,
     vregs: PrimaryMap<VReg, VRegData>,
     pub(super) masks: PrimaryMap<CustomMask, Vec<PhysReg>>,
-    /// Where each text is in `text_pool`.
-    texts: PrimaryMap<Text, (u32, u32)>,
-    text_pool: String,
+    pub(super) texts: Texts,
     /// Above every number that the function's text gave out.
     pub(super) next_block_number: u32,
     next_vreg_number: u32,
@@ -42,6 +37,7 @@ impl Function {
     pub(crate) fn new(target: Target, name: impl Into<String>) -> Function {
         Function {
             target,
+            file_target: target,
             ir: None,
             name: name.into(),
             header: Header::default(),
@@ -50,8 +46,7 @@ impl Function {
             layout: Layout::default(),
             vregs: PrimaryMap::new(),
             masks: PrimaryMap::new(),
-            texts: PrimaryMap::new(),
-            text_pool: String::new(),
+            texts: Texts::default(),
             next_block_number: 0,
             next_vreg_number: 0,
         }
@@ -62,23 +57,9 @@ impl Function {
         &self.name
     }
 
-    /// The target whose opcodes and registers it uses.
+    /// The target whose opcodes and registers it uses, with the processor and features that its IR asks for.
     pub fn target(&self) -> Target {
         self.target
-    }
-
-    /// The target that llc's flags select for the function's file, before the function's own attributes apply.
-    pub(crate) fn file_target(&self) -> Target {
-        self.target
-    }
-
-    /// The IR module that defines the function and declares what it refers to.
-    pub(crate) fn ir(&self) -> Option<&Arc<ir::Module>> {
-        self.ir.as_ref()
-    }
-
-    pub(crate) fn set_ir(&mut self, ir: Option<Arc<ir::Module>>) {
-        self.ir = ir;
     }
 
     /// Makes room for `insts` more instructions, and as many registers.
@@ -112,12 +93,6 @@ impl Function {
             self.next_vreg_number = self.next_vreg_number.max(number.saturating_add(1));
         }
         self.vregs.push(data)
-    }
-
-    pub(crate) fn add_text(&mut self, text: &str) -> Text {
-        let start = self.text_pool.len() as u32;
-        self.text_pool.push_str(text);
-        self.texts.push((start, self.text_pool.len() as u32))
     }
 
     /// A mask that preserves exactly `preserved`. Masks are immutable: to change one, add another.
@@ -169,15 +144,6 @@ macro_rules! arena {
 arena!(blocks: Block => BlockData);
 arena!(insts: Inst => InstData);
 arena!(vregs: VReg => VRegData);
-
-impl Index<Text> for Function {
-    type Output = str;
-
-    fn index(&self, text: Text) -> &str {
-        let (start, end) = self.texts[text];
-        &self.text_pool[start as usize..end as usize]
-    }
-}
 
 /// The preserved registers, in ascending order.
 impl Index<CustomMask> for Function {

@@ -5,33 +5,49 @@
 
 mod block;
 mod compare;
+mod context;
 mod edit;
 mod frame;
 mod function;
+mod function_info;
 mod header;
 mod index;
+mod inline_asm;
 mod inst;
 mod layout;
+mod llt;
 mod memory;
 mod operand;
+mod pools;
 mod retarget;
+mod special;
+mod stack_objects;
+mod symbol;
 pub(crate) mod text;
+mod texts;
 mod vreg;
 
 use std::sync::Arc;
 
 pub use block::Block;
 pub(crate) use block::{BlockData, LiveIn, Successor};
+pub(crate) use frame::{Frame, FrameObject, ObjectKind, StackId};
 pub use function::Function;
-pub(crate) use function::Text;
+pub(crate) use function_info::{FunctionInfo, Mode, Preloaded, PreloadedArgument};
 pub(crate) use header::{Header, Property};
 pub(crate) use index::public_index;
+pub(crate) use inline_asm::{AsmGroup, AsmKind, InlineAsm};
 pub use inst::Inst;
 pub(crate) use inst::{InstData, MiFlags, Operands};
-pub(crate) use memory::{MemFlags, MemOperand, MemType};
+pub(crate) use llt::Llt;
+pub(crate) use memory::{Atomic, Base, MemFlags, MemMetadata, MemOperand, MemType, Ordering, Pointer};
 pub(crate) use operand::{CustomMask, FrameRef, Operand, Reg, RegFlags, RegMask, RegOperand};
+pub(crate) use pools::{JumpTable, JumpTableKind, PoolEntry};
+pub(crate) use special::{BlockAttributes, FloatPredicate, IntPredicate, Special, Trailer};
+pub(crate) use symbol::{Symbol, SymbolKind, TargetFlag};
 pub use text::ParseError;
 pub(crate) use text::Yaml;
+pub(crate) use texts::Text;
 pub use vreg::VReg;
 pub(crate) use vreg::{Constraint, VRegData, VRegName};
 

@@ -128,7 +128,8 @@ pub(crate) enum Operand {
     Mask(RegMask),
     /// `%subreg.sub0`.
     SubIndex(SubRegIdx),
-    /// Any other syntax: symbols, typed constants, metadata, predicates, CFI.
+    /// A symbol, a typed constant, a predicate or the like, as it was written.
+    /// [`Function::special`](super::Function::special) gives its meaning.
     Opaque(Text),
 }
 

@@ -4,7 +4,7 @@ use super::{Constraint, Function, InstData, Operand, Reg, RegMask};
 use crate::target::{Opcode, PhysReg, Target};
 
 impl Function {
-    /// The same text for `target`, or the name that `target` lacks. `opcode` may choose another opcode.
+    /// The same text in a file for `target`, or the name that `target` lacks. `opcode` may choose another opcode.
     pub(crate) fn retargeted(
         &self,
         target: Target,
@@ -12,7 +12,7 @@ impl Function {
     ) -> Result<Function, String> {
         let names = Names { from: self.target(), to: target };
         let mut moved = self.clone();
-        moved.target = target;
+        moved.set_file_target(target);
         for mask in moved.masks.values_mut() {
             mask.iter_mut().try_for_each(|reg| names.phys(reg))?;
             mask.sort_unstable();

@@ -1,6 +1,6 @@
 //! Virtual registers.
 
-use super::{Reg, Text};
+use super::{Function, Llt, Reg, Text};
 use crate::target::RegClass;
 
 /// A virtual register of one [`Function`](super::Function).
@@ -50,5 +50,12 @@ impl VRegData {
             Constraint::Class(class) => Some(class),
             _ => None,
         }
+    }
+}
+
+impl Function {
+    /// The register's GlobalISel type.
+    pub(crate) fn llt(&self, reg: VReg) -> Option<Llt> {
+        Llt::parse(&self[self[reg].ty?], self.data_layout())
     }
 }

@@ -4,7 +4,7 @@ use super::cursor::{Cursor, is_word_byte};
 use super::error::Fault;
 use super::scope::Scope;
 use super::words::{self, INSTRUCTION_FLAGS, REGISTER_FLAGS, REGISTER_ROLES, TRAILERS};
-use crate::mir::{FrameRef, InstData, MiFlags, Operand, Operands, Reg, RegFlags, RegMask, RegOperand};
+use crate::mir::{FrameRef, Function, InstData, Llt, MiFlags, Operand, Operands, Reg, RegFlags, RegMask, RegOperand};
 use crate::target::{Generic, SubRegIdx};
 
 pub(super) fn parse(scope: &mut Scope, cursor: &mut Cursor) -> Result<InstData, Fault> {
@@ -105,15 +105,21 @@ fn register(scope: &mut Scope, cursor: &mut Cursor) -> Result<RegOperand, Fault>
         } else {
             let reg = only_virtual(cursor, "a type")?;
             let ty = cursor.balanced()?;
-            match scope.function[reg].ty {
+            let parsed = low_level_type(&scope.function, ty)?;
+            match scope.function.llt(reg) {
                 None => scope.function[reg].ty = Some(scope.function.add_text(ty)),
-                Some(old) if scope.function[old].split_whitespace().eq(ty.split_whitespace()) => {}
+                Some(old) if old == parsed => {}
                 Some(_) => return Err(Fault::new(ty, "this register already has another type")),
             }
         }
         cursor.expect(")")?;
     }
     Ok(operand)
+}
+
+pub(super) fn low_level_type(function: &Function, text: &str) -> Result<Llt, Fault> {
+    Llt::parse(text, function.data_layout())
+        .ok_or_else(|| Fault::new(text, "expected a type such as `s32`, `p1` or `<2 x s16>`"))
 }
 
 fn sub_index(scope: &Scope, cursor: &mut Cursor) -> Result<SubRegIdx, Fault> {

@@ -32,8 +32,9 @@ pub(super) fn parse_function(
     let find = |key| fields.iter().find(|field| field.key == key);
     let name = find("name")
         .ok_or_else(|| Fault::new(fields.first().map_or(document, |f| f.key), "the function has no `name:`"))?;
-    let mut scope = Scope::new(Function::new(target, scalar(name)?));
-    scope.function.set_ir(ir.cloned());
+    let mut function = Function::new(target, scalar(name)?);
+    function.set_ir(ir.cloned());
+    let mut scope = Scope::new(function);
     scope.function.reserve(find("body").map_or(0, |body| body.value.len() / 48));
 
     // llc numbers virtual registers as it meets them, in this order of keys.

@@ -3,7 +3,7 @@
 use super::cursor::{Cursor, is_word_byte};
 use super::error::Fault;
 use super::words::{self, MEMORY_FLAGS};
-use crate::mir::{Function, MemFlags, MemOperand, MemType, Text};
+use crate::mir::{Function, Llt, MemFlags, MemOperand, MemType, Text};
 
 pub(super) fn parse(function: &mut Function, cursor: &mut Cursor) -> Result<MemOperand, Fault> {
     cursor.expect("(")?;
@@ -112,13 +112,8 @@ fn memory_type(function: &mut Function, cursor: &mut Cursor) -> Result<MemType, 
     }
     let text = cursor.balanced()?;
     cursor.expect(")")?;
-    let scalar = |text: &str| text.strip_prefix('s')?.parse::<u32>().ok();
-    let vector = || {
-        let (count, element) =
-            text.strip_prefix('<')?.strip_suffix('>')?.trim_start_matches("vscale x ").split_once(" x ")?;
-        count.parse::<u32>().ok()?.checked_mul(scalar(element)?)
-    };
-    Ok(scalar(text).map_or_else(|| MemType::Other(function.add_text(text), vector()), MemType::Scalar))
+    let ty = super::instruction::low_level_type(function, text)?;
+    Ok(if ty == Llt::scalar(ty.element_bits) { MemType::Scalar(ty.element_bits) } else { MemType::Other(ty) })
 }
 
 fn alignment(cursor: &mut Cursor) -> Result<u64, Fault> {

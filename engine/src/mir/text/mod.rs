@@ -11,6 +11,7 @@ mod document;
 mod error;
 mod instruction;
 mod keys;
+mod meanings;
 mod memory;
 mod print;
 mod run_line;

@@ -306,7 +306,7 @@ impl Printer<'_> {
         self.carried("", memory.atomic, " ");
         match memory.ty {
             MemType::UnknownSize => self.put("unknown-size"),
-            MemType::Other(text, _) => self.carried("(", Some(text), ")"),
+            MemType::Other(ty) => self.formatted(format_args!("({ty})")),
             MemType::Scalar(bits) => {
                 self.number("(s", bits);
                 self.put(")");

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use saphyr_parser::{Event, Parser};
 
 use super::error::Fault;
+use crate::target::{PhysReg, Target};
 
 /// MIR itself nests five deep.
 const MAX_DEPTH: usize = 64;
@@ -37,6 +38,30 @@ impl Yaml {
     /// The scalar under `key`, as a number or a boolean.
     pub fn value<T: FromStr>(&self, key: &str) -> Option<T> {
         self.get(key)?.text()?.parse().ok()
+    }
+
+    /// Whether the scalar under `key` is `true`.
+    pub fn is(&self, key: &str) -> bool {
+        self.value(key) == Some(true)
+    }
+
+    /// The items of the list under `key`.
+    pub fn list(&self, key: &str) -> &[Yaml] {
+        self.get(key).map_or(&[], Yaml::items)
+    }
+
+    /// The register of a scalar such as `'$x1'`.
+    pub(in crate::mir) fn register(&self, target: Target) -> Option<PhysReg> {
+        target.reg(self.text()?.strip_prefix('$')?)
+    }
+
+    pub(in crate::mir) fn registers(&self, target: Target) -> Vec<PhysReg> {
+        self.items().iter().filter_map(|item| item.register(target)).collect()
+    }
+
+    /// The number in a scalar such as `'%bb.3'`.
+    pub(in crate::mir) fn block_number(&self) -> Option<u32> {
+        self.text()?.strip_prefix("%bb.")?.split('.').next()?.parse().ok()
     }
 
     /// The value in `key: value`.

@@ -1,0 +1,94 @@
+//! A module with only some of its function bodies.
+
+use super::lexer::{Parser, Token};
+use super::{Item, Module, global, items};
+
+const LOCAL_LINKAGES: [&str; 2] = ["internal", "private"];
+/// What only a definition can have.
+const OTHER_LINKAGES: [&str; 6] = ["weak", "weak_odr", "linkonce", "linkonce_odr", "available_externally", "dllexport"];
+
+impl Module {
+    /// The module's text, with a declaration in the place of each definition that `keep` refuses.
+    /// `keep` gets the names that [`Module::definitions`] gives.
+    pub fn with_only(&self, keep: impl Fn(&str) -> bool) -> String {
+        let is_dropped =
+            |name: &str| self.index().symbols.get(name).is_some_and(|s| s.mir_name().is_some_and(|n| !keep(n)));
+        let mut out = String::with_capacity(self.text.len());
+        for item in items(&self.text) {
+            let parser = Parser::new(item.text, Some(self));
+            let replacement = match parser.peek() {
+                // These name the uses of a value, some of which are gone.
+                Token::Word("uselistorder" | "uselistorder_bb") => Some(String::new()),
+                Token::Word("define") if parser.defined_name().is_some_and(|name| is_dropped(&name)) => {
+                    self.declaration(item)
+                }
+                Token::Name(b'@', name)
+                    if self.final_aliasee(&super::unescape(name)).is_some_and(|f| is_dropped(&f)) =>
+                {
+                    alias_declaration(parser)
+                }
+                _ => None,
+            };
+            match replacement {
+                Some(text) => out.extend([indentation(item.text), &text, "\n"]),
+                None => self.copy(item.text, &is_dropped, &mut out),
+            }
+        }
+        out
+    }
+
+    /// Keeps the attributes, since callers are compiled according to them.
+    fn declaration(&self, item: Item) -> Option<String> {
+        let mut parser = Parser::new(item.signature()?, Some(self));
+        parser.next();
+        let is_local = LOCAL_LINKAGES.iter().any(|word| parser.keyword(word));
+        let _ = OTHER_LINKAGES.iter().any(|word| parser.keyword(word));
+        let says_local = parser.keyword("dso_local");
+        parser.keyword("dllexport");
+        let start = parser.rest;
+        parser.signature()?;
+        let signature = start[..start.len() - parser.rest.len()].trim_ascii_start();
+        Some(format!("declare {}{signature}", if is_local || says_local { "dso_local " } else { "" }))
+    }
+
+    /// The global that an alias or an ifunc leads to in the end.
+    fn final_aliasee(&self, name: &str) -> Option<String> {
+        let step = |name: &String| {
+            let text = self.slice(&self.index().symbols.get(name.as_str())?.text);
+            global::alias(Parser::new(text, Some(self)))?.aliasee.defined_name().map(String::from)
+        };
+        std::iter::successors(step(&name.to_owned()), step).take(self.index().symbols.len()).last()
+    }
+
+    /// Appends `text`. The address of a block that is gone becomes 1, as when LLVM deletes the block.
+    fn copy(&self, text: &str, is_dropped: &impl Fn(&str) -> bool, out: &mut String) {
+        let (mut parser, mut copied) = (Parser::new(if text.contains("blockaddress") { text } else { "" }, None), 0);
+        while parser.peek() != Token::End {
+            parser.skip_space();
+            let start = text.len() - parser.rest.len();
+            if parser.next() == Token::Word("blockaddress") && parser.defined_name().is_some_and(|f| is_dropped(&f)) {
+                parser.skip_arguments();
+                out.extend([&text[copied..start], "inttoptr (i32 1 to ptr)"]);
+                copied = text.len() - parser.rest.len();
+            }
+        }
+        out.push_str(&text[copied..]);
+    }
+}
+
+fn indentation(text: &str) -> &str {
+    &text[..text.len() - text.trim_start_matches([' ', '\t']).len()]
+}
+
+/// An alias and an ifunc must lead to a definition.
+fn alias_declaration(mut parser: Parser) -> Option<String> {
+    let alias = global::alias(parser)?;
+    parser.skip_space();
+    let start = parser.rest;
+    parser.next();
+    let name = &start[..start.len() - parser.rest.len()];
+    Some(match alias.parameters {
+        "" => format!("{name} = external global {}", alias.ty),
+        parameters => format!("declare {} {name}{parameters}", alias.ty),
+    })
+}
