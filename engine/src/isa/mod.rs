@@ -7,3 +7,12 @@ pub(crate) mod riscv;
 mod word;
 
 pub(crate) use word::{Word, low_bits};
+
+/// The opcodes that have a row but other operands than it describes. They are unmodelled.
+pub(crate) fn misfits(target: crate::target::Target) -> Vec<&'static str> {
+    let opcodes = match target.arch() {
+        crate::target::Arch::Amdgpu => &amdgpu::Isa::of(target).misfits,
+        crate::target::Arch::Riscv => &riscv::Isa::of(target).misfits,
+    };
+    opcodes.iter().map(|&opcode| target.opcode_name(opcode)).collect()
+}

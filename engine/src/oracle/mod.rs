@@ -18,7 +18,7 @@ mod verdict;
 
 pub(crate) use case::Case;
 pub(crate) use cause::Cause;
-pub(crate) use dialect::translate;
+pub(crate) use dialect::{other_release, translate};
 pub(crate) use differential::{Agreement, compare_subjects};
 pub(crate) use judge::compare_functions;
 pub(crate) use same_failure::{Reduced, SameFailure, reduce_failure};

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::FalseReport;
 use crate::analysis::{Cfg, Dominators, LiveIntervals, Loops, PostDominators};
 use crate::mir::Function;
 
@@ -78,7 +79,7 @@ impl Analyses {
     }
 
     /// The first cached analysis that differs from a fresh computation: which, and how.
-    pub fn first_stale(&self, function: &Function) -> Option<(&'static str, String)> {
+    pub fn first_stale(&self, function: &Function) -> Option<(FalseReport, String)> {
         let fresh = Analyses::default();
         let control_flow = [
             ("the CFG", self.cfg.get().is_some_and(|kept| kept != fresh.cfg(function))),
@@ -90,11 +91,8 @@ impl Analyses {
             ("the loops", self.loops.get().is_some_and(|kept| kept != fresh.loops(function))),
         ];
         if let Some((name, _)) = control_flow.iter().find(|row| row.1) {
-            return Some((
-                "a preserved control-flow analysis is stale",
-                format!("a fresh computation of {name} differs"),
-            ));
+            return Some((FalseReport::ControlFlowPreserved, format!("a fresh computation of {name} differs")));
         }
-        Some(("the preserved live intervals are stale", self.live_intervals.as_ref()?.first_difference(function)?))
+        Some((FalseReport::LiveIntervalsPreserved, self.live_intervals.as_ref()?.first_difference(function)?))
     }
 }

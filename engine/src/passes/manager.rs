@@ -10,9 +10,37 @@ pub(crate) enum PassError {
     /// The function lacks a required property, or is for another target.
     #[error("{0}")]
     Refused(String),
-    /// A pass broke a promise to the pass manager. `invariant` is the same text wherever it is broken.
+    /// What a pass reported to the pass manager is not true.
     #[error("{pass}: {invariant}: {detail}")]
-    Invariant { pass: &'static str, invariant: &'static str, detail: String },
+    Invariant { pass: &'static str, invariant: FalseReport, detail: String },
+}
+
+/// What a pass claimed wrongly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum FalseReport {
+    #[error("the pass changed the function but reports no change")]
+    Unchanged,
+    #[error("a preserved control-flow analysis is stale")]
+    ControlFlowPreserved,
+    #[error("the preserved live intervals are stale")]
+    LiveIntervalsPreserved,
+}
+
+impl FalseReport {
+    /// A name that stays the same when the sentence is reworded.
+    pub fn key(self) -> &'static str {
+        match self {
+            FalseReport::Unchanged => "unreported-change",
+            FalseReport::ControlFlowPreserved => "stale-control-flow",
+            FalseReport::LiveIntervalsPreserved => "stale-live-intervals",
+        }
+    }
+}
+
+impl From<FalseReport> for String {
+    fn from(report: FalseReport) -> String {
+        report.to_string()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,12 +110,12 @@ fn broken_promise(
     after: &Function,
     outcome: Outcome,
     context: &mut Context,
-) -> Option<(&'static str, String)> {
+) -> Option<(FalseReport, String)> {
     match outcome {
         Outcome::Unchanged if before.header != after.header || !before.same_code(after) => {
             let (old, new) = (before.to_string(), after.to_string());
             let line = new.lines().zip(old.lines()).find(|(new, old)| new != old).map_or("", |(new, _)| new.trim());
-            return Some(("the pass changed the function but reports no change", format!("it now has `{line}`")));
+            return Some((FalseReport::Unchanged, format!("it now has `{line}`")));
         }
         Outcome::Unchanged => {}
         // A claim counts even if nobody had asked for that analysis yet.

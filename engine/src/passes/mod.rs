@@ -13,7 +13,7 @@ mod physical;
 mod pipeline;
 mod settle;
 
-pub(crate) use manager::PassError;
+pub(crate) use manager::{FalseReport, PassError};
 pub(crate) use pipeline::{Pipeline, PipelineError, transformations};
 
 use self::analyses::{Analyses, Kinds};

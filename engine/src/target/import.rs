@@ -10,6 +10,8 @@ use super::dump::Dump;
 use super::{Arch, pack, store};
 
 pub(super) const DUMPER: &str = include_str!("dump_tables.cpp");
+/// High, because the embedded tables are made here too.
+const COMPRESSION: i32 = 19;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ImportError {
@@ -64,7 +66,7 @@ pub(crate) fn import(llvm_config: &Path, arches: &[Arch], folder: &Path) -> Resu
         let dump: Dump = serde_json::from_slice(&output(Command::new(&dumper).arg(arch.name()))?)?;
         let path = folder.join(store::file_name(arch, dump.major));
         let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
-        file.write_all(&pack::pack(arch, dump).encode()?)?;
+        file.write_all(&pack::pack(arch, dump).encode(COMPRESSION)?)?;
         file.persist(&path).map_err(|e| e.error)?;
         written.push(path);
     }

@@ -7,6 +7,7 @@ mod dump;
 mod generic;
 mod ids;
 mod import;
+mod installation;
 mod names;
 mod pack;
 mod per_target;
@@ -16,6 +17,8 @@ mod runs;
 mod store;
 mod subtarget;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod triple;
 
 use serde::{Deserialize, Serialize};

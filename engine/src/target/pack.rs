@@ -48,9 +48,8 @@ pub(super) fn pack(arch: Arch, mut dump: Dump) -> Tables {
         slots.add(groups.iter().map(|group| group[position - 1]).collect::<Vec<_>>())
     };
     let opcode_descs = dump.opcodes.iter().map(|o| descs.add(describe(o, &mut next_slot))).collect();
-    let operand_classes = (0..groups.len())
-        .map(|group| slots.items.iter().map(|slot| slot[group].map(RegClass)).collect())
-        .collect();
+    let operand_classes =
+        (0..groups.len()).map(|group| slots.items.iter().map(|slot| slot[group].map(RegClass)).collect()).collect();
 
     let mut shapes = Pool::new();
     let registers = (0..).zip(&dump.registers).map(|(number, register)| {

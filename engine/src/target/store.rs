@@ -13,8 +13,8 @@ macro_rules! embedded {
 }
 
 const EMBEDDED: &[(Arch, u32, &[u8])] = embedded! {
-    Amdgpu "amdgpu": 22 19;
-    Riscv "riscv": 22 19 18;
+    Amdgpu "amdgpu": 23 22 21 20 19;
+    Riscv "riscv": 23 22 21 20 19 18;
 };
 
 /// One set of tables, which need not have been read yet.
@@ -52,6 +52,7 @@ pub(super) fn in_folder(folder: &Path, arch: Arch) -> impl Iterator<Item = (u32,
     })
 }
 
+/// Newest first.
 pub(super) fn embedded(arch: Arch) -> impl Iterator<Item = (u32, Source)> {
     EMBEDDED.iter().zip(0..).filter(move |(row, _)| row.0 == arch).map(|(row, index)| (row.1, Source::Embedded(index)))
 }

@@ -12,6 +12,8 @@ use super::{Arch, RegClass, Target, TargetError, TargetSpec, processor_of_triple
 pub(super) struct Subtarget {
     pub spec: TargetSpec,
     pub tables: &'static Tables,
+    /// The nearest embedded tables, if `tables` were imported.
+    pub reference: Option<&'static Tables>,
     pub features: FixedBitSet,
     pub operand_classes: &'static [Option<RegClass>],
     pub reserved: &'static Runs,
@@ -36,8 +38,10 @@ pub(super) fn intern(spec: &TargetSpec) -> Result<Target, TargetError> {
 
 fn resolve(spec: &TargetSpec, serial: usize) -> Result<Subtarget, TargetError> {
     let arch = Arch::of_triple(&spec.triple).ok_or_else(|| TargetError::UnsupportedTriple(spec.triple.clone()))?;
-    let source = spec.build.source(arch, spec.llvm).unwrap_or_else(|| store::nearest(store::available(arch), spec.llvm));
+    let source = spec.release().source(arch);
     let tables = source.load()?;
+    let is_imported = matches!(source, store::Source::File(_));
+    let reference = is_imported.then(|| store::nearest(store::embedded(arch), tables.major).load()).transpose()?;
     let modes = processor_modes(tables, spec)?;
 
     let mut features = FixedBitSet::with_capacity(tables.features.len());
@@ -59,6 +63,7 @@ fn resolve(spec: &TargetSpec, serial: usize) -> Result<Subtarget, TargetError> {
     Ok(Subtarget {
         spec: spec.clone(),
         tables,
+        reference,
         operand_classes: &tables.operand_classes[usize::from(mode.operand_classes)],
         reserved: &tables.reserved[usize::from(mode.reserved)],
         features,

@@ -99,9 +99,10 @@ pub(super) struct ProcessorRow {
 }
 
 impl Tables {
-    pub(super) fn encode(&self) -> std::io::Result<Vec<u8>> {
+    /// `effort` is zstd's level.
+    pub(super) fn encode(&self, effort: i32) -> std::io::Result<Vec<u8>> {
         let body = postcard::to_allocvec(self).map_err(std::io::Error::other)?;
-        Ok([MAGIC, &FORMAT.to_le_bytes(), &zstd::bulk::compress(&body, 19)?].concat())
+        Ok([MAGIC, &FORMAT.to_le_bytes(), &zstd::bulk::compress(&body, effort)?].concat())
     }
 
     /// `origin` names the file in errors.

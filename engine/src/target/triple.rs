@@ -30,8 +30,15 @@ impl TargetSpec {
         if self.llvm >= FIRST_RELEASE || amdgpu_version(&self.triple).is_none() {
             return (self.triple.clone(), self.cpu.clone());
         }
-        let system = self.triple.find('-').map_or("", |at| &self.triple[at..]);
         let named = processor_of_triple(&self.triple).filter(|_| self.cpu.is_empty());
-        (format!("amdgcn{system}"), named.unwrap_or_else(|| self.cpu.clone()))
+        (self.triple_without_processor(), named.unwrap_or_else(|| self.cpu.clone()))
+    }
+
+    /// The triple in a spelling that every release reads and that goes with any `-mcpu`.
+    pub(super) fn triple_without_processor(&self) -> String {
+        match amdgpu_version(&self.triple) {
+            Some(version) => self.triple.replacen(&format!("amdgpu{version}"), "amdgcn", 1),
+            None => self.triple.clone(),
+        }
     }
 }

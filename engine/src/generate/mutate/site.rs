@@ -101,7 +101,7 @@ impl Value {
         let is_physical =
             function[inst].explicit().iter().any(|operand| operand.reg().is_some_and(|r| r.reg.phys().is_some()));
         let same_sort = |reg: VReg, old: &RegOperand| {
-            let ty = |reg: VReg| function[reg].ty.map(|ty| &function[ty]);
+            let ty = |reg: VReg| function.llt(reg);
             old.sub == self.operand.sub
                 && old
                     .reg

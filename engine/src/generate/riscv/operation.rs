@@ -149,7 +149,10 @@ impl Generator<'_, '_> {
                     base
                 }
                 ScalarRole::Imm(range) => offset.take().unwrap_or_else(|| self.patterned(range, pattern)).into(),
-                ScalarRole::Condition => (self.u.below(Cond::CODES.len()) as i64).into(),
+                ScalarRole::Condition => {
+                    let index = self.u.below(Cond::CODES.len());
+                    inst.predicate.map_or(index as i64, |predicate| predicate.codes[index]).into()
+                }
                 ScalarRole::Rounding => self.float_rounding(&mut pending.draft),
                 _ => self.immediate(ImmRange { min: i32::MIN, max: i32::MAX }).into(),
             };

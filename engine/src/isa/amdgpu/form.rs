@@ -138,8 +138,43 @@ impl Form {
                 Encoding::Sdwa if row.alu().is_some_and(|alu| alu.source(2).is_some()) => Chips::empty(),
                 Encoding::Sdwa => row.chips & row.short_chips & !Chips::GFX11,
             };
-            (roles.len() == count).then_some(Form { opcode, row, encoding, is_real: chips.contains(chip), roles })
+            Some(Form { opcode, row, encoding, is_real: chips.contains(chip), roles })
         })
+    }
+
+    /// Whether the tables give each operand what its role needs, so that none is misread.
+    pub(super) fn fits(&self, target: Target) -> bool {
+        let desc = target.desc(self.opcode);
+        let is_control = matches!(self.row.kind, Kind::Control(_));
+        // An operand has no class on a processor without its registers, and pseudos leave some classes open.
+        let needs_classes = self.is_real && !is_control && !matches!(self.row.kind, Kind::Dual(_));
+        let fits = |(index, role): (usize, &Role)| {
+            let takes_register = target.operand_class(self.opcode, index).is_some();
+            let is_def = index < desc.defs.into();
+            match role {
+                Role::Dst | Role::SecondDst | Role::MaskDst => is_def,
+                Role::Other if self.row.roles.is_empty() && self.row.alu().is_none() => true,
+                _ if is_def => false,
+                Role::Old => desc.operands[index].tied_to == Some(0),
+                Role::Src(_) => takes_register || !needs_classes || self.has_constant_source(),
+                Role::MaskSrc | Role::VAddr | Role::SAddr | Role::SOffset | Role::Resource | Role::Data(_) => {
+                    takes_register || !needs_classes
+                }
+                Role::Other if is_control => true,
+                _ => !takes_register,
+            }
+        };
+        // Only a load into half of a register has the old value.
+        let lacks_operand = self.row.roles.iter().skip(self.roles.len()).any(|&role| role != Role::Old);
+        self.roles.len() == desc.operands.len()
+            && !lacks_operand
+            && !target.has_changed_operand_count(self.opcode)
+            && self.roles.iter().enumerate().all(fits)
+    }
+
+    /// Whether one source is always an immediate, as in `S_ADDK_I32` and `V_FMAMK_F32`.
+    fn has_constant_source(&self) -> bool {
+        self.row.name.contains("K_") || self.row.name.contains("_IMM_")
     }
 
     /// One for each explicit operand.

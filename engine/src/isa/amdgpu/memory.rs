@@ -229,7 +229,10 @@ fn spills() -> Vec<Row> {
                 _ => (Segment::Spill, &[Data(0), Frame, SOffset, Offset(0)], &[Dst, Frame, SOffset, Offset(0)]),
             };
             let segment = if bank.starts_with("WWM") { Segment::WholeWaveSpill } else { segment };
-            for (verb, direction, roles) in [("SAVE", Direction::Store, save), ("RESTORE", Direction::Load, restore)] {
+            let (store, load) = (Direction::Store, Direction::Load);
+            for (verb, direction, roles) in
+                [("SAVE", store, save), ("CFI_SAVE", store, save), ("RESTORE", load, restore)]
+            {
                 let name = format!("SI_SPILL_{bank}{}_{verb}", 8 * u32::from(bytes));
                 rows.push(row(name, plain(segment, direction, bytes), roles).on(Chips::empty()));
             }

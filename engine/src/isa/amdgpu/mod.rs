@@ -46,6 +46,8 @@ pub(crate) struct Isa {
     pub masks: LaneMasks,
     /// How much the stack pointer moves for one byte of each lane's stack.
     pub stack_scale: u32,
+    /// The opcodes whose operands in this release are not those of their row.
+    pub(super) misfits: Vec<Opcode>,
     /// The forms of one row are adjacent.
     forms: Vec<Form>,
     /// For each opcode, one more than its index in `forms`, or 0.
@@ -63,7 +65,9 @@ impl Isa {
 
     fn new(target: Target) -> Isa {
         let chip = Chips::of(target);
-        let forms: Vec<_> = ROWS.iter().flat_map(|row| Form::all_of(row, target, chip)).collect();
+        let (forms, misfits): (Vec<_>, Vec<_>) =
+            ROWS.iter().flat_map(|row| Form::all_of(row, target, chip)).partition(|form| form.fits(target));
+        let misfits = misfits.iter().map(|form| form.opcode).collect();
         let mut by_opcode = vec![0; target.opcodes().len()];
         for (form, number) in forms.iter().zip(1..) {
             by_opcode[form.opcode.index()] = number;
@@ -73,7 +77,7 @@ impl Isa {
         let has_flat_stack =
             ["architected-flat-scratch", "enable-flat-scratch"].iter().any(|name| target.has_feature(name));
         let stack_scale = if has_flat_stack { 1 } else { masks.lanes };
-        Isa { target, chip, masks, stack_scale, forms, by_opcode, registers, sdwa_sext }
+        Isa { target, chip, masks, stack_scale, misfits, forms, by_opcode, registers, sdwa_sext }
     }
 
     /// The form of a modelled opcode, whether or not this processor has it.

@@ -5,6 +5,7 @@
 //! [`Op`]. [`Isa`] ties the rows to the opcodes of one LLVM release.
 
 mod op;
+mod register_file;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -14,7 +15,7 @@ mod vtype;
 use std::sync::OnceLock;
 
 pub(crate) use op::{Cond, Context, FixedOp, FloatOp, Fused, IntOp, Op, Rounding, UnaryOp};
-pub(crate) use scalar::{Csr, ScalarInst, ScalarMeaning, ScalarRole};
+pub(crate) use scalar::{Csr, Predicate, ScalarInst, ScalarMeaning, ScalarRole};
 pub(crate) use vector::{
     Addressing, Form, Masking, Number, Positions, Variant, VectorFamily, VectorInst, VectorMeaning, VectorOperand,
     VectorUnit, unmasked,
@@ -57,6 +58,8 @@ enum Entry {
 /// The rows, resolved against one target.
 pub(crate) struct Isa {
     pub unit: VectorUnit,
+    /// The opcodes whose operands in this release are not those of their row.
+    pub(super) misfits: Vec<Opcode>,
     entries: Vec<Entry>,
     scalars: Vec<ScalarInst>,
     vectors: Vec<VectorInst>,
@@ -71,7 +74,9 @@ impl Isa {
     }
 
     fn new(target: Target) -> Isa {
-        let (scalars, vectors) = (scalar::resolve(target), vector::resolve(target));
+        let (files, mut misfits) = (register_file::RegisterFiles::of(target), Vec::new());
+        let scalars = scalar::resolve(target, &files, &mut misfits);
+        let vectors = vector::resolve(target, &files, &mut misfits);
         let mut entries = vec![Entry::Unmodelled; target.opcodes().len()];
         for (index, inst) in scalars.iter().enumerate() {
             entries[inst.opcode.index()] = Entry::Scalar(index as u16);
@@ -80,7 +85,7 @@ impl Isa {
             entries[inst.opcode.index()] = Entry::Vector(index as u16);
         }
         let variants = VectorFamily::all().iter().map(|_| OnceLock::new()).collect();
-        Isa { unit: VectorUnit::of(target), entries, scalars, vectors, variants }
+        Isa { unit: VectorUnit::of(target), misfits, entries, scalars, vectors, variants }
     }
 
     pub fn decode(&'static self, opcode: Opcode) -> Option<Decoded> {

@@ -2,7 +2,7 @@ use super::*;
 use crate::target::Target;
 use crate::testing;
 
-const RELEASES: [u32; 3] = [18, 19, 22];
+const RELEASES: [u32; 6] = [18, 19, 20, 21, 22, 23];
 
 /// How many vector registers the class of an operand holds; 0 for any other operand.
 fn vector_registers(target: Target, opcode: Opcode, index: usize) -> u32 {

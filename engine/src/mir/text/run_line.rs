@@ -73,7 +73,14 @@ impl LlcFlags {
     /// `None` without a triple.
     pub fn spec(&self, llvm: u32) -> Option<TargetSpec> {
         let (cpu, attrs) = (self.cpu.clone().unwrap_or_default(), self.attrs.clone().unwrap_or_default());
-        Some(TargetSpec { triple: self.triple.clone()?, cpu, attrs, abi: String::new(), llvm, build: Default::default() })
+        Some(TargetSpec {
+            triple: self.triple.clone()?,
+            cpu,
+            attrs,
+            abi: String::new(),
+            llvm,
+            build: Default::default(),
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::editor::Editor;
 use crate::faults;
 use crate::isa::amdgpu::Control;
-use crate::mir::{Block, Function, Inst, LiveIn, MemFlags, MemOperand};
+use crate::mir::{Block, Function, Inst, LiveIn, MemFlags, MemOperand, Ordering};
 use crate::passes::Guards;
 use crate::target::{Generic, InstFlags, PhysReg};
 
@@ -83,7 +83,7 @@ fn has_effect(function: &Function, inst: Inst) -> bool {
     let asm = data.imm(1).filter(|_| function.generic(inst) == Some(Generic::InlineAsm)).unwrap_or(0);
     let is_ordered = |access: &MemOperand| {
         (access.flags.contains(MemFlags::VOLATILE) && !faults::planted("exec-dead-end-drops-volatile"))
-            || access.atomic.is_some_and(|ordering| !function[ordering].ends_with("unordered"))
+            || function.atomic(access).is_some_and(|atomic| atomic.ordering != Some(Ordering::Unordered))
     };
     // A load that does not describe its access may be volatile.
     let loads = desc.is(InstFlags::MAY_LOAD) || asm & ASM_LOADS != 0;

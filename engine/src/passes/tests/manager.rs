@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::passes::pipeline::Step;
-use crate::passes::{Kinds, Outcome, PassError, PassInfo, PipelineError};
+use crate::passes::{FalseReport, Kinds, Outcome, PassError, PassInfo, PipelineError};
 use crate::target::Arch;
 
 const TWO_BLOCKS: &str = "bb.0:\n%0:sreg_32 = S_MOV_B32 1\n%1:sreg_32 = COPY killed %0\nbb.1:\nS_ENDPGM 0";
@@ -71,7 +71,7 @@ fn selected_functions_keep_their_booleans() {
 }
 
 /// The invariant that a pass breaks on [`two_blocks`].
-fn broken_by(run: fn(&mut Function, &mut Context) -> Outcome) -> Option<&'static str> {
+fn broken_by(run: fn(&mut Function, &mut Context) -> Outcome) -> Option<FalseReport> {
     let pass =
         PassInfo { name: "test", arch: Arch::Amdgpu, summary: "", requires: &[], keeps_live_intervals: false, run };
     let pipeline = Pipeline { steps: vec![Step::Pass(Box::leak(Box::new(pass)))] };
@@ -96,11 +96,11 @@ fn add_back_edge(function: &mut Function, preserved: Kinds) -> Outcome {
 #[test]
 fn false_reports_are_caught() {
     let unchanged = broken_by(|function, _| remove_copy(function, Outcome::Unchanged));
-    assert_eq!(unchanged, Some("the pass changed the function but reports no change"));
+    assert_eq!(unchanged, Some(FalseReport::Unchanged));
     let intervals = broken_by(|function, _| remove_copy(function, Outcome::Changed { preserved: Kinds::all() }));
-    assert_eq!(intervals, Some("the preserved live intervals are stale"));
+    assert_eq!(intervals, Some(FalseReport::LiveIntervalsPreserved));
     let loops = broken_by(|function, _| add_back_edge(function, Kinds::LOOPS));
-    assert_eq!(loops, Some("a preserved control-flow analysis is stale"));
+    assert_eq!(loops, Some(FalseReport::ControlFlowPreserved));
 }
 
 #[test]

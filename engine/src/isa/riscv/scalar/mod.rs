@@ -1,10 +1,12 @@
 //! The instructions that do not depend on `vtype`.
 
+mod fit;
 mod rows;
 
 use smallvec::SmallVec;
 
-pub(super) use rows::resolve;
+pub(crate) use fit::Predicate;
+pub(super) use fit::resolve;
 
 use super::{Cond, ImmRange, Op, Sew};
 use crate::target::Opcode;
@@ -21,7 +23,7 @@ pub(crate) enum ScalarRole {
     Constant,
     /// An integer register or a frame index.
     Address,
-    /// An index into [`Cond::CODES`].
+    /// An index into [`Cond::CODES`], or one of [`Predicate::codes`].
     Condition,
     /// A floating-point rounding mode: 0 to 4, or 7 for the mode in `frm`.
     Rounding,
@@ -87,9 +89,10 @@ pub(crate) struct ScalarInst {
     pub result: Option<ScalarRole>,
     /// The explicit operands after the result.
     pub sources: SmallVec<[ScalarRole; 6]>,
-    /// A short forward branch over the instruction. The first [`ScalarInst::PREDICATE`] sources are
-    /// then two values to compare, the condition to execute under, and the result otherwise.
+    /// Whether there is a short forward branch over the instruction.
     pub predicated: bool,
+    /// Where a predicated instruction has its operands in this release.
+    pub predicate: Option<Predicate>,
     /// Whether the target's features allow it.
     pub(super) available: bool,
 }

@@ -22,7 +22,7 @@ impl Table {
         self.available = features.is_empty() || features.iter().any(|name| self.target.has_feature(name));
     }
 
-    /// Adds the instruction, if the release has it with these operands.
+    /// Adds the instruction, if the release has it.
     fn row(
         &mut self,
         name: &str,
@@ -41,8 +41,7 @@ impl Table {
         sources: &[ScalarRole],
         predicated: bool,
     ) {
-        let count = usize::from(result.is_some()) + sources.len();
-        let opcode = self.target.opcode(name).filter(|&opcode| self.target.desc(opcode).operands.len() == count);
+        let opcode = self.target.opcode(name);
         let available = self.available;
         self.insts.extend(opcode.map(|opcode| ScalarInst {
             opcode,
@@ -50,6 +49,7 @@ impl Table {
             result,
             sources: sources.into(),
             predicated,
+            predicate: None,
             available,
         }));
     }
@@ -85,7 +85,7 @@ fn compute(op: Op, width: u32, result_width: u32) -> ScalarMeaning {
 }
 
 /// Every scalar instruction that the release has.
-pub(in crate::isa::riscv) fn resolve(target: Target) -> Vec<ScalarInst> {
+pub(super) fn resolve(target: Target) -> Vec<ScalarInst> {
     let mut table = Table { target, insts: Vec::new(), available: true };
     for part in [base, bit_manipulation, short_forward_branches, control, floats, vector_support] {
         part(&mut table);

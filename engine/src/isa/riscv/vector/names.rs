@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Addressing, Form, Masking, Positions, VectorFamily, VectorInst, VectorMeaning, Width};
+use super::{Addressing, Form, Kind, Masking, Number, Positions, Role, VectorFamily, VectorInst, VectorMeaning, Width};
+use crate::isa::riscv::register_file::{RegisterFile, RegisterFiles};
 use crate::isa::riscv::{FloatOp, Lmul, Op, Sew, VType};
-use crate::target::{InstDesc, Opcode, PerTarget, Target};
+use crate::target::{InstDesc, Opcode, OperandDesc, PerTarget, Target};
 
 /// The pseudo that does the same without a mask, for any `_MASK` pseudo, modelled or not.
 pub(crate) fn unmasked(target: Target, masked: Opcode) -> Option<Opcode> {
@@ -101,10 +102,16 @@ fn split(mut name: &str, counts_ratio: bool) -> (&str, Suffixes) {
     (name, suffixes)
 }
 
-/// Every pseudo of the release that belongs to a family.
-pub(in crate::isa::riscv) fn resolve(target: Target) -> Vec<VectorInst> {
+/// Every pseudo of the release that belongs to a family. Those whose operands do not fit it go to `misfits`.
+pub(in crate::isa::riscv) fn resolve(
+    target: Target,
+    files: &RegisterFiles,
+    misfits: &mut Vec<Opcode>,
+) -> Vec<VectorInst> {
     let stems = stems();
     let counts_ratio = target.opcode("PseudoVMAND_MM_B1").is_some();
+    let example = target.opcode("PseudoVADD_VV_M1").and_then(|opcode| target.desc(opcode).operands.last());
+    let policy_kind = example.map(|operand| operand.kind).filter(|&kind| kind >= OperandDesc::FIRST_TARGET_KIND);
     let decode = |opcode| {
         let (stem, suffixes) = split(target.opcode_name(opcode).strip_prefix("Pseudo")?, counts_ratio);
         let Stem { family, form, sew, eew, fields } = *stems.get(stem)?;
@@ -121,8 +128,11 @@ pub(in crate::isa::riscv) fn resolve(target: Target) -> Vec<VectorInst> {
         {
             return None;
         }
-        let at = positions(family, masked, tied, target.desc(opcode))?;
-        Some(VectorInst { opcode, family, form, lmul, sew, eew, fields, masked, tied, at })
+        let inst = positions(family, masked, tied, target.desc(opcode))
+            .map(|at| VectorInst { opcode, family, form, lmul, sew, eew, fields, masked, tied, at })
+            .filter(|inst| fits(inst, target.desc(opcode), files, policy_kind));
+        misfits.extend(inst.is_none().then_some(opcode));
+        inst
     };
     target.opcodes().filter_map(decode).collect()
 }
@@ -155,4 +165,32 @@ fn positions(family: &VectorFamily, masked: bool, tied: bool, desc: &InstDesc) -
         sew,
         policy,
     })
+}
+
+/// Whether each operand takes the registers that its position stands for. `policy_kind` is the
+/// operand type of a policy, in the releases that give it one.
+fn fits(inst: &VectorInst, desc: &InstDesc, files: &RegisterFiles, policy_kind: Option<u8>) -> bool {
+    use RegisterFile::{Float, Integer, Vector};
+    let file = |role: Role| match (role.kind, inst.form) {
+        (Kind::Group | Kind::Tuple | Kind::First | Kind::Mask, _) => Some(Vector),
+        (Kind::Varying | Kind::Selector, Form::Vector) => Some(Vector),
+        (Kind::Varying | Kind::Selector, Form::Imm) => None,
+        (Kind::Varying | Kind::Scalar, _) if role.number == Number::Float => Some(Float),
+        _ => Some(Integer),
+    };
+    let at = inst.at;
+    let result = inst.family.result.map(|role| (Some(0), file(role)));
+    let sources = (at.sources..).zip(&inst.family.sources).map(|(index, &role)| (Some(index), file(role)));
+    let others = [
+        (at.new_vl, Some(Integer)),
+        (at.mask, Some(Vector)),
+        (at.rounding, None),
+        (at.avl, Some(Integer)),
+        (Some(at.sew), None),
+        (at.policy, None),
+    ];
+    let mut operands = result.into_iter().chain(sources).chain(others);
+    let is_policy = |index: u8| Some(desc.operands[usize::from(index)].kind) == policy_kind;
+    operands.all(|(index, file)| index.is_none_or(|index| files.operand(inst.opcode, index.into()) == file))
+        && (policy_kind.is_none() || at.policy.is_none_or(is_policy))
 }
