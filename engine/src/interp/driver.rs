@@ -87,6 +87,14 @@ pub(super) fn execute<'f, M: Machine<'f>>(
                 }
             }
         }
+        if env.role == Role::Reference || env.may_fall_off {
+            let is_last = function.next_block(block).is_none() && function.successors(block).len() == 0;
+            if is_last && let Some(last) = function.insts(block).next_back() {
+                env.behaviour.begin(super::behaviour::EventKind::Exit, last);
+                env.may_fall_off = true;
+                return Ok(steps);
+            }
+        }
         let next = next.filter(|&next| function.successors(block).any(|successor| successor == next));
         let next = next.ok_or(Stop::Trap("control leaves a block for one that is not its successor"))?;
         machine.enter(block, next, env)?;

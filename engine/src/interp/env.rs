@@ -24,6 +24,9 @@ pub(crate) enum Stop {
     Trap(&'static str),
     #[error("endless loop: a state repeats")]
     Loops,
+    /// The input ran from a start state, and the output could not be run from it.
+    #[error("in the output: {0}")]
+    Output(Box<Stop>),
 }
 
 /// The reference must keep its contract. The candidate just runs on its concrete bits.
@@ -85,17 +88,28 @@ pub(super) struct Env {
     pub behaviour: Behaviour,
     garbage_drawn: u64,
     calls: u64,
+    /// Whether the reference ended by falling off its last block.
+    pub may_fall_off: bool,
 }
 
 impl Env {
     pub fn new(role: Role, start: Start) -> Env {
-        Env { start, role, memory: Memory::new(start), behaviour: Behaviour::default(), garbage_drawn: 0, calls: 0 }
+        Env {
+            start,
+            role,
+            memory: Memory::new(start),
+            behaviour: Behaviour::default(),
+            garbage_drawn: 0,
+            calls: 0,
+            may_fall_off: false,
+        }
     }
 
     /// Prepares for another run, keeping the buffers.
     pub fn reset(&mut self, start: Start) {
         self.memory.reset(start);
         self.behaviour.clear();
+        self.may_fall_off = false;
         (self.start, self.garbage_drawn, self.calls) = (start, 0, 0);
     }
 

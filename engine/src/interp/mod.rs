@@ -56,6 +56,19 @@ fn compare(before: &Function, after: Option<&Function>, settings: &Settings) -> 
     }
 }
 
+/// The sorted names of the opcodes in `function` that have no exact model.
+pub(crate) fn unmodelled(function: &Function) -> Vec<String> {
+    let target = function.target();
+    let has_row = |opcode| match target.arch() {
+        Arch::Riscv => crate::isa::riscv::Isa::of(target).decode(opcode).is_some(),
+        Arch::Amdgpu => crate::isa::amdgpu::Isa::of(target).decode(opcode).is_some(),
+    };
+    let is_plain = |inst| function.generic(inst).is_some() || function.desc(inst).is(crate::target::InstFlags::META);
+    let others = function.all_insts().filter(|&inst| !has_row(function[inst].opcode) && !is_plain(inst));
+    let names: std::collections::BTreeSet<_> = others.map(|inst| function.opcode_name(inst)).collect();
+    names.into_iter().map(String::from).collect()
+}
+
 /// One run, as text for a person.
 pub(crate) struct Transcript {
     /// Each input register with its value.

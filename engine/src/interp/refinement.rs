@@ -101,6 +101,7 @@ fn try_compare<'f, M: Machine<'f>>(
             };
         if let Some((after, machine)) = &mut candidate {
             actual.reset(start);
+            actual.may_fall_off = expected.may_fall_off;
             machine.reset(&inputs, &mut actual);
             let found = match driver::execute(after, machine, &mut actual, driver::candidate_limit(steps), |_, _| {}) {
                 Ok(_) => {
@@ -135,7 +136,7 @@ fn try_compare<'f, M: Machine<'f>>(
     }
     // The states that agree say nothing about one on which the output could not be run.
     if let Some(stop) = only_input_ran {
-        return Err(stop);
+        return Err(Stop::Output(stop.into()));
     }
     if compared == 0 {
         return Err(obstacle.unwrap_or(Stop::Undefined("nothing defined is observed")));

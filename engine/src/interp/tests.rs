@@ -73,7 +73,7 @@ fn a_load_may_be_lost_unless_it_is_volatile() {
 fn only_a_repeated_state_proves_an_endless_loop() {
     let spinning = |step| format!("$sgpr5 = S_MOV_B32 0\nbb.1:\n$sgpr5 = S_ADD_I32 $sgpr5, {step}\nS_BRANCH %bb.1");
     assert_eq!(verdict(END, &spinning(0)), Ok(Some(Symptom::EndlessLoop)));
-    assert_eq!(verdict(END, &spinning(1)), Err(Stop::StepLimit));
+    assert_eq!(verdict(END, &spinning(1)), Err(Stop::Output(Stop::StepLimit.into())));
     assert_eq!(verdict(&spinning(0), END), Err(Stop::StepLimit));
 }
 
