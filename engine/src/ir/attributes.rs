@@ -27,6 +27,7 @@ bitflags::bitflags! {
         const NULL_POINTER_IS_VALID = 1 << 16;
         const WILLRETURN = 1 << 17;
         const OPTNONE = 1 << 18;
+        const NORECURSE = 1 << 19;
     }
 }
 

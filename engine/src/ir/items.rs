@@ -1,5 +1,7 @@
 //! IR text as a list of top-level items, read only as far as it takes to tell what names what.
 
+use super::lexer::{Parser, Token};
+
 /// A global name: its sigil, one of `@%!#$`, and the rest without quotes.
 pub(crate) type Name<'a> = (char, &'a str);
 
@@ -71,18 +73,20 @@ impl<'a> Item<'a> {
         self.brace.filter(|_| self.starts_with("define")).map(|brace| &self.text[..brace])
     }
 
-    /// For a function's definition, a declaration of the same type.
-    pub fn declaration(self) -> Option<String> {
-        const LINKAGES: [&str; 7] =
-            ["internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr", "available_externally"];
-        let (indent, rest) = self.signature()?.split_once("define")?;
-        let (result, rest) = rest.split_once('@')?;
-        let mut depth = 0;
-        let end = rest.find(|c| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
-            c == ')' && depth == 0
-        })?;
-        let result: Vec<_> = result.split_whitespace().filter(|word| !LINKAGES.contains(word)).collect();
-        Some(format!("{indent}declare {} @{}\n", result.join(" "), &rest[..=end]))
+    /// For `attributes #N = { ... }`, the text through its brace, and each attribute.
+    pub fn attributes(self) -> Option<(&'a str, Vec<&'a str>)> {
+        let (head, list) = self.text.split_at(self.brace.filter(|_| self.starts_with("attributes"))? + 1);
+        let (mut parser, mut attributes) = (Parser::new(list, None), Vec::new());
+        while !matches!(parser.peek(), Token::End | Token::Punct(b'}')) {
+            parser.skip_space();
+            let start = parser.rest;
+            parser.next();
+            parser.skip_arguments();
+            if parser.eat(b'=') {
+                parser.next();
+            }
+            attributes.push(&start[..start.len() - parser.rest.len()]);
+        }
+        Some((head, attributes))
     }
 }

@@ -9,14 +9,18 @@ mod aliasing;
 mod attributes;
 mod body;
 mod constant;
+mod edit;
 mod global;
 mod index;
+#[cfg(any(test, feature = "fuzzing"))]
+pub(crate) mod invariants;
 mod items;
 mod layout;
 mod lexer;
 mod metadata;
 mod signature;
-mod subset;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::ops::Range;
@@ -26,6 +30,7 @@ pub(crate) use aliasing::Aliasing;
 pub(crate) use attributes::{Access, Attributes, DenormalMode, Denormals, Flags, IntRange, MemoryEffects};
 pub(crate) use body::{Body, CallSite, Object};
 pub(crate) use constant::{Constant, Referent, Relocation};
+pub(crate) use edit::names_target;
 pub(crate) use global::Variable;
 use index::Index;
 pub(crate) use items::{Item, Name, items, names};
@@ -43,9 +48,13 @@ pub(crate) struct Module {
 }
 
 impl Module {
-    /// Any text is accepted.
+    /// Any text is accepted. A byte-order mark, which llc cannot read, is dropped.
     pub fn new(text: impl Into<String>) -> Arc<Module> {
-        Arc::new(Module { text: text.into(), index: OnceLock::new() })
+        let mut text = text.into();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        Arc::new(Module { text, index: OnceLock::new() })
     }
 
     /// The text as it was given, with its indentation.

@@ -69,6 +69,8 @@ pub(crate) struct Parameter {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Signature {
+    /// Whether the linkage is `internal` or `private`, so that the module holds every caller.
+    pub is_local: bool,
     pub convention: CallingConvention,
     pub result: Parameter,
     /// At a call site, all the arguments, the variadic ones too.
@@ -100,7 +102,8 @@ impl Parser<'_> {
     /// Reads what follows `define`, `declare`, `call` or `invoke`, through the function's attributes.
     pub fn signature(&mut self) -> Option<(Callee, Signature)> {
         let (mut convention, mut attributes) = (CallingConvention::C, Attributes::default());
-        // Linkage, visibility and fast-math flags come before the convention, and pass for unknown attributes.
+        let is_local = self.keyword("internal") || self.keyword("private");
+        // Other linkages, visibility and fast-math flags come before the convention, and pass for unknown attributes.
         let mut ahead = *self;
         while !ahead.starts_type()
             && let Some(word) = ahead.word()
@@ -124,7 +127,10 @@ impl Parser<'_> {
         let (parameters, has_dots) = self.parameters()?;
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
-        Some((callee, Signature { convention, result, parameters, is_variadic: is_variadic || has_dots, attributes }))
+        Some((
+            callee,
+            Signature { is_local, convention, result, parameters, is_variadic: is_variadic || has_dots, attributes },
+        ))
     }
 
     fn callee(&mut self) -> Option<Callee> {

@@ -1,11 +1,18 @@
 //! Whether two functions have the same code.
 
-use cranelift_entity::SecondaryMap;
+use std::sync::Arc;
 
-use super::{Block, Function, InstData, MemOperand, Operand, Reg, RegFlags, RegMask, RegOperand, Text, VReg};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    Block, FrameObject, Function, InstData, JumpTable, MemOperand, Operand, Reg, RegFlags, RegMask, RegOperand,
+    SymbolKind, VReg,
+};
+use crate::ir::{Constant, Referent};
 
 impl Function {
-    /// Whether the blocks, edges, instructions and register classes are the same, up to the
+    /// Whether the blocks, edges, instructions, register classes, stack objects, constants and jump tables are the same, up to the
     /// numbering of blocks and virtual registers and to what llc adds by merely reading a function.
     pub(crate) fn same_code(&self, other: &Function) -> bool {
         let mut matcher = Matcher {
@@ -16,6 +23,63 @@ impl Function {
         };
         self.blocks().len() == other.blocks().len()
             && self.blocks().iter().zip(other.blocks()).all(|(&a, &b)| matcher.block(a, b))
+            && self.same_frame(other)
+            && self.same_pools(other)
+            && self.same_globals(other)
+    }
+
+    fn same_frame(&self, other: &Function) -> bool {
+        let place = |object: &FrameObject| {
+            // llc works out a fixed object's alignment from its offset.
+            let alignment = Some(object.alignment).filter(|_| !object.id.fixed);
+            let shape = (object.kind, object.stack_id, object.size, alignment, object.is_immutable);
+            (object.id, shape, object.offset, object.local_offset, object.saved_register)
+        };
+        let (a, b) = (self.frame(), other.frame());
+        a.stack_size == b.stack_size && a.objects.iter().map(place).eq(b.objects.iter().map(place))
+    }
+
+    fn same_pools(&self, other: &Function) -> bool {
+        fn constants(f: &Function) -> impl Iterator<Item = (u32, Result<&Constant, &str>)> {
+            f.constants().iter().map(|entry| (entry.id, entry.value.as_ref().ok_or(&*entry.text)))
+        }
+        let tables = |f: &Function| {
+            let positions: FxHashMap<_, _> = f.blocks().iter().enumerate().map(|(at, &b)| (f[b].number, at)).collect();
+            let targets =
+                |table: &JumpTable| table.blocks.iter().map(|n| positions.get(n).copied()).collect::<Vec<_>>();
+            f.jump_tables().iter().map(|table| (table.id, table.kind, targets(table))).collect::<Vec<_>>()
+        };
+        let have_no_tables = self.jump_tables().is_empty() && other.jump_tables().is_empty();
+        constants(self).eq(constants(other)) && (have_no_tables || tables(self) == tables(other))
+    }
+
+    /// Whether the variables that the code names, and those that they point to, start with the same contents.
+    fn same_globals(&self, other: &Function) -> bool {
+        let Some((a, b)) = self.ir().zip(other.ir()).filter(|(a, b)| !Arc::ptr_eq(a, b)) else { return true };
+        let pointees = |constant: &Constant| {
+            let globals = constant.relocations.iter().filter_map(|relocation| match &relocation.referent {
+                Referent::Global(name) => Some(name.clone()),
+                Referent::Block { .. } => None,
+            });
+            globals.collect::<Vec<_>>()
+        };
+        let operands = self.all_insts().flat_map(|inst| &self[inst].operands);
+        let named = operands.filter_map(|operand| match &self.symbol(operand)?.kind {
+            SymbolKind::Global(name) => Some(name.clone()),
+            _ => None,
+        });
+        let in_pool = self.constants().iter().filter_map(|entry| entry.value.as_ref()).flat_map(pointees);
+        let (mut pending, mut seen): (Vec<_>, _) = (named.chain(in_pool).collect(), FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            let contents = a.initializer(&name, self.data_layout());
+            if contents != b.initializer(&name, other.data_layout()) {
+                return false;
+            }
+            if seen.insert(name) {
+                pending.extend(contents.iter().flat_map(|contents| pointees(contents)));
+            }
+        }
+        true
     }
 }
 
@@ -86,10 +150,6 @@ impl Matcher<'_> {
             return self.forward[a] == Some(b);
         }
         (self.forward[a], self.backward[b]) = (Some(b), Some(a));
-        self.a[a].constraint == self.b[b].constraint && self.same_text(self.a[a].ty, self.b[b].ty)
-    }
-
-    fn same_text(&self, a: Option<Text>, b: Option<Text>) -> bool {
-        a.map(|text| &self.a[text]) == b.map(|text| &self.b[text])
+        self.a[a].constraint == self.b[b].constraint && self.a.llt(a) == self.b.llt(b)
     }
 }

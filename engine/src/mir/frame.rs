@@ -32,6 +32,7 @@ pub(crate) struct FrameObject {
     pub size: u64,
     pub alignment: u64,
     pub is_immutable: bool,
+    pub has_debug_info: bool,
     /// The callee-saved register that the prologue stores in it.
     pub saved_register: Option<PhysReg>,
     /// Whether the epilogue loads that register again.
@@ -120,6 +121,7 @@ fn object(entry: &Yaml, fixed: bool, target: Target) -> Option<FrameObject> {
         size: entry.value("size").unwrap_or(0),
         alignment: entry.value("alignment").unwrap_or(1).max(1),
         is_immutable: entry.is("isImmutable"),
+        has_debug_info: word("debug-info-variable").is_some(),
         saved_register: entry.get("callee-saved-register").and_then(|reg| reg.register(target)),
         is_restored: entry.value("callee-saved-restored").unwrap_or(true),
     })

@@ -158,6 +158,12 @@ impl Function {
         self.header.meanings.jump_tables.get_or_init(|| pools::read_jump_tables(self))
     }
 
+    /// The numbers of the blocks that jump tables, save points and restore points name.
+    pub(crate) fn blocks_in_header(&self) -> impl Iterator<Item = u32> {
+        let in_tables = self.jump_tables().iter().flat_map(|table| &table.blocks);
+        in_tables.chain(&self.frame().save_points).chain(&self.frame().restore_points).copied()
+    }
+
     /// The nodes that were made after instruction selection, such as the alias scopes of an expanded `memcpy`.
     pub(super) fn machine_metadata(&self) -> &FxHashMap<u32, Metadata> {
         self.header.meanings.metadata.get_or_init(|| {

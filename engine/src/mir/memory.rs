@@ -90,7 +90,16 @@ pub(crate) enum Base {
     Null,
     /// The IR constants `undef` and `poison`.
     Undefined,
+    /// Any other IR constant.
+    Expression,
     Other,
+}
+
+impl Base {
+    /// Whether it is a value of the IR.
+    pub fn is_ir(&self) -> bool {
+        matches!(self, Base::Value(_) | Base::Global(_) | Base::Null | Base::Undefined | Base::Expression)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

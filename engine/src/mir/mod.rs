@@ -97,3 +97,6 @@ impl From<Function> for Module {
         Module::of(vec![function])
     }
 }
+
+#[cfg(test)]
+mod tests;

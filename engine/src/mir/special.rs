@@ -70,6 +70,13 @@ pub(crate) struct BlockAttributes {
     pub call_frame_size: u64,
 }
 
+impl BlockAttributes {
+    /// Whether control can come to the block in another way than by a branch that names it.
+    pub fn is_entered_otherwise(&self) -> bool {
+        self.is_landing_pad || self.is_inline_asm_target || self.is_address_taken || self.address_of_ir_block.is_some()
+    }
+}
+
 impl Function {
     /// `None` for registers, immediates and the other operands that are their own meaning.
     pub(crate) fn special(&self, operand: &Operand) -> Option<&Special> {

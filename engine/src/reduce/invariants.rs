@@ -14,17 +14,61 @@ use crate::mir::{Function, Module, Operand, RegMask};
 use crate::target::{InstFlags, NamedMask, Opcode, PhysReg};
 use crate::verify::{Rules, verify};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Invariant {
+    Interesting,
+    NoLarger,
+    Fixpoint,
+    AnyBatchSize,
+    SourceUnchanged,
+    MasksNotShared,
+    MasksOnlyShrink,
+    TestedOnce,
+    CandidatesVerify,
+    ControlFlowPaired,
+}
+
+impl Invariant {
+    /// What identifies it in stored results. It is the variant's name, so a variant is never renamed.
+    pub fn key(self) -> String {
+        format!("{self:?}")
+    }
+
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Invariant::Interesting => "the result is interesting",
+            Invariant::NoLarger => "the result is no larger",
+            Invariant::Fixpoint => "a second run changes nothing",
+            Invariant::AnyBatchSize => "the result is the same at any batch size",
+            Invariant::SourceUnchanged => "the source is unchanged",
+            Invariant::MasksNotShared => "a candidate shares no mask with its source",
+            Invariant::MasksOnlyShrink => "masks only lose bits",
+            Invariant::TestedOnce => "no candidate is tested twice",
+            Invariant::CandidatesVerify => "every candidate verifies",
+            Invariant::ControlFlowPaired => "structured control flow stays paired",
+        }
+    }
+}
+
 /// A broken invariant of the reducer.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{invariant}\n{detail}")]
 pub(crate) struct Violation {
+    pub broken: Invariant,
+    /// The sentence of `broken`.
     pub invariant: &'static str,
     pub detail: String,
 }
 
-fn ensure(holds: bool, invariant: &'static str, modules: &[&Module]) -> Result<(), Violation> {
+impl Violation {
+    fn new(broken: Invariant, detail: String) -> Violation {
+        Violation { broken, invariant: broken.sentence(), detail }
+    }
+}
+
+fn ensure(holds: bool, invariant: Invariant, modules: &[&Module]) -> Result<(), Violation> {
     let detail = || modules.iter().map(|module| module.to_string()).collect();
-    if holds { Ok(()) } else { Err(Violation { invariant, detail: detail() }) }
+    if holds { Ok(()) } else { Err(Violation::new(invariant, detail())) }
 }
 
 /// Reduces `module`, perhaps with custom masks added, and checks every invariant.
@@ -43,15 +87,15 @@ pub(crate) fn check(module: &Module, u: &mut Unstructured) -> Result<(), Violati
 
     let result = run(&source, 1, 1)?;
     let text = result.to_string();
-    ensure(wish.holds(&result), "the result is interesting", &[&source, &result])?;
+    ensure(wish.holds(&result), Invariant::Interesting, &[&source, &result])?;
     let no_larger = Size::of(&result, &text) <= Size::of(&source, &source_text);
-    ensure(no_larger, "the result is no larger", &[&source, &result])?;
+    ensure(no_larger, Invariant::NoLarger, &[&source, &result])?;
     let again = run(&result, 1, 1)?;
-    ensure(again.to_string() == text, "a second run changes nothing", &[&result, &again])?;
+    ensure(again.to_string() == text, Invariant::Fixpoint, &[&result, &again])?;
     let batch_size = 2 + u.below(7);
     let batched = run(&source, batch_size, batch_size - u.below(batch_size))?;
-    ensure(batched.to_string() == text, "the result is the same at any batch size", &[&result, &batched])?;
-    ensure(source.to_string() == source_text, "the source is unchanged", &[&source])?;
+    ensure(batched.to_string() == text, Invariant::AnyBatchSize, &[&result, &batched])?;
+    ensure(source.to_string() == source_text, Invariant::SourceUnchanged, &[&source])?;
     check_masks(module, u)
 }
 
@@ -65,10 +109,10 @@ pub(crate) fn check_masks(module: &Module, u: &mut Unstructured) -> Result<(), V
         let start = u.below(sites);
         let text = before.to_string();
         let after = step.apply(&before, start..start + 1 + u.below(sites - start));
-        ensure(before.to_string() == text, "a candidate shares no mask with its source", &[&before])?;
+        ensure(before.to_string() == text, Invariant::MasksNotShared, &[&before])?;
         let (old, new) = (masks(&before), masks(&after));
         let only_lost = old.len() == new.len() && new.iter().zip(&old).all(|(new, old)| new.is_within(old));
-        ensure(only_lost, "masks only lose bits", &[&before, &after])?;
+        ensure(only_lost, Invariant::MasksOnlyShrink, &[&before, &after])?;
         before = after;
     }
     Ok(())
@@ -204,11 +248,11 @@ impl Predicate for Watcher<'_> {
     fn test(&mut self, candidates: &[&Module]) -> Result<Vec<bool>, Violation> {
         let answer = |&candidate: &&Module| {
             let both = [&self.best, candidate];
-            ensure(self.tested.insert(candidate.to_string()), "no candidate is tested twice", &both)?;
-            ensure(self.rules.iter().all(|&rules| verifies(candidate, rules)), "every candidate verifies", &both)?;
+            ensure(self.tested.insert(candidate.to_string()), Invariant::TestedOnce, &both)?;
+            ensure(self.rules.iter().all(|&rules| verifies(candidate, rules)), Invariant::CandidatesVerify, &both)?;
             let old = masks(&self.best);
             let only_lost = masks(candidate).iter().all(|new| old.iter().any(|old| new.is_within(old)));
-            ensure(only_lost, "masks only lose bits", &both)?;
+            ensure(only_lost, Invariant::MasksOnlyShrink, &both)?;
             Ok(self.wish.holds(candidate))
         };
         candidates.iter().take(self.answers).map(answer).collect()
@@ -217,7 +261,7 @@ impl Predicate for Watcher<'_> {
     fn improved(&mut self, best: &Module, pass: &'static str) -> Result<(), Violation> {
         let may_unpair = DeltaPass::named(pass).is_some_and(DeltaPass::undefines);
         let is_paired = may_unpair || stray_restores(best) <= stray_restores(&self.best);
-        ensure(is_paired, "structured control flow stays paired", &[&self.best, best])?;
+        ensure(is_paired, Invariant::ControlFlowPaired, &[&self.best, best])?;
         self.best = best.clone();
         Ok(())
     }
@@ -227,6 +271,6 @@ impl Predicate for Watcher<'_> {
         if !self.rules.contains(&Rules::Strict) {
             return Ok(());
         }
-        Err(Violation { invariant: "every candidate verifies", detail: format!("{candidate}{}", self.best) })
+        Err(Violation::new(Invariant::CandidatesVerify, format!("{candidate}{}", self.best)))
     }
 }

@@ -19,10 +19,18 @@ use std::convert::Infallible;
 
 pub(crate) use deltas::{DELTA_PASSES, DeltaPass};
 pub(crate) use driver::reduce;
-pub(crate) use edit::ir::without_target;
 pub(crate) use edit::sources::undefined_reads;
 
 use crate::mir::Module;
+
+/// `module` with IR that names no target, if it names one now. The delta passes never do this, so that
+/// a result still says how to run it; a caller that writes llc's flags down may.
+pub(crate) fn without_target(module: &Module) -> Option<Module> {
+    let text = module.ir()?.without_target()?;
+    let mut module = module.clone();
+    module.set_ir(Some(text));
+    Some(module)
+}
 
 /// What must stay true of a module.
 pub(crate) trait Predicate {

@@ -16,7 +16,7 @@ use super::size::Size;
 use super::{Invalid, Options};
 use crate::faults;
 use crate::mir::Module;
-use crate::verify::{Rules, verify};
+use crate::verify::{Rule, Rules, verify};
 
 /// Identifies a module by its text.
 pub(super) type Key = (u64, usize);
@@ -63,7 +63,7 @@ pub(super) struct Search {
     max_turns: usize,
     starting_granularity: u32,
     /// The rules that the source breaks itself.
-    tolerated: FxHashSet<&'static str>,
+    tolerated: FxHashSet<Rule>,
     /// What the predicate said of each candidate.
     pub answers: FxHashMap<Key, bool>,
 }
@@ -80,7 +80,7 @@ impl Search {
             max_turns: steps.len().saturating_mul(options.max_iterations),
             steps,
             starting_granularity: options.starting_granularity,
-            tolerated: violations.map(|violation| violation.rule).collect(),
+            tolerated: violations.map(|violation| violation.broken).collect(),
             answers: FxHashMap::default(),
         };
         (search, start)
@@ -141,11 +141,11 @@ impl Search {
 
     /// The module as read back from its text, which is what llc will see, and has no garbage in its arenas.
     fn validate(&self, module: &Module, text: &str) -> Result<Module, String> {
-        let target = module.functions.first().ok_or("it has no function")?.target();
+        let target = module.functions.first().ok_or("it has no function")?.file_target();
         let module = Module::parse(text, target).map_err(|error| error.to_string())?;
         for function in &module.functions {
             let violations = verify(function, Rules::Strict);
-            if let Some(violation) = violations.iter().find(|violation| !self.tolerated.contains(violation.rule)) {
+            if let Some(violation) = violations.iter().find(|violation| !self.tolerated.contains(&violation.broken)) {
                 return Err(violation.describe(function));
             }
         }

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::checker::{Checker, bundle_flags, bundles, has_hidden_entry};
 use crate::mir::{Block, Function, Inst, Operand};
 use crate::target::{Arch, InstFlags};
+use crate::verify::Rule;
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -25,7 +26,7 @@ pub(super) fn check(checker: &mut Checker) {
     for &block in function.blocks() {
         for successor in function.successors(block) {
             if listed_by[successor].replace(block) == Some(block) {
-                checker.report_block(block, "a successor is listed twice", successor);
+                checker.report_block(block, Rule::DuplicateSuccessor, successor);
             }
         }
         let is_successor = |other: Block| listed_by[other] == Some(block);
@@ -40,7 +41,7 @@ pub(super) fn check(checker: &mut Checker) {
                 for &inst in &terminators {
                     let targets = function[inst].operands.iter().filter_map(Operand::block);
                     for target in targets.filter(|&target| !is_successor(target)) {
-                        checker.report_block(inst, "a branch target is not a successor", target);
+                        checker.report_block(inst, Rule::TargetNotSuccessor, target);
                     }
                 }
             }
@@ -59,7 +60,7 @@ fn terminators(checker: &mut Checker, block: Block) -> Option<SmallVec<[Inst; 4]
         } else if let Some(&first) = terminators.first() {
             // It only keeps other code from being placed before it.
             if function.opcode_name(first) != "G_INVOKE_REGION_START" {
-                checker.report(inst, "an instruction follows a terminator");
+                checker.report(inst, Rule::AfterTerminator);
             }
             return None;
         }
@@ -106,8 +107,8 @@ fn successors(checker: &mut Checker, block: Block, exit: Exit, is_successor: imp
     };
     let last = bundles(function, block).next_back();
     match (last.is_some_and(|last| bundle_flags(function, last).contains(InstFlags::BARRIER)), jump) {
-        (true, None) => checker.report(block, "a block that falls through ends with a barrier"),
-        (false, Some(_)) => checker.report(block, "a block that jumps does not end with a barrier"),
+        (true, None) => checker.report(block, Rule::FallthroughAfterBarrier),
+        (false, Some(_)) => checker.report(block, Rule::JumpWithoutBarrier),
         _ => {}
     }
 
@@ -115,25 +116,25 @@ fn successors(checker: &mut Checker, block: Block, exit: Exit, is_successor: imp
     let mut expected = SmallVec::<[Block; 3]>::from_iter(next);
     for inst in branch.into_iter().chain(jump) {
         let Some(target) = function[inst].operands.iter().find_map(Operand::block) else {
-            return checker.report(inst, "a branch has no target block");
+            return checker.report(inst, Rule::BranchWithoutTarget);
         };
         if !is_successor(target) {
-            checker.report_block(inst, "a branch target is not a successor", target);
+            checker.report_block(inst, Rule::TargetNotSuccessor, target);
         }
         expected.push(target);
     }
     if let Exit::BranchesOrFallsThrough(_) = exit {
         match next {
-            None => checker.report(block, "the last block may fall through"),
+            None => checker.report(block, Rule::LastBlockFallsThrough),
             Some(next) if !is_successor(next) => {
-                checker.report_block(block, "the block that a branch falls into is not a successor", next);
+                checker.report_block(block, Rule::FallthroughNotSuccessor, next);
             }
             Some(_) => {}
         }
     }
     for successor in function.successors(block) {
         if !expected.contains(&successor) && !has_hidden_entry(function, successor) {
-            checker.report_block(block, "nothing leads to a successor", successor);
+            checker.report_block(block, Rule::ExtraSuccessor, successor);
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::checker::{Checker, block_attribute, bundle_flags, bundles, header_values};
+use super::checker::{Checker, bundle_flags, bundles};
 use crate::mir::{Block, Inst};
 use crate::target::InstFlags;
+use crate::verify::Rule;
 
 /// The size of the call frame that is open, if one is.
 type Frame = Option<i64>;
@@ -16,9 +17,9 @@ pub(super) fn check(checker: &mut Checker) {
     for rank in 0..checker.cfg.reverse_post_order().len() {
         let block = checker.cfg.reverse_post_order()[rank];
         let mut frame = *on_entry[block].get_or_insert(None);
-        let declared = block_attribute(function, block, "call-frame-size").and_then(|size| size.parse().ok());
+        let declared = function.block_attributes(block).map(|block| block.call_frame_size as i64);
         if declared.unwrap_or(0) != frame.unwrap_or(0) {
-            checker.report(block, "`call-frame-size` is not the size of the open call frame");
+            checker.report(block, Rule::CallFrameSize);
         }
         for inst in bundles(function, block) {
             if [checker.facts.frame_setup, checker.facts.frame_destroy].contains(&Some(function[inst].opcode)) {
@@ -28,18 +29,18 @@ pub(super) fn check(checker: &mut Checker) {
         }
         let returns = |last| bundle_flags(function, last).contains(InstFlags::RETURN);
         if frame.is_some() && bundles(function, block).next_back().is_some_and(returns) {
-            checker.report(block, "a block returns with a call frame open");
+            checker.report(block, Rule::ReturnInCallFrame);
         }
         for successor in function.successors(block) {
             if *on_entry[successor].get_or_insert(frame) != frame {
-                checker.report(successor, "the predecessors leave different call frames open");
+                checker.report(successor, Rule::CallFramesDiffer);
             }
         }
     }
     if let Some(inst) = any.filter(|_| checker.since(19) && !checker.census.is_ssa)
-        && !header_values(function, "frameInfo", "adjustsStack:").any(|value| value != "false")
+        && !function.frame().adjusts_stack
     {
-        checker.report(inst, "a call frame outside SSA form needs `adjustsStack`");
+        checker.report(inst, Rule::CallFrameWithoutAdjustsStack);
     }
 }
 
@@ -48,14 +49,14 @@ fn adjust(checker: &mut Checker, inst: Inst, open: Frame) -> Frame {
     let size = data.imm(0).unwrap_or(0);
     if Some(data.opcode) == checker.facts.frame_setup {
         if open.is_some() {
-            checker.report(inst, "a call frame opens inside another");
+            checker.report(inst, Rule::NestedCallFrame);
         }
         // The second operand counts what was pushed before.
         return Some(size.wrapping_add(data.imm(1).unwrap_or(0)));
     }
     match open {
-        None => checker.report(inst, "no call frame is open"),
-        Some(open) if open != size => checker.report(inst, "a call frame closes with another size than it opened"),
+        None => checker.report(inst, Rule::NoCallFrame),
+        Some(open) if open != size => checker.report(inst, Rule::CallFrameCloseSize),
         Some(_) => {}
     }
     None

@@ -6,8 +6,9 @@ use super::facts::Facts;
 use super::properties::Census;
 use super::{Rules, Violation};
 use crate::analysis::Cfg;
-use crate::mir::{Block, Function, Inst, InstData, Operand, Reg, RegOperand};
+use crate::mir::{Block, Function, Inst, InstData, Operand, Reg, RegOperand, Special};
 use crate::target::{Generic, InstDesc, InstFlags, Target};
+use crate::verify::Rule;
 
 pub(super) struct Checker<'a> {
     pub function: &'a Function,
@@ -63,32 +64,32 @@ impl<'a> Checker<'a> {
     }
 
     #[cold]
-    pub fn report_with(&mut self, place: impl Into<Place>, rule: &'static str, detail: String) {
+    pub fn report_with(&mut self, place: impl Into<Place>, rule: Rule, detail: String) {
         let (block, inst) = match place.into() {
             Place::Function => (None, None),
             Place::Block(block) => (Some(block), None),
             Place::Inst(inst) => (self.function.block_of(inst), Some(inst)),
         };
-        self.found.push(Violation { rule, detail, block, inst });
+        self.found.push(Violation { broken: rule, rule: rule.sentence(), detail, block, inst });
     }
 
     #[cold]
-    pub fn report(&mut self, place: impl Into<Place>, rule: &'static str) {
+    pub fn report(&mut self, place: impl Into<Place>, rule: Rule) {
         self.report_with(place, rule, String::new());
     }
 
     #[cold]
-    pub fn report_reg(&mut self, place: impl Into<Place>, rule: &'static str, reg: impl Into<Reg>) {
+    pub fn report_reg(&mut self, place: impl Into<Place>, rule: Rule, reg: impl Into<Reg>) {
         self.report_with(place, rule, self.function.reg_text(reg));
     }
 
     #[cold]
-    pub fn report_block(&mut self, place: impl Into<Place>, rule: &'static str, block: Block) {
+    pub fn report_block(&mut self, place: impl Into<Place>, rule: Rule, block: Block) {
         self.report_with(place, rule, self.function.operand_text(&block.into()));
     }
 
     #[cold]
-    pub fn report_operand(&mut self, inst: &Instruction, rule: &'static str, index: usize) {
+    pub fn report_operand(&mut self, inst: &Instruction, rule: Rule, index: usize) {
         self.report_with(inst, rule, format!("operand {index}"));
     }
 }
@@ -136,9 +137,11 @@ impl<'a> Instruction<'a> {
 
 /// A number with target flags, or a mnemonic such as `.id0_VALU_DEP_1`, whose value no rule needs.
 fn disguised_immediate(function: &Function, operand: &Operand) -> Option<i64> {
-    let Operand::Opaque(text) = *operand else { return None };
-    let flagged = || function[text].strip_prefix("target-flags(")?.split_once(')')?.1.trim().parse().ok();
-    function[text].starts_with('.').then_some(0).or_else(flagged)
+    match function.special(operand)? {
+        Special::FlaggedImmediate(value) => Some(*value),
+        Special::Mnemonic => Some(0),
+        _ => None,
+    }
 }
 
 pub(super) fn is_implicit(operand: &Operand) -> bool {
@@ -160,22 +163,7 @@ pub(super) fn bundle_flags(function: &Function, head: Inst) -> InstFlags {
     bundle_members(function, head).map(|inst| function.desc(inst).flags).collect()
 }
 
-/// What follows `name` among the attributes in a block's label.
-pub(super) fn block_attribute<'a>(function: &'a Function, block: Block, name: &str) -> Option<&'a str> {
-    let mut attributes = function[function[block].attributes?].split(',');
-    attributes.find_map(|attribute| attribute.trim().strip_prefix(name)).map(str::trim)
-}
-
 /// Whether control can enter `block` in a way that no terminator shows.
 pub(super) fn has_hidden_entry(function: &Function, block: Block) -> bool {
-    ["landing-pad", "inlineasm-br-indirect-target"].iter().any(|name| block_attribute(function, block, name).is_some())
-}
-
-/// What follows each `key`, with its colon, in the header's `field`. Parsing YAML would cost more than all the rules.
-pub(super) fn header_values<'a>(function: &'a Function, field: &str, key: &'a str) -> impl Iterator<Item = &'a str> {
-    let text = function.header.raw(field).unwrap_or_default();
-    text.match_indices(key).filter(move |(at, _)| text[..*at].ends_with([' ', '{', ','])).map(move |(at, _)| {
-        let rest = &text[at + key.len()..];
-        rest[..rest.find([',', '}', '\n']).unwrap_or(rest.len())].trim().trim_matches(['\'', '"'])
-    })
+    function.block_attributes(block).is_some_and(|block| block.is_landing_pad || block.is_inline_asm_target)
 }

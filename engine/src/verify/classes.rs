@@ -5,6 +5,7 @@ use super::generic;
 use super::liveness::is_always_reserved;
 use crate::mir::{Constraint, Reg, RegFlags, RegOperand};
 use crate::target::{RegClass, SubRegIdx, Target};
+use crate::verify::Rule;
 
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     let (function, target) = (checker.function, checker.target);
@@ -14,16 +15,16 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
             Reg::None => None,
             Reg::Phys(reg) => {
                 if is_renamable(inst, operand) && is_always_reserved(target, reg) {
-                    checker.report_reg(inst, "a reserved register is marked `renamable`", reg);
+                    checker.report_reg(inst, Rule::ReservedRenamable, reg);
                 }
                 if operand.sub.is_some() {
-                    checker.report_reg(inst, "a physical register has a subregister index", reg);
+                    checker.report_reg(inst, Rule::PhysicalWithSubregister, reg);
                 }
                 wanted.filter(|&wanted| !target.class_contains(wanted, reg))
             }
             Reg::Virt(reg) => match function[reg].constraint {
                 Constraint::Class(class) if operand.sub.is_some_and(|sub| !target.class_has_sub(class, sub)) => {
-                    checker.report_operand(inst, "the register's class has no such subregister", index);
+                    checker.report_operand(inst, Rule::NoSuchSubregister, index);
                     None
                 }
                 Constraint::Class(class) => wanted.filter(|&wanted| !fits_class(target, class, operand.sub, wanted)),
@@ -65,5 +66,5 @@ fn report_misfit(checker: &mut Checker, inst: &Instruction, index: usize, operan
     let class = class.map(|class| format!(":{}", target.class_name(class))).unwrap_or_default();
     let (reg, wanted) = (function.reg_text(operand.reg), target.class_name(wanted));
     let detail = format!("operand {index} takes {wanted}, not {reg}{class}");
-    checker.report_with(inst, "a register is not in the operand's class", detail);
+    checker.report_with(inst, Rule::WrongClass, detail);
 }

@@ -1,7 +1,7 @@
 //! The machine verifier.
 //!
 //! [`Rules::Llvm`] accepts whatever llc of the function's release reads and verifies. Where the
-//! answer depends on something that a [`Function`] lacks, such as an IR attribute, it accepts.
+//! answer depends on something that we do not compute, such as the need for a frame pointer, it accepts.
 //! [`Rules::Strict`] adds rules that LLVM's verifier misses but that every correct pass keeps.
 //!
 //! Each file holds one group of rules. `docs/verifier.md` lists them.
@@ -21,12 +21,14 @@ mod properties;
 mod pseudos;
 mod references;
 mod riscv;
+mod rule;
 mod ties;
 
 use cranelift_entity::SecondaryMap;
 
 pub(crate) use classes::fits_class;
 pub(crate) use connectivity::disconnected_registers;
+pub(crate) use rule::Rule;
 
 use crate::mir::{Block, Function, Inst, Property};
 use crate::target::Arch;
@@ -44,7 +46,8 @@ pub(crate) enum Rules {
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Violation {
-    /// The rule, the same text wherever it is broken.
+    pub broken: Rule,
+    /// The sentence of `broken`.
     pub rule: &'static str,
     /// What breaks it here, such as a register's name. May be empty.
     pub detail: String,
@@ -58,14 +61,29 @@ impl Violation {
         let block = self.block.map(|block| format!("bb.{}: ", function[block].number)).unwrap_or_default();
         let detail = if self.detail.is_empty() { String::new() } else { format!(" ({})", self.detail) };
         let inst = self.inst.map(|inst| format!(": {}", function.inst_text(inst))).unwrap_or_default();
-        format!("{block}{}{detail}{inst}", self.rule)
+        format!("{block}{}{detail}{inst}", self.broken)
     }
+}
+
+/// Why the verifier does not look at a function. Both say that it is known to be broken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Skipped {
+    #[error("the function is marked `failedISel`")]
+    FailedIsel,
+    #[error("the function is marked `failsVerification`")]
+    FailsVerification,
+}
+
+/// Whether [`verify`] accepts `function` without looking at it, as LLVM's verifier does.
+pub(crate) fn skips(function: &Function) -> Option<Skipped> {
+    let marks =
+        [(Property::FailedIsel, Skipped::FailedIsel), (Property::FailsVerification, Skipped::FailsVerification)];
+    marks.into_iter().find(|mark| function.header.is(mark.0)).map(|mark| mark.1)
 }
 
 /// Every violation in `function`, in layout order. It does not panic on any function that the reader accepts.
 pub(crate) fn verify(function: &Function, rules: Rules) -> Vec<Violation> {
-    // Both say that the function is known to be broken, and that this was reported already.
-    if function.header.is(Property::FailedIsel) || function.header.is(Property::FailsVerification) {
+    if skips(function).is_some() {
         return Vec::new();
     }
     let checker = &mut Checker::new(function, rules);

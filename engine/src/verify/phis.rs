@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::checker::Checker;
 use crate::mir::{Block, Inst, Operand, Property, Reg, RegFlags, RegOperand};
+use crate::verify::Rule;
 
 /// What is known of a block as the source of an edge into the block being checked.
 #[derive(Clone, Copy, Default)]
@@ -28,11 +29,11 @@ pub(super) fn check(checker: &mut Checker) {
             if !function.is_phi(inst) {
                 in_head = false;
             } else if !in_head {
-                checker.report(inst, "a PHI follows another kind of instruction");
+                checker.report(inst, Rule::LatePhi);
             } else if is_well_shaped(&function[inst].operands) {
                 inputs(checker, inst, block, &mut edges);
             } else {
-                checker.report(inst, "a PHI takes a virtual result, then pairs of a plain use and a block");
+                checker.report(inst, Rule::PhiOperands);
             }
         }
     }
@@ -52,26 +53,26 @@ fn inputs(checker: &mut Checker, phi: Inst, block: Block, edges: &mut SecondaryM
     let tracked = function.header.is(Property::TracksRegLiveness);
     for (&value, from) in function[phi].phi_inputs() {
         if edges[from].into != Some(block) {
-            checker.report_block(phi, "a PHI has an input from a block that is no predecessor", from);
+            checker.report_block(phi, Rule::PhiInputFromNonPredecessor, from);
             continue;
         }
         let earlier = edges[from].input.replace((phi, value)).filter(|input| input.0 == phi);
         if checker.strict && earlier.is_some_and(|(_, other)| (other.reg, other.sub) != (value.reg, value.sub)) {
-            checker.report_block(phi, "a PHI has two different inputs from one predecessor", from);
+            checker.report_block(phi, Rule::PhiInputsDiffer, from);
         }
         if value.has(RegFlags::UNDEF) || !checker.cfg.is_reachable(from) {
             continue;
         }
         if !tracked {
-            checker.report(phi, "a PHI needs `tracksRegLiveness`");
+            checker.report(phi, Rule::PhiWithoutLiveness);
         } else if value.reg == Reg::None {
-            checker.report_block(phi, "a PHI's input is `$noreg`", from);
+            checker.report_block(phi, Rule::PhiInputNoReg, from);
         }
     }
     if checker.cfg.is_reachable(block) {
         let lacks_input = |from: &Block| edges[*from].input.is_none_or(|input| input.0 != phi);
         if let Some(from) = checker.cfg.predecessors(block).iter().copied().find(lacks_input) {
-            checker.report_block(phi, "a PHI has no input from a predecessor", from);
+            checker.report_block(phi, Rule::PhiInputMissing, from);
         }
     }
 }

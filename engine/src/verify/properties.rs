@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::checker::{Checker, Place};
 use crate::mir::{Constraint, Function, Property, VReg};
+use crate::verify::Rule;
 
 /// What llc computes about a function as it reads it, where the header does not say.
 pub(super) struct Census {
@@ -51,11 +52,11 @@ impl Census {
 pub(super) fn check(checker: &mut Checker) {
     let function = checker.function;
     if checker.census.has_phis && !checker.census.allows_phis {
-        checker.report(Place::Function, "a function with `noPhis` has a PHI");
+        checker.report(Place::Function, Rule::PhiInNoPhis);
     }
     let is_written = |&property: &Property| function.header.property(property).is_some();
     if !checker.since(20) && [Property::NoPhis, Property::IsSsa, Property::NoVRegs].iter().any(is_written) {
-        checker.report(Place::Function, "`noPhis`, `isSSA` and `noVRegs` need LLVM 20 or later");
+        checker.report(Place::Function, Rule::PropertyTooNew);
     }
     for reg in function.vregs() {
         let (data, mentions) = (&function[reg], checker.census.regs[reg]);
@@ -64,15 +65,15 @@ pub(super) fn check(checker: &mut Checker) {
         }
         let broken = |checker: &mut Checker, rule| checker.report_reg(Place::Function, rule, reg);
         if function.header.is(Property::NoVRegs) {
-            broken(checker, "a function with `noVRegs` has a virtual register");
+            broken(checker, Rule::VRegInNoVRegs);
         }
         if checker.census.is_ssa && mentions.breaks_ssa {
-            broken(checker, "a register of an SSA function has a second or a partial definition");
+            broken(checker, Rule::SecondDefinition);
         }
         match data.constraint {
-            Constraint::Missing => broken(checker, "a virtual register has no class"),
+            Constraint::Missing => broken(checker, Rule::NoClass),
             Constraint::Class(class) if !checker.target.is_allocatable(class) => {
-                broken(checker, "a virtual register's class is not allocatable");
+                broken(checker, Rule::ClassNotAllocatable);
             }
             _ => {}
         }

@@ -4,6 +4,7 @@ use super::checker::{Checker, Instruction};
 use super::facts::{Backend, KindTable};
 use crate::mir::{Operand, Reg};
 use crate::target::{InstFlags, PhysReg, Target};
+use crate::verify::Rule;
 
 /// From this release, LLVM describes every immediate operand, and checks that it is one.
 const TYPED_OPERANDS: u32 = 22;
@@ -112,21 +113,21 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     for (index, operand) in inst.split().0.iter().enumerate() {
         let Some(kind) = facts.kind(inst, index) else { continue };
         let rule = match (*operand, kind) {
-            (Operand::Imm(value), _) if !allows(checker, facts, inst, kind, value) => "an immediate is out of range",
+            (Operand::Imm(value), _) if !allows(checker, facts, inst, kind, value) => Rule::ImmediateOutOfRange,
             (Operand::Imm(DYNAMIC_ROUNDING), Kind::VectorRounding)
                 if checker.since(19)
                     && is_float(checker, inst)
                     && !inst.data.uses().any(|reg| reg.reg.phys() == facts.frm) =>
             {
-                "the dynamic rounding mode needs a use of `$frm`"
+                Rule::DynamicRoundingWithoutFrm
             }
             (Operand::Imm(_), _) => continue,
             (Operand::Reg(reg), Kind::Avl) if !matches!(reg.reg, Reg::Phys(_)) => continue,
-            (_, Kind::Avl) => "an AVL is an immediate, a virtual register or `$noreg`",
-            (Operand::Reg(_), _) if typed || checker.strict => "expected an immediate",
+            (_, Kind::Avl) => Rule::AvlOperand,
+            (Operand::Reg(_), _) if typed || checker.strict => Rule::ExpectedImmediate,
             (_, Kind::Relocatable { .. }) => continue,
             _ if typed || kind == Kind::AnySew || inst.desc.operands[index].kind == 0 && kind == POLICY => {
-                "expected an immediate"
+                Rule::ExpectedImmediate
             }
             _ => continue,
         };

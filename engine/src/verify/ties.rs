@@ -2,17 +2,18 @@
 
 use super::checker::{Checker, Instruction};
 use crate::mir::{Operand, RegFlags, RegOperand};
+use crate::verify::Rule;
 
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     for (index, desc) in inst.desc.operands.iter().enumerate() {
         let Some(def) = desc.tied_to else { continue };
         let Some(reg) = inst.operands[index].reg() else {
-            checker.report_operand(inst, "a tied operand is not a register", index);
+            checker.report_operand(inst, Rule::TiedNonRegister, index);
             continue;
         };
         let def = inst.operands.get(usize::from(def)).and_then(Operand::reg).and_then(|def| def.reg.phys());
         if def.zip(reg.reg.phys()).is_some_and(|(def, reg)| def != reg) {
-            checker.report_operand(inst, "tied physical registers differ", index);
+            checker.report_operand(inst, Rule::TiedRegistersDiffer, index);
         }
     }
     for (index, reg) in inst.regs() {
@@ -29,18 +30,18 @@ fn tie(inst: &Instruction, index: usize, reg: &RegOperand) -> Option<u8> {
     reg.tied_def.or_else(|| inst.desc.operands.get(index)?.tied_to)
 }
 
-fn written_tie(inst: &Instruction, index: usize, reg: &RegOperand, def: u8) -> Option<&'static str> {
+fn written_tie(inst: &Instruction, index: usize, reg: &RegOperand, def: u8) -> Option<Rule> {
     let names_def = inst.operands.get(usize::from(def)).and_then(Operand::reg).is_some_and(RegOperand::is_def);
     let opcode_allows = match inst.desc.operands.get(index) {
         Some(desc) => desc.tied_to == Some(def),
         None => def >= inst.desc.defs || reg.is_implicit(),
     };
     if reg.is_def() || !names_def {
-        Some("`tied-def` does not tie a use to a definition")
+        Some(Rule::TieNotToDefinition)
     } else if !opcode_allows {
-        Some("the opcode does not allow this tie")
+        Some(Rule::TieNotAllowed)
     } else if inst.regs().any(|(other, reg)| other < index && tie(inst, other, reg) == Some(def)) {
-        Some("two uses are tied to one definition")
+        Some(Rule::TwoTies)
     } else {
         None
     }
@@ -53,7 +54,7 @@ fn early_clobbers(checker: &mut Checker, inst: &Instruction) {
         for (index, source) in inst.regs().filter(|(_, reg)| !reg.has(RegFlags::DEF | RegFlags::IMPLICIT)) {
             let overlaps = source.reg.phys().is_some_and(|reg| checker.target.overlap(def, reg));
             if overlaps && source.reads() && tie(inst, index, source).is_none() {
-                checker.report_operand(inst, "a source overlaps an early-clobber result", index);
+                checker.report_operand(inst, Rule::EarlyClobberOverlap, index);
             }
         }
     }

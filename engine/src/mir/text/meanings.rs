@@ -169,7 +169,7 @@ fn base(cursor: &mut Cursor, function: &Function) -> Option<(Base, i64)> {
     } else if cursor.eat("`") {
         let text = cursor.take_while(|byte| byte != b'`');
         cursor.eat("`");
-        return Some(ir_constant(text, function).unwrap_or((Base::Other, 0)));
+        return Some(ir_constant(text, function).unwrap_or((Base::Expression, 0)));
     } else {
         match cursor.take_while(is_word_byte) {
             "stack" => Base::Stack,

@@ -2,7 +2,7 @@
 
 use super::{Chunk, DeltaPass, Step};
 use crate::analysis::Cfg;
-use crate::mir::{Block, Function};
+use crate::mir::{Block, BlockAttributes, Function};
 use crate::reduce::edit::flow::{FlowEdit, has_plain_end, jump_target};
 use crate::reduce::edit::{Cascade, carried, transfers_control};
 
@@ -30,8 +30,8 @@ fn remove_unreachable(f: &mut Function, chunk: &mut Chunk) {
 fn with_one_way_in(f: &Function) -> Vec<(Block, Block)> {
     let (cfg, named) = (Cfg::new(f), carried::named_blocks(f));
     let is_special = |block: Block| {
-        let attributes = f[block].attributes.map_or("", |text| &f[text]);
-        named.contains(&f[block].number) || ["-taken", "-pad", "-target"].iter().any(|word| attributes.contains(word))
+        let has_other_way_in = f.block_attributes(block).is_some_and(BlockAttributes::is_entered_otherwise);
+        has_other_way_in || named.contains(&f[block].number)
     };
     let edge = |&block: &Block| match *cfg.predecessors(block) {
         [from] if !is_special(block) && has_plain_end(f, from) => Some((from, block)),

@@ -4,8 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Chunk, DeltaPass, Step};
-use crate::ir;
-use crate::mir::{Function, Module};
+use crate::mir::{Module, SymbolKind};
 
 pub(super) static PASS: DeltaPass =
     DeltaPass { name: "functions", summary: "removes machine functions", steps: &[Step::on_module(remove)] };
@@ -14,19 +13,18 @@ fn remove(module: &mut Module, chunk: &mut Chunk) {
     let mut removed: FxHashSet<_> = chunk.select(module.functions.iter().map(|f| f.name.clone())).into_iter().collect();
     if module.ir().is_none() && !removed.is_empty() {
         // Without IR, nothing else declares a function that the others name.
-        let kept: String =
-            module.functions.iter().filter(|f| !removed.contains(&f.name)).map(Function::to_string).collect();
-        ir::names(&kept).filter(|name| name.0 == '@').for_each(|(_, name)| _ = removed.remove(name));
+        let kept = module.functions.iter().filter(|f| !removed.contains(&f.name));
+        let operands =
+            kept.flat_map(|f| f.all_insts().flat_map(move |inst| f[inst].operands.iter().map(move |o| f.symbol(o))));
+        for symbol in operands.flatten().collect::<Vec<_>>() {
+            if let SymbolKind::Global(name) = &symbol.kind {
+                removed.remove(&**name);
+            }
+        }
     }
     if removed.is_empty() || removed.len() == module.functions.len() {
         return;
     }
     module.functions.retain(|f| !removed.contains(&f.name));
-    if let Some(text) = module.ir_text() {
-        let rewritten = |item: ir::Item| {
-            let is_removed = item.name().is_some_and(|(_, name)| removed.contains(name));
-            is_removed.then(|| item.declaration()).flatten().unwrap_or_else(|| item.text.to_owned())
-        };
-        module.set_ir(Some(ir::items(text).into_iter().map(rewritten).collect()));
-    }
+    module.set_ir(module.ir().map(|ir| ir.with_only(|name| !removed.contains(name))));
 }

@@ -5,8 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Chunk, DeltaPass, Step};
 use super::{debug_info, ir_block_references, ir_function_references, ir_instruction_references, memory_operands};
 use crate::ir::{self, Item, Name};
-use crate::mir::{Function, Module};
-use crate::reduce::edit::ir::names_target;
+use crate::mir::{Function, Module, SymbolKind};
 
 pub(super) static PASS: DeltaPass = DeltaPass {
     name: "ir",
@@ -25,7 +24,15 @@ fn detach(f: &mut Function) -> bool {
     ir_instruction_references::remove(f, all);
     ir_block_references::remove(f, all);
     ir_function_references::remove(f, all);
-    !f.to_string().contains("%ir")
+    let mut symbols = f.all_insts().flat_map(|inst| &f[inst].operands).filter_map(|operand| f.symbol(operand));
+    let mut attributes = f.blocks().iter().filter_map(|&block| f.block_attributes(block));
+    !symbols.any(|symbol| matches!(symbol.kind, SymbolKind::BlockAddress { .. }))
+        && attributes.all(|block| block.address_of_ir_block.is_none())
+}
+
+fn has_debug_info(f: &Function) -> bool {
+    f.all_insts().any(|inst| f.is_debug(inst) || f.trailer(inst).is_some_and(|trailer| trailer.has_debug_location))
+        || f.frame().objects.iter().any(|object| object.has_debug_info)
 }
 
 fn is_metadata((sigil, name): Name) -> bool {
@@ -34,7 +41,7 @@ fn is_metadata((sigil, name): Name) -> bool {
 
 /// IR that names the target stays, so that the file still says how to run it.
 fn remove_module(module: &mut Module, chunk: &mut Chunk) {
-    if module.ir_text().is_none_or(names_target) || !chunk.take() {
+    if module.ir().is_none_or(|ir| ir.without_target().is_some()) || !chunk.take() {
         return;
     }
     let mut functions = module.functions.clone();
@@ -51,11 +58,17 @@ fn remove_module(module: &mut Module, chunk: &mut Chunk) {
 }
 
 fn remove_bodies(module: &mut Module, chunk: &mut Chunk) {
-    let Some(old) = module.ir().filter(|ir| !ir.text().contains("blockaddress")).cloned() else { return };
+    let Some(old) = module.ir().cloned() else { return };
+    let addressed = old.functions_with_addressed_blocks();
     let mut functions: FxHashMap<_, _> = module.functions.iter_mut().map(|f| (f.name.clone(), f)).collect();
+    let mut declared = FxHashSet::default();
     let mut without_body = |item: Item| {
-        let signature = item.signature()?;
-        let Some(f) = functions.get_mut(item.name()?.1) else { return item.declaration().filter(|_| chunk.take()) };
+        let (signature, name) = (item.signature()?, ir::unescape(item.name()?.1).into_owned());
+        (!addressed.contains(&name)).then_some(())?;
+        let Some(f) = functions.get_mut(&name) else {
+            declared.extend(chunk.take().then_some(name));
+            return None;
+        };
         if item.text[signature.len()..].lines().count() <= 3 || !chunk.take() {
             return None;
         }
@@ -64,8 +77,8 @@ fn remove_bodies(module: &mut Module, chunk: &mut Chunk) {
         Some(format!("{signature}{{ unreachable }}\n"))
     };
     let items = ir::items(old.text()).into_iter();
-    let text = items.map(|item| without_body(item).unwrap_or_else(|| item.text.to_owned())).collect();
-    module.set_ir(Some(text));
+    let text: String = items.map(|item| without_body(item).unwrap_or_else(|| item.text.to_owned())).collect();
+    module.set_ir(Some(ir::Module::new(text).with_only(|name| !declared.contains(name))));
 }
 
 /// The sites are the items that nothing names. What only they need goes with them.
@@ -76,7 +89,7 @@ fn remove_items(module: &mut Module, chunk: &mut Chunk) {
     let mut pending: Vec<_> = ir::names(&machine_text).collect();
     pending.extend(module.functions.iter().map(|f| ('@', f.name.as_str())));
     // Without these, LLVM strips the debug information that the rest refers to.
-    if text.contains("!dbg") || ["debug-", "DBG_"].iter().any(|word| machine_text.contains(word)) {
+    if module.functions.iter().any(has_debug_info) || ir::names(text).any(|name| name == ('!', "dbg")) {
         pending.extend([('!', "llvm.dbg.cu"), ('!', "llvm.module.flags")]);
     }
 
@@ -106,17 +119,10 @@ fn remove_items(module: &mut Module, chunk: &mut Chunk) {
 fn remove_attributes(module: &mut Module, chunk: &mut Chunk) {
     let Some(text) = module.ir_text() else { return };
     let mut thinned = |item: Item| {
-        let (head, list) = item.text.split_once('{').filter(|_| item.starts_with("attributes"))?;
-        let (mut quoted, mut depth) = (false, 0);
-        let is_separator = |c| {
-            quoted ^= c == '"';
-            depth += if quoted { 0 } else { i32::from(c == '(') - i32::from(c == ')') };
-            c == ' ' && !quoted && depth == 0
-        };
-        let attributes = list.rsplit_once('}')?.0.split(is_separator).filter(|attribute| !attribute.is_empty());
-        let kept: Vec<_> = attributes.filter(|attribute| names_target(attribute) || !chunk.take()).collect();
+        let (head, mut kept) = item.attributes()?;
+        kept.retain(|attribute| ir::names_target(attribute) || !chunk.take());
         // A group may not be empty.
-        Some(format!("{head}{{ {} }}\n", if kept.is_empty() { "nounwind".into() } else { kept.join(" ") }))
+        Some(format!("{head} {} }}\n", if kept.is_empty() { "nounwind".into() } else { kept.join(" ") }))
     };
     let text = ir::items(text).into_iter().map(|item| thinned(item).unwrap_or_else(|| item.text.to_owned())).collect();
     module.set_ir(Some(text));

@@ -1,7 +1,7 @@
 //! Removes the IR pointers of memory operands. Their offsets stay.
 
 use super::{Chunk, DeltaPass, Step};
-use crate::mir::Function;
+use crate::mir::{Function, Pointer};
 
 pub(super) static PASS: DeltaPass = DeltaPass {
     name: "ir-instruction-references",
@@ -12,18 +12,12 @@ pub(super) static PASS: DeltaPass = DeltaPass {
 pub(super) fn remove(f: &mut Function, chunk: &mut Chunk) {
     for inst in f.all_insts().collect::<Vec<_>>() {
         for index in 0..f[inst].memory.len() {
-            let pointer = f[inst].memory[index].pointer.map_or("", |text| &f[text]);
-            if ["%ir.", "@", "`"].iter().any(|start| pointer.starts_with(start)) && chunk.take() {
-                let offset = offset(pointer).map(|offset| format!("unknown-address{offset}"));
-                f[inst].memory[index].pointer = offset.map(|text| f.add_text(&text));
+            let Some(&Pointer { ref base, offset }) = f.pointer(&f[inst].memory[index]) else { continue };
+            if base.is_ir() && chunk.take() {
+                let sign = if offset < 0 { '-' } else { '+' };
+                let rest = (offset != 0).then(|| format!("unknown-address {sign} {}", offset.unsigned_abs()));
+                f[inst].memory[index].pointer = rest.map(|text| f.add_text(&text));
             }
         }
     }
-}
-
-/// The ` + 8` that ends `pointer`.
-fn offset(pointer: &str) -> Option<&str> {
-    let before_number = pointer.trim_end_matches(|c: char| c.is_ascii_digit());
-    let base = before_number.strip_suffix(" + ").or_else(|| before_number.strip_suffix(" - "))?;
-    Some(&pointer[base.len()..])
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::mir::{Function, Operand};
+use crate::mir::{Function, Operand, SymbolKind};
 
 /// Splits `text` at each `prefix` that a number follows: the text up to the number, and the number.
 /// A name after the number, as in `%bb.1.loop`, is left out.
@@ -26,9 +26,11 @@ pub(in crate::reduce) fn numbers<'a>(text: &'a str, prefix: &'a str) -> impl Ite
 /// The numbers of the blocks that carried text names.
 pub(in crate::reduce) fn named_blocks(f: &Function) -> FxHashSet<u32> {
     let operands = f.all_insts().flat_map(|inst| &f[inst].operands);
-    let opaque =
-        operands.filter_map(|operand| if let Operand::Opaque(text) = *operand { Some(&f[text]) } else { None });
-    f.header.fields().map(|field| field.1).chain(opaque).flat_map(|text| numbers(text, "%bb.")).collect()
+    let flagged = operands.filter_map(|operand| match f.symbol(operand)?.kind {
+        SymbolKind::Block(number) => Some(number),
+        _ => None,
+    });
+    f.blocks_in_header().chain(flagged).collect()
 }
 
 pub(in crate::reduce) fn renumber_blocks(f: &mut Function, numbers: &FxHashMap<u32, u32>) {

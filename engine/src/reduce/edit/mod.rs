@@ -7,7 +7,6 @@
 pub(super) mod carried;
 mod demand;
 pub(super) mod flow;
-pub(super) mod ir;
 mod physical;
 pub(super) mod sources;
 pub(super) mod structure;

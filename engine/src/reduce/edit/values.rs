@@ -12,7 +12,7 @@ const WINDOW: usize = 64;
 
 /// The constraint under which one register can do the work of both `a` and `b`.
 pub(super) fn common_constraint(f: &Function, a: VReg, b: VReg) -> Option<Constraint> {
-    let (target, type_of) = (f.target(), |reg: VReg| f[reg].ty.map(|ty| &f[ty]));
+    let (target, type_of) = (f.target(), |reg: VReg| f.llt(reg));
     match (f[a].constraint, f[b].constraint) {
         _ if type_of(a) != type_of(b) => None,
         (a, b) if a == b => Some(a),

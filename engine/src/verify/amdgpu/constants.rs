@@ -1,8 +1,10 @@
 //! Which constants an operand takes, and which of them are inline rather than literals.
 
 use super::Facts;
-use crate::mir::Operand;
+use crate::ir::{self, Constant};
+use crate::mir::{Operand, Special};
 use crate::target::OperandDesc;
+use crate::verify::Rule;
 use crate::verify::checker::Checker;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,17 +80,18 @@ pub(super) fn is_inline(facts: &Facts, ty: Type, value: i64) -> bool {
 }
 
 /// What is wrong with `operand`, if it is a constant of a sort that its place does not take.
-pub(super) fn misfit(checker: &Checker, facts: &Facts, operand: &Operand, desc: &OperandDesc) -> Option<&'static str> {
-    let is_float = |text: &str| ["half ", "float ", "double "].iter().any(|ty| text.starts_with(ty));
+pub(super) fn misfit(checker: &Checker, facts: &Facts, operand: &Operand, desc: &OperandDesc) -> Option<Rule> {
+    let is_float =
+        matches!(checker.function.special(operand), Some(Special::Constant(Constant { ty: ir::Type::Float(_), .. })));
     match (*operand, facts.kinds.get(desc)) {
-        (Operand::Opaque(text), _) if is_float(&checker.function[text]) => Some("a float must be written as its bits"),
+        _ if is_float => Some(Rule::FloatNotAsBits),
         (Operand::Reg(_), Some(Kind::Inline(_))) => None,
         (Operand::Imm(value), Some(Kind::Inline(ty))) if is_inline(facts, ty, value) => None,
-        (_, Some(Kind::Inline(_))) => Some("expected a register or an inline constant"),
+        (_, Some(Kind::Inline(_))) => Some(Rule::ExpectedInlineConstant),
         (Operand::Imm(_) | Operand::SubIndex(_) | Operand::Frame(_), _) => None,
-        (Operand::Reg(_), Some(Kind::Literal)) => Some("expected an immediate"),
+        (Operand::Reg(_), Some(Kind::Literal)) => Some(Rule::ExpectedImmediate),
         (Operand::Opaque(_) | Operand::Block(_) | Operand::Mask(_), _) if desc.kind == OperandDesc::IMMEDIATE => {
-            Some("expected an immediate")
+            Some(Rule::ExpectedImmediate)
         }
         _ => None,
     }

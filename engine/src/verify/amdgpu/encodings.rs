@@ -4,11 +4,12 @@ use super::constants::Kind;
 use super::{Bank, Encoding, Facts};
 use crate::mir::{Operand, RegOperand};
 use crate::target::{InstFlags, OperandDesc};
+use crate::verify::Rule;
 use crate::verify::checker::{Checker, Instruction};
 
-type Verdict = Result<(), &'static str>;
+type Verdict = Result<(), Rule>;
 
-fn require(holds: bool, rule: &'static str) -> Verdict {
+fn require(holds: bool, rule: Rule) -> Verdict {
     if holds { Ok(()) } else { Err(rule) }
 }
 
@@ -24,7 +25,7 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
         flat(checker, facts, inst)
     } else if Encoding::IMAGE.of(inst) {
         let accesses = inst.desc.is(InstFlags::MAY_LOAD | InstFlags::MAY_STORE);
-        require(!accesses || !inst.data.memory.is_empty(), "an image access has no memory operand")
+        require(!accesses || !inst.data.memory.is_empty(), Rule::ImageWithoutMemoryOperand)
     } else {
         match name {
             "V_DIV_SCALE_F32_e64" | "V_DIV_SCALE_F64_e64" => div_scale(inst),
@@ -34,7 +35,7 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
             "V_ACCVGPR_WRITE_B32_e64" => {
                 let scalar =
                     inst.operands[1].reg().is_some_and(|reg| facts.bank(checker.function, reg.reg) == Bank::Scalar);
-                require(facts.gfx90a || !scalar, "an AGPR cannot be written from an SGPR before gfx90a")
+                require(facts.gfx90a || !scalar, Rule::AgprFromSgpr)
             }
             _ => Ok(()),
         }
@@ -53,27 +54,27 @@ fn from_end(inst: &Instruction, distance: usize) -> Option<i64> {
 fn sdwa(checker: &Checker, facts: &Facts, inst: &Instruction) -> Verdict {
     const WHOLE_REGISTER: i64 = 6;
     const PRESERVE: i64 = 2;
-    require(facts.sdwa, "the processor has no SDWA")?;
+    require(facts.sdwa, Rule::NoSdwa)?;
     let mut sources = 0;
     for (operand, desc) in inst.operands.iter().zip(&inst.desc.operands) {
         if let Some(Kind::Inline(_)) = facts.kinds.get(desc) {
             sources += 1;
-            let reg = operand.reg().ok_or("an SDWA source is not a register")?;
+            let reg = operand.reg().ok_or(Rule::SdwaSourceNotRegister)?;
             let is_scalar = facts.bank(checker.function, reg.reg) == Bank::Scalar;
-            require(facts.sdwa_scalar || !is_scalar, "an SDWA source is an SGPR before gfx9")?;
+            require(facts.sdwa_scalar || !is_scalar, Rule::SdwaSourceIsSgpr)?;
         }
     }
     let immediates = inst.desc.operands.iter().rev().take_while(|desc| desc.kind == OperandDesc::IMMEDIATE).count();
     let selects_result = immediates >= sources + 3;
     let mut selectors = (1..=sources).chain(selects_result.then_some(sources + 2)).filter_map(|at| from_end(inst, at));
     let in_range = selectors.all(|selector| (0..=WHOLE_REGISTER).contains(&selector));
-    require(in_range || !checker.since(21), "an SDWA selector is out of range")?;
+    require(in_range || !checker.since(21), Rule::SdwaSelector)?;
 
     if selects_result && from_end(inst, sources + 1) == Some(PRESERVE) {
         let kept = inst.data.uses().find(|reg| reg.is_implicit() && reg.tied_def == Some(0));
         let result = inst.operands[0].reg().map(|result| result.reg);
         let is_tied = kept.is_some_and(|kept| kept.reg.phys().is_none() || Some(kept.reg) == result);
-        require(is_tied, "an SDWA result that preserves bits is not tied to an implicit use")?;
+        require(is_tied, Rule::SdwaPreserveNotTied)?;
     }
     Ok(())
 }
@@ -89,31 +90,31 @@ fn dpp(facts: &Facts, inst: &Instruction) -> Verdict {
         0x160..=0x16f => facts.gfx10,
         _ => false,
     };
-    require(exists, "the processor has no such DPP control")
+    require(exists, Rule::DppControl)
 }
 
 /// The operands end with the offset and the cache policy.
 fn flat(checker: &Checker, facts: &Facts, inst: &Instruction) -> Verdict {
     const SCALED_OFFSET: i64 = 1 << 11;
     let scales = checker.since(22) && from_end(inst, 1).is_some_and(|policy| policy & SCALED_OFFSET != 0);
-    require(facts.gfx1250 || !scales, "the processor cannot scale an offset")?;
-    require(facts.flat_offsets || from_end(inst, 2).unwrap_or(0) == 0, "a FLAT access has an offset before gfx9")
+    require(facts.gfx1250 || !scales, Rule::ScaledOffset)?;
+    require(facts.flat_offsets || from_end(inst, 2).unwrap_or(0) == 0, Rule::FlatOffset)
 }
 
 fn sopk(inst: &Instruction, name: &str) -> Verdict {
     let is_unsigned = name.starts_with("S_GETREG") || name.starts_with("S_CMPK") && name.ends_with("U32");
     let range = if is_unsigned { 0..=0xffff } else { -0x8000..=0x7fff };
-    require(from_end(inst, 1).is_none_or(|value| range.contains(&value)), "an immediate is out of range")
+    require(from_end(inst, 1).is_none_or(|value| range.contains(&value)), Rule::ImmediateOutOfRange)
 }
 
 /// Two results, then three sources, each after its modifiers.
 fn div_scale(inst: &Instruction) -> Verdict {
     const ABS: i64 = 2;
     if let [Some(a), Some(b), Some(c)] = [3, 5, 7].map(|index| Some(inst.operands.get(index)?.reg()?.reg)) {
-        require(a == b || a == c, "the first source of V_DIV_SCALE must be one of the others")?;
+        require(a == b || a == c, Rule::DivScaleSource)?;
     }
     let mut modifiers = [2, 4, 6].into_iter().filter_map(|index| inst.operands.get(index)?.imm());
-    require(modifiers.all(|modifiers| modifiers & ABS == 0), "V_DIV_SCALE cannot take an absolute value")
+    require(modifiers.all(|modifiers| modifiers & ABS == 0), Rule::DivScaleAbs)
 }
 
 /// Operand `element` is the start of a tuple, which the implicit operands after the opcode's own name.
@@ -125,7 +126,7 @@ fn relative_move(checker: &Checker, inst: &Instruction, element: usize) -> Verdi
     let added = inst.split().1.iter().skip(inst.desc.implicit_uses.len()).filter_map(Operand::reg);
     let tuple = added.take(2 - element).last().filter(|tuple| tuple.is_use());
     let holds = inst.operands[element].reg().zip(tuple).is_some_and(|(part, whole)| is_part(part, whole));
-    require(holds, "a relative move does not name its tuple in an implicit use")
+    require(holds, Rule::RelativeMoveTuple)
 }
 
 /// It reads its source at the start of its block, although it stands at the end.
@@ -134,5 +135,5 @@ fn si_else(checker: &Checker, inst: &Instruction) -> Verdict {
     let source = inst.operands[1].vreg();
     let earlier = std::iter::successors(function.previous_inst(inst.id), |&inst| function.previous_inst(inst));
     let mut defs = earlier.take_while(|&inst| !function.is_phi(inst)).flat_map(|inst| function[inst].defs());
-    require(source.is_none() || defs.all(|def| def.reg.virt() != source), "SI_ELSE's own block defines its source")
+    require(source.is_none() || defs.all(|def| def.reg.virt() != source), Rule::ElseSourceInOwnBlock)
 }

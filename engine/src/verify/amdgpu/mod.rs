@@ -8,6 +8,7 @@ use super::checker::{Checker, Instruction};
 use super::facts::{Backend, KindTable};
 use crate::mir::{Function, Operand, Reg, RegOperand};
 use crate::target::{Generic, OperandDesc, PhysReg, RegClass, Target};
+use crate::verify::Rule;
 use constants::Kind;
 
 bitflags::bitflags! {
@@ -128,7 +129,7 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
             && operand.reg().is_some_and(|reg| is_misaligned(checker, facts, reg))
             && checks_alignment(checker, facts, inst, desc)
         {
-            checker.report_operand(inst, "a tuple of vector registers must start at an even one", index);
+            checker.report_operand(inst, Rule::OddTuple, index);
         }
     }
     sources::check(checker, facts, inst);
@@ -143,7 +144,7 @@ fn copy(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
         && bank(&inst.operands[1]) == Some(Bank::Vector)
         && bank(&inst.operands[0]) == Some(Bank::Scalar)
     {
-        checker.report(inst, "a copy from a vector register to a scalar one, outside SSA form");
+        checker.report(inst, Rule::VectorToScalarCopy);
     }
 }
 

@@ -9,6 +9,7 @@ use super::constants::{Kind, is_inline};
 use super::{Bank, Encoding, Facts};
 use crate::mir::{Operand, Reg, RegOperand};
 use crate::target::OperandDesc;
+use crate::verify::Rule;
 use crate::verify::checker::{Checker, Instruction};
 
 /// Opcodes whose scalar operands do not all end up in one instruction, or reach it another way.
@@ -25,13 +26,13 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
     let is_exempt =
         || !(name.starts_with("V_") || name.starts_with("S_")) || BEYOND_THE_BUS.iter().any(|part| name.contains(part));
     if literal.is_some_and(|first| literals.any(|source| !is_same(checker, first, source.0))) && !is_exempt() {
-        return checker.report(inst, "an instruction has two different literals");
+        return checker.report(inst, Rule::TwoLiterals);
     }
     if !Encoding::VALU.of(inst) {
         return;
     }
     if literal.is_some() && Encoding::VOP3.of(inst) && !facts.vop3_literal && !is_exempt() {
-        return checker.report(inst, "a VOP3 instruction has a literal before gfx10");
+        return checker.report(inst, Rule::Vop3Literal);
     }
 
     let scalars = scalars(checker, facts, inst, sources.filter_map(|source| source.0.reg()));
@@ -46,7 +47,7 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
     let is_m0 = |reg: &Reg| reg.phys().is_some_and(|reg| checker.target.reg_name(reg) == "m0");
     let free = usize::from(name.starts_with("V_WRITELANE") && scalars.iter().any(is_m0));
     if carried - free > limit {
-        checker.report_with(inst, "the constant bus is overloaded", format!("{carried} values, room for {limit}"));
+        checker.report_with(inst, Rule::ConstantBus, format!("{carried} values, room for {limit}"));
     }
 }
 

@@ -7,6 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::reserved::Exempt;
 use crate::mir::{Block, Function, Inst, RegMask};
 use crate::target::{PhysReg, Target};
+use crate::verify::Rule;
 use crate::verify::checker::{Checker, has_hidden_entry};
 
 pub(super) struct Physical<'a> {
@@ -61,7 +62,7 @@ impl<'a> Physical<'a> {
             || implicit.filter_map(|operand| operand.reg.phys()).any(covers)
             || self.exempt.may_be_pristine(reg))
         {
-            checker.report_reg(inst, "a physical register is read but holds no value", reg);
+            checker.report_reg(inst, Rule::UndefinedPhysical, reg);
         }
     }
 
@@ -71,7 +72,7 @@ impl<'a> Physical<'a> {
         if let Some(reg) = condition_code.filter(|reg| !self.live.contains(reg.index())) {
             for successor in function.successors(block) {
                 if function[successor].live_ins.iter().any(|live_in| live_in.reg == reg) {
-                    checker.report_reg(block, "a successor's live-in holds no value at the block's end", reg);
+                    checker.report_reg(block, Rule::UndefinedLiveIn, reg);
                 }
             }
         }
@@ -79,7 +80,7 @@ impl<'a> Physical<'a> {
             let allocatable = |reg| target.classes().any(|c| target.is_allocatable(c) && target.class_contains(c, reg));
             for reg in function[block].live_ins.iter().map(|live_in| live_in.reg) {
                 if Some(reg) != condition_code && !self.exempt.may_be_reserved(reg) && allocatable(reg) {
-                    checker.report_reg(block, "an allocatable register is live across blocks while PHIs exist", reg);
+                    checker.report_reg(block, Rule::AllocatableLiveIn, reg);
                 }
             }
         }

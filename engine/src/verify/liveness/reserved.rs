@@ -1,13 +1,12 @@
 //! The physical registers that may be read without a definition.
 //!
-//! Which they are depends on the function, in part on IR attributes that are not at hand. So there
+//! Which they are depends on the function, in part on decisions of the frame lowering that we do not repeat. So there
 //! are two questions, "always" and "may be", and each rule asks the one that makes it lenient.
 
 use std::cell::OnceCell;
 
 use crate::mir::Function;
 use crate::target::{Arch, PhysReg, Target};
-use crate::verify::checker::header_values;
 
 /// The tables reserve these for AMDGPU's calling convention, but MIR does so only by naming them.
 const AMDGPU_STACK_REGISTERS: [&str; 3] = ["sgpr0_sgpr1_sgpr2_sgpr3", "sgpr32", "sgpr33"];
@@ -22,12 +21,11 @@ pub(in crate::verify) fn is_always_reserved(target: Target, reg: PhysReg) -> boo
 pub(super) struct Exempt<'a> {
     function: &'a Function,
     reserved: OnceCell<Vec<PhysReg>>,
-    has_saved_registers: OnceCell<bool>,
 }
 
 impl<'a> Exempt<'a> {
     pub fn new(function: &'a Function) -> Exempt<'a> {
-        Exempt { function, reserved: OnceCell::new(), has_saved_registers: OnceCell::new() }
+        Exempt { function, reserved: OnceCell::new() }
     }
 
     pub fn may_be_reserved(&self, reg: PhysReg) -> bool {
@@ -43,21 +41,18 @@ impl<'a> Exempt<'a> {
     pub fn may_be_pristine(&self, reg: PhysReg) -> bool {
         const CONVENTIONS: [&str; 4] =
             ["csr_ilp32d_lp64d", "csr_ilp32d_lp64d_v", "csr_amdgpu_gfx90ainsts", "csr_amdgpu_si_gfx_gfx90ainsts"];
-        let (function, target) = (self.function, self.function.target());
-        let saves = |list| header_values(function, list, "callee-saved-register:").any(|reg| !reg.is_empty());
-        let declared = || header_values(function, "frameInfo", "isCalleeSavedInfoValid:").any(|value| value == "true");
+        let (frame, target) = (self.function.frame(), self.function.target());
         let mut masks = CONVENTIONS.iter().filter_map(|name| target.mask(name));
-        *self.has_saved_registers.get_or_init(|| saves("stack") || saves("fixedStack") || declared())
-            && (function.header.raw("calleeSavedRegisters").is_some()
-                || masks.any(|mask| target.mask_preserves(mask, reg)))
+        frame.is_callee_saved_info_valid
+            && (frame.callee_saved_registers.is_some() || masks.any(|mask| target.mask_preserves(mask, reg)))
     }
 }
 
 /// The registers that `function` may reserve beyond those of the tables.
 fn reserved_by(function: &Function) -> Vec<PhysReg> {
     let target = function.target();
-    let needs_base_pointer = header_values(function, "stack", "id:").next().is_some()
-        || header_values(function, "frameInfo", "maxAlignment:").any(|value| value != "1");
+    let frame = function.frame();
+    let needs_base_pointer = frame.objects.iter().any(|object| !object.id.fixed) || frame.max_alignment != 1;
     let mut names: Vec<String> = Vec::new();
     match target.arch() {
         Arch::Riscv => {
@@ -71,12 +66,7 @@ fn reserved_by(function: &Function) -> Vec<PhysReg> {
         Arch::Amdgpu => {
             names.extend(AMDGPU_PLACEHOLDERS.map(String::from));
             names.extend(needs_base_pointer.then(|| "sgpr34".into()));
-            // Every register that it names is reserved, apart from the `reg:` of an argument.
-            let info = function.header.raw("machineFunctionInfo").unwrap_or_default();
-            let named = info.match_indices('$').filter(|(at, _)| !info[..*at].ends_with(" reg: '"));
-            let word = |at: usize| info[at..].split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
-            names.extend(named.filter_map(|(at, _)| word(at + 1)).map(String::from));
         }
     }
-    names.iter().filter_map(|name| target.reg(name)).collect()
+    names.iter().filter_map(|name| target.reg(name)).chain(function.info().reserved()).collect()
 }

@@ -10,11 +10,8 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::Dominators;
 use crate::mir::{Block, Function, Inst, RegOperand, VReg};
+use crate::verify::Rule;
 use crate::verify::checker::Checker;
-
-const UNREACHED: &str = "no definition reaches a read on some path";
-const AFTER_KILL: &str = "a register is read after it was killed";
-const AFTER_DEAD: &str = "a register is read after a definition marked `dead`";
 
 /// From this many blocks, dominators cost less than the walks that they save.
 const MANY_BLOCKS: usize = 32;
@@ -90,7 +87,7 @@ impl Virtuals {
         let starts_function = checker.function.entry() == Some(block) && !summary.is_some_and(|s| s.dead_part);
         match fault(checker, reg, summary) {
             Some(rule) => checker.report_reg(inst, rule, reg),
-            None if checker.strict && starts_function => checker.report_reg(inst, UNREACHED, reg),
+            None if checker.strict && starts_function => checker.report_reg(inst, Rule::Unreached, reg),
             None => self.demands.push(Demand { reg, inst, block, at_end: false }),
         }
     }
@@ -135,11 +132,11 @@ impl Virtuals {
 }
 
 /// What is wrong with reading `reg` where it is not live and `summary` describes it.
-fn fault(checker: &Checker, reg: VReg, summary: Option<Summary>) -> Option<&'static str> {
+fn fault(checker: &Checker, reg: VReg, summary: Option<Summary>) -> Option<Rule> {
     match summary {
-        _ if !checker.census.regs[reg].defined => Some("a register is read but never defined"),
-        Some(Summary { dead: true, .. }) if checker.strict => Some(AFTER_DEAD),
-        Some(Summary { killed: true, .. }) => Some(AFTER_KILL),
+        _ if !checker.census.regs[reg].defined => Some(Rule::NeverDefined),
+        Some(Summary { dead: true, .. }) if checker.strict => Some(Rule::ReadAfterDead),
+        Some(Summary { killed: true, .. }) => Some(Rule::ReadAfterKill),
         _ => None,
     }
 }
@@ -158,12 +155,7 @@ impl Walk {
         Walk { summaries, visited, pending: Vec::new() }
     }
 
-    fn first_fault(
-        &mut self,
-        checker: &Checker,
-        summaries: &[Summary],
-        demands: &[Demand],
-    ) -> Option<(Demand, &'static str)> {
+    fn first_fault(&mut self, checker: &Checker, summaries: &[Summary], demands: &[Demand]) -> Option<(Demand, Rule)> {
         summaries.iter().for_each(|&summary| self.summaries[summary.block] = Some(summary));
         self.pending.clear();
         let mut last_start = None;
@@ -178,7 +170,7 @@ impl Walk {
                 if self.visited[block].replace(demand.reg) == Some(demand.reg) || summary.is_some_and(|s| s.live) {
                     continue;
                 }
-                let unreached = (checker.function.entry() == Some(block)).then_some(UNREACHED);
+                let unreached = (checker.function.entry() == Some(block)).then_some(Rule::Unreached);
                 if let Some(rule) = fault(checker, demand.reg, summary).or(unreached) {
                     return Some((demand, rule));
                 }

@@ -1,8 +1,11 @@
-//! A module with only some of its function bodies.
+//! Changes to a module, each of which gives its new text.
+
+use std::ops::Range;
 
 use super::lexer::{Parser, Token};
 use super::{Item, Module, global, items};
 
+const TARGET_ATTRIBUTES: [&str; 2] = ["target-cpu", "target-features"];
 const LOCAL_LINKAGES: [&str; 2] = ["internal", "private"];
 /// What only a definition can have.
 const OTHER_LINKAGES: [&str; 6] = ["weak", "weak_odr", "linkonce", "linkonce_odr", "available_externally", "dllexport"];
@@ -37,6 +40,31 @@ impl Module {
         out
     }
 
+    /// The module's text without its triple, processors and features, if it has any.
+    pub fn without_target(&self) -> Option<String> {
+        let (mut parser, mut out, mut copied) = (Parser::new(&self.text, None), String::new(), 0);
+        loop {
+            parser.skip_space();
+            let start = self.text.len() - parser.rest.len();
+            let replacement = match parser.next() {
+                Token::End => return (copied != 0).then(|| out + &self.text[copied..]),
+                Token::Word("target") if parser.keyword("triple") => "",
+                // A group of attributes may not be empty.
+                Token::String(key) if TARGET_ATTRIBUTES.contains(&key) => "nounwind",
+                _ => continue,
+            };
+            if parser.eat(b'=') && parser.string().is_some() {
+                out.extend([&self.text[copied..start], replacement]);
+                copied = self.text.len() - parser.rest.len();
+            }
+        }
+    }
+
+    /// The functions that a `blockaddress` in the module points into.
+    pub fn functions_with_addressed_blocks(&self) -> Vec<String> {
+        block_addresses(&self.text).into_iter().map(|address| address.1).collect()
+    }
+
     /// Keeps the attributes, since callers are compiled according to them.
     fn declaration(&self, item: Item) -> Option<String> {
         let mut parser = Parser::new(item.signature()?, Some(self));
@@ -62,18 +90,34 @@ impl Module {
 
     /// Appends `text`. The address of a block that is gone becomes 1, as when LLVM deletes the block.
     fn copy(&self, text: &str, is_dropped: &impl Fn(&str) -> bool, out: &mut String) {
-        let (mut parser, mut copied) = (Parser::new(if text.contains("blockaddress") { text } else { "" }, None), 0);
-        while parser.peek() != Token::End {
-            parser.skip_space();
-            let start = text.len() - parser.rest.len();
-            if parser.next() == Token::Word("blockaddress") && parser.defined_name().is_some_and(|f| is_dropped(&f)) {
-                parser.skip_arguments();
-                out.extend([&text[copied..start], "inttoptr (i32 1 to ptr)"]);
-                copied = text.len() - parser.rest.len();
-            }
+        let mut copied = 0;
+        for (place, _) in block_addresses(text).into_iter().filter(|address| is_dropped(&address.1)) {
+            out.extend([&text[copied..place.start], "inttoptr (i32 1 to ptr)"]);
+            copied = place.end;
         }
         out.push_str(&text[copied..]);
     }
+}
+
+/// Whether `attribute`, as written, chooses the processor or its features.
+pub(crate) fn names_target(attribute: &str) -> bool {
+    matches!(Parser::new(attribute, None).next(), Token::String(key) if TARGET_ATTRIBUTES.contains(&key))
+}
+
+/// Where each `blockaddress(...)` is in `text`, and the function that it names.
+fn block_addresses(text: &str) -> Vec<(Range<usize>, String)> {
+    const KEYWORD: &str = "blockaddress";
+    // Nearly no text has one, and a search is much quicker than the lexer.
+    let (mut parser, mut found) = (Parser::new(if text.contains(KEYWORD) { text } else { "" }, None), Vec::new());
+    while parser.peek() != Token::End {
+        if parser.next() == Token::Word(KEYWORD) {
+            let (start, mut inner) = (text.len() - parser.rest.len() - KEYWORD.len(), parser);
+            parser.skip_arguments();
+            let function = inner.expect(b'(').and_then(|()| inner.name(b'@'));
+            found.extend(function.map(|function| (start..text.len() - parser.rest.len(), function.into())));
+        }
+    }
+    found
 }
 
 fn indentation(text: &str) -> &str {

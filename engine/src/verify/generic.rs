@@ -1,13 +1,12 @@
 //! GlobalISel: generic registers, and the types of generic instructions.
 
-mod types;
-
 use smallvec::SmallVec;
 
 use super::checker::{Checker, Instruction};
-use crate::mir::{Constraint, Operand, Property, Reg, RegFlags, RegOperand, VReg};
+use crate::ir::{self, Constant};
+use crate::mir::{Constraint, Function, Llt, Operand, Property, Reg, RegFlags, RegOperand, Special, VReg};
 use crate::target::{Arch, Generic, InstFlags};
-use types::Type;
+use crate::verify::Rule;
 
 /// The operand kinds that stand for an instruction's type variables.
 const TYPE_VARIABLES: std::ops::Range<u8> = 6..12;
@@ -18,17 +17,17 @@ pub(super) fn check_register(checker: &mut Checker, inst: &Instruction, operand:
     // Debug values may outlive their register, until `tracksDebugUserValues` is set.
     let is_stale = function.is_debug(inst.id) && !checker.census.regs[reg].defined;
     let rule = if operand.has(RegFlags::UNDEF) {
-        "a generic register is marked `undef`"
+        Rule::GenericUndef
     } else if operand.sub.is_some() {
-        "a generic register has a subregister index"
+        Rule::GenericSubregister
     } else if is_stale {
         return;
     } else if function.header.is(Property::Selected) {
-        "a function with `selected` has a generic register"
+        Rule::GenericRegisterAfterSelection
     } else if function[reg].ty.is_none() {
-        "a generic register has no type"
+        Rule::NoType
     } else if function.header.is(Property::RegBankSelected) && function[reg].constraint == Constraint::Generic {
-        "a function with `regBankSelected` has a register without a bank"
+        Rule::NoBank
     } else {
         return;
     };
@@ -45,10 +44,10 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
         return;
     }
     if function.header.is(Property::Selected) {
-        checker.report(inst, "a function with `selected` has a generic instruction");
+        checker.report(inst, Rule::GenericOpcodeAfterSelection);
     }
     if let Some((index, _)) = inst.regs().find(|(_, operand)| operand.reg.phys().is_some()) {
-        return checker.report_operand(inst, "a generic instruction has a physical register", index);
+        return checker.report_operand(inst, Rule::GenericWithPhysical, index);
     }
     let mut variables = [None; (TYPE_VARIABLES.end - TYPE_VARIABLES.start) as usize];
     for (index, (operand, desc)) in inst.operands.iter().zip(&inst.desc.operands).enumerate() {
@@ -56,11 +55,11 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
             continue;
         }
         if operand.vreg().is_none_or(|reg| function[reg].ty.is_none()) {
-            return checker.report_operand(inst, "expected a register with a type", index);
+            return checker.report_operand(inst, Rule::ExpectedTypedRegister, index);
         }
-        let ty = Type::of(function, operand);
+        let ty = type_of(function, operand);
         if *variables[usize::from(desc.kind - TYPE_VARIABLES.start)].get_or_insert(ty) != ty {
-            return checker.report_operand(inst, "operands that must have one type differ", index);
+            return checker.report_operand(inst, Rule::TypesDiffer, index);
         }
     }
 
@@ -71,29 +70,35 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
         _ => None,
     };
     if accesses.is_some_and(|count| inst.data.memory.len() != count) {
-        checker.report(inst, "a generic access has the wrong number of memory operands");
+        checker.report(inst, Rule::GenericMemoryOperands);
     }
     let explicit = inst.data.explicit().iter();
-    let types: SmallVec<[Type; 8]> = explicit.filter_map(|operand| Type::of(function, operand)).collect();
+    let types: SmallVec<[Llt; 8]> = explicit.filter_map(|operand| type_of(function, operand)).collect();
     if !types_fit(name, &types) {
-        checker.report(inst, "the types do not fit the opcode");
+        checker.report(inst, Rule::TypesDoNotFit);
     }
     if name == "G_CONSTANT" && constant_bits(checker, &inst.operands[1]) != types.first().map(|ty| ty.bits()) {
-        checker.report(inst, "a G_CONSTANT takes an integer of its result's width");
+        checker.report(inst, Rule::ConstantWidth);
     }
 }
 
 /// The `32` of `i32 5`.
 fn constant_bits(checker: &Checker, operand: &Operand) -> Option<u64> {
-    let Operand::Opaque(text) = *operand else { return None };
-    checker.function[text].strip_prefix('i')?.split(' ').next()?.parse().ok()
+    match checker.function.special(operand)? {
+        Special::Constant(Constant { ty: ir::Type::Int(bits), .. }) => Some((*bits).into()),
+        _ => None,
+    }
+}
+
+fn type_of(function: &Function, operand: &Operand) -> Option<Llt> {
+    function.llt(operand.vreg()?)
 }
 
 /// `types` are those of the registers, in order.
-fn types_fit(name: &str, types: &[Type]) -> bool {
-    let alike = |parts: &[Type]| parts.iter().all(|part| *part == parts[0]);
-    let total = |parts: &[Type]| parts.iter().fold(0, |sum: u64, part| sum.saturating_add(part.bits()));
-    let converts = |to: &Type, from: &Type| to.same_shape(*from) && !to.holds_pointers() && !from.holds_pointers();
+fn types_fit(name: &str, types: &[Llt]) -> bool {
+    let alike = |parts: &[Llt]| parts.iter().all(|part| *part == parts[0]);
+    let total = |parts: &[Llt]| parts.iter().fold(0, |sum: u64, part| sum.saturating_add(part.bits()));
+    let converts = |to: &Llt, from: &Llt| to.same_shape(*from) && !to.holds_pointers() && !from.holds_pointers();
     match (name, types) {
         ("G_ANYEXT" | "G_SEXT" | "G_ZEXT" | "G_FPEXT", [to, from]) => converts(to, from) && to.bits() > from.bits(),
         ("G_TRUNC" | "G_FPTRUNC", [to, from]) => converts(to, from) && to.bits() < from.bits(),
@@ -112,9 +117,9 @@ fn types_fit(name: &str, types: &[Type]) -> bool {
         ("G_CONCAT_VECTORS", [whole, parts @ ..]) => parts.len() > 1 && alike(parts) && total(parts) == whole.bits(),
         ("G_UNMERGE_VALUES", [parts @ .., whole]) => alike(parts) && total(parts) == whole.bits(),
         ("G_BUILD_VECTOR", [whole, parts @ ..]) => {
-            whole.elements == Some(parts.len() as u64) && parts.iter().all(|part| *part == whole.element())
+            whole.elements == Some(parts.len() as u32) && parts.iter().all(|part| *part == whole.element())
         }
-        ("G_BUILD_VECTOR_TRUNC", [whole, parts @ ..]) => whole.elements == Some(parts.len() as u64) && alike(parts),
+        ("G_BUILD_VECTOR_TRUNC", [whole, parts @ ..]) => whole.elements == Some(parts.len() as u32) && alike(parts),
         _ => true,
     }
 }
@@ -122,7 +127,7 @@ fn types_fit(name: &str, types: &[Type]) -> bool {
 fn copy(checker: &mut Checker, inst: &Instruction) {
     let function = checker.function;
     let (result, source) = (&inst.operands[0], &inst.operands[1]);
-    let fits = match (Type::of(function, result), Type::of(function, source)) {
+    let fits = match (type_of(function, result), type_of(function, source)) {
         (None, None) => true,
         (Some(to), Some(from)) => to == from,
         _ if [result, source].iter().any(|operand| operand.reg().is_some_and(|reg| reg.sub.is_some())) => true,
@@ -132,7 +137,7 @@ fn copy(checker: &mut Checker, inst: &Instruction) {
         (None, Some(ty)) => untyped_bits(checker, result).is_none_or(|bits| bits == ty.bits()),
     };
     if !fits {
-        checker.report(inst, "a copy changes the type or the width");
+        checker.report(inst, Rule::CopyChangesType);
     }
 }
 
