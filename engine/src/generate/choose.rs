@@ -24,6 +24,18 @@ pub(crate) trait Choose {
         options[self.below(options.len())]
     }
 
+    /// One of `options`, if there are any.
+    fn pick_any<T: Copy>(&mut self, options: &[T]) -> Option<T> {
+        options.get(self.below(options.len())).copied()
+    }
+
+    /// One of the `options` that pass `test`.
+    fn pick_where<T: Copy>(&mut self, options: &[T], test: impl Fn(&T) -> bool) -> Option<T> {
+        let mut passing = options.iter().filter(|option| test(option));
+        let count = passing.clone().count();
+        passing.nth(self.below(count)).copied()
+    }
+
     /// One of `options`, as likely as its weight; `None` if all weigh nothing.
     fn weighted<T: Copy>(&mut self, options: &[(u32, T)]) -> Option<T> {
         let mut left = self.below(options.iter().map(|option| option.0 as usize).sum());

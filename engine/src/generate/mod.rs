@@ -2,12 +2,19 @@
 //!
 //! Any bytes give a function, and fewer bytes give a smaller one, so that libFuzzer and proptest
 //! can shrink. A pass's aim is only a weighting of features that every pass gets.
+//!
+//! Both backends draw their [`features`], add to a [`builder::Builder`] and keep values in a
+//! [`scope::InScope`]. What they add is their vocabulary: instructions, idioms and control flow.
 
 pub(crate) mod amdgpu;
+mod builder;
 mod choose;
+mod features;
+mod lookup;
 pub(crate) mod mutate;
 pub(crate) mod remat;
 pub(crate) mod riscv;
+mod scope;
 
 use arbitrary::Unstructured;
 use rand::rngs::Xoshiro256PlusPlus;
@@ -65,7 +72,7 @@ impl Form {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Recipe<'a> {
     pub target: Target,
-    /// The pass to aim at, as llc names it. Any name is accepted.
+    /// The pass to aim at, by its name in LLVM 22. Any other name gets the usual mix.
     pub pass: &'a str,
     pub form: Form,
     pub shape: Shape,
@@ -84,6 +91,14 @@ impl Recipe<'_> {
         let mut function = self.function(&mut Unstructured::new(&bytes(seed, index)));
         function.name = format!("f{index}");
         function
+    }
+}
+
+/// The opcodes, registers and classes that the generator needs and `target` lacks. With any, it makes no valid MIR.
+pub(crate) fn missing_names(target: Target) -> &'static [String] {
+    match target.arch() {
+        Arch::Riscv => riscv::missing_names(target),
+        Arch::Amdgpu => amdgpu::missing_names(target),
     }
 }
 

@@ -2,14 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, def, implicit};
+use super::Generator;
 use super::config::Feature;
-use super::machine::{MAX_WORDS, Op};
+use super::names::{MAX_WORDS, Op};
 use super::values::{Kind, VECTOR, Value};
 use crate::generate::Choose;
+use crate::generate::builder::{def, implicit};
 use crate::mir::{Operand, Operands};
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub fn accumulator_statement(&mut self) {
         let words = self.u.pick(&[1, 1, 2, 2, 2, 3, 4]);
         let mut held = self.accumulated(words);
@@ -27,7 +28,7 @@ impl Builder<'_, '_> {
     }
 
     fn accumulator(&mut self, words: u8, op: Op, sources: impl IntoIterator<Item = Operand>) -> Value {
-        let reg = self.function.new_vreg(self.machine.accumulators[usize::from(words - 1)]);
+        let reg = self.builder.new_vreg(self.names.accumulators[usize::from(words - 1)]);
         self.emit(op, [def(reg)].into_iter().chain(sources));
         Value::new(reg, Kind::Vector(words))
     }
@@ -40,7 +41,7 @@ impl Builder<'_, '_> {
                 let mut operands = Operands::new();
                 for word in 0..words {
                     let part = self.accumulated(1);
-                    operands.extend([self.read(part), Operand::SubIndex(self.machine.part(word, 1))]);
+                    operands.extend([self.read(part), Operand::SubIndex(self.names.part(word, 1))]);
                 }
                 return self.accumulator(words, Op::RegSequence, operands);
             }

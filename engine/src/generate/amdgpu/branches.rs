@@ -1,29 +1,31 @@
 //! Branches, laid out as LLVM's structurizer and instruction selection leave them.
 
-use super::builder::{Builder, def};
+use super::Generator;
 use super::config::Feature;
 use super::join::{Join, Values};
 use super::loops::Counter;
-use super::machine::Op;
+use super::names::Op;
 use super::values::{Kind, Value};
 use crate::generate::Choose;
+use crate::generate::builder::def;
 use crate::mir::{Block, Operand, RegFlags};
 
 /// The most statements in one arm.
 const ARM_LENGTH: i64 = 3;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Emits one of the `SI_IF` family, whose write of exec instruction selection marks dead.
     pub fn emit_control(&mut self, op: Op, operands: impl IntoIterator<Item = Operand>) {
-        let inst = self.emit(op, operands);
-        for operand in self.function[inst].regs_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
+        let mut inst = self.inst(op, operands);
+        for operand in inst.regs_mut().filter(|operand| operand.is_def() && operand.is_implicit()) {
             operand.flags |= RegFlags::DEAD;
         }
+        self.append(inst);
     }
 
     /// A register for the lanes that one of the `SI_IF` family turns off.
     pub fn saved_lanes(&mut self) -> Value {
-        Value::new(self.function.new_vreg(self.machine.class(Kind::Mask)), Kind::Mask)
+        Value::new(self.builder.new_vreg(self.names.class(Kind::Mask)), Kind::Mask)
     }
 
     /// Emits `SI_IF` or `SI_ELSE`, and goes on in the region that it guards.
@@ -69,7 +71,7 @@ impl Builder<'_, '_> {
         let mut join = self.join(kinds);
         join.exit_of = exit_of;
         let condition = self.condition();
-        self.used[condition.reg] = true;
+        self.builder.set_used(condition.reg, true);
         self.skip_with(&mut join, None);
         let is_spelled_out = self.config.edge && self.u.chance(35);
         let saved = if is_spelled_out {
@@ -80,7 +82,7 @@ impl Builder<'_, '_> {
         self.arm(&mut join, true);
         let mut phis = self.meet(&join).into_iter();
         if is_spelled_out {
-            self.emit(Op::MaskOr, [def(self.machine.exec), self.machine.exec.into(), self.read(saved)]);
+            self.emit(Op::MaskOr, [def(self.names.exec), self.names.exec.into(), self.read(saved)]);
         } else {
             self.emit_control(Op::EndCf, [self.read(saved)]);
         }
@@ -109,7 +111,7 @@ impl Builder<'_, '_> {
     pub fn uniform_if(&mut self) {
         let kinds = self.phi_kinds(true);
         let mut join = self.join(kinds);
-        if self.u.chance(if self.config.has(Feature::CommonTails) { 80 } else { 35 }) {
+        if self.u.chance(if self.has(Feature::CommonTails) { 80 } else { 35 }) {
             self.both_arms(&mut join);
         } else {
             self.maybe_leave_to(&mut join);
@@ -120,11 +122,11 @@ impl Builder<'_, '_> {
     }
 
     fn both_arms(&mut self, join: &mut Join) {
-        let (branch, other) = (self.uniform_test(), self.function.make_block());
+        let (branch, other) = (self.uniform_test(), self.builder.new_block());
         self.emit(branch, [other.into()]);
         self.next_block();
         self.arm(join, false);
-        let tail = self.config.has(Feature::CommonTails).then(|| self.self_contained_run());
+        let tail = self.has(Feature::CommonTails).then(|| self.self_contained_run());
         self.continue_in(other, Some(join.block));
         self.arm(join, false);
         if let Some(tail) = tail.flatten() {
@@ -134,12 +136,12 @@ impl Builder<'_, '_> {
 
     /// A uniform branch around a second end of the function.
     pub fn early_exit(&mut self) {
-        let (branch, rest) = (self.uniform_test(), self.function.make_block());
+        let (branch, rest) = (self.uniform_test(), self.builder.new_block());
         self.emit(branch, [rest.into()]);
         self.next_block();
         let scope = self.open(false);
         self.statements(ARM_LENGTH);
-        self.exit(scope.first_value);
+        self.exit(scope.first_value());
         self.close(scope);
         self.continue_in(rest, None);
     }

@@ -1,14 +1,15 @@
 //! The conditions of uniform branches: SCC, or whether any active lane of a mask is set.
 
-use super::builder::{Builder, def};
+use super::Generator;
 use super::catalog::Group;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::values::{Kind, Origin, Value};
 use crate::generate::Choose;
+use crate::generate::builder::def;
 use crate::mir::Operand;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Sets SCC or VCC, and returns a branch that reads it.
     pub fn uniform_test(&mut self) -> Op {
         if self.sometimes(Feature::VccBranches, 70) {
@@ -45,11 +46,11 @@ impl Builder<'_, '_> {
     /// Puts the active ones of `lanes` into VCC.
     pub fn set_vcc(&mut self, lanes: Operand) {
         self.restore_exec();
-        let mut operands = [self.machine.exec.into(), lanes];
+        let mut operands = [self.names.exec.into(), lanes];
         if self.u.chance(20) {
             operands.reverse();
         }
-        self.emit(Op::MaskAnd, [def(self.machine.vcc)].into_iter().chain(operands));
+        self.emit(Op::MaskAnd, [def(self.names.vcc)].into_iter().chain(operands));
         if !self.config.mixes_banks && self.sometimes(Feature::SccIdioms, 15) {
             self.scc_is_set = true;
             let any_lane = self.mask_of_scc();
@@ -63,8 +64,8 @@ impl Builder<'_, '_> {
         let mut condition = self.fit_to(Op::VectorSelect, 5, mask);
         let is_in_vcc = self.config.edge && self.u.chance(30);
         if is_in_vcc {
-            self.emit(Op::Copy, [def(self.machine.vcc), condition]);
-            condition = self.machine.vcc.into();
+            self.emit(Op::Copy, [def(self.names.vcc), condition]);
+            condition = self.names.vcc.into();
         }
         let integer = self.select_on(condition, [numbers[0], numbers[1]]);
         if self.sometimes(Feature::Interruptions, 15) {
@@ -82,7 +83,7 @@ impl Builder<'_, '_> {
         let is_short = self.sometimes(Feature::ShortEncodings, 50) || (self.config.edge && self.u.chance(30));
         let lanes = if is_short {
             self.emit(Op::VectorUnequalToVcc, operands);
-            self.machine.vcc.into()
+            self.names.vcc.into()
         } else {
             operands.rotate_left(self.u.below(2));
             self.define(Kind::Mask, Op::VectorUnequal, operands).reg.into()

@@ -1,8 +1,8 @@
 //! Constants: which numbers, and how they get into registers.
 
-use super::builder::Builder;
+use super::Generator;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
 use crate::isa::amdgpu::Ty;
@@ -36,7 +36,7 @@ pub(super) fn is_inline(number: i64) -> bool {
     (-16..=64).contains(&number)
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// A number of one or two words, sign-extended as LLVM holds it.
     pub fn number(&mut self, words: u8) -> i64 {
         if words > 1 && self.u.chance(50) {
@@ -78,7 +78,7 @@ impl Builder<'_, '_> {
                 let (other, half) = (self.number(1), self.u.below(2) as u8);
                 let (low, high) = if half == 0 { (number, other) } else { (other, number) };
                 let part = self.constant(kind.with_words(2), high << 32 | i64::from(low as u32)).part(half, 1);
-                if self.config.has(Feature::Subregisters) { part } else { self.whole(part) }
+                if self.has(Feature::Subregisters) { part } else { self.whole(part) }
             }
             SCALAR => self.define(kind, Op::ScalarMove, [number.into()]),
             Kind::Vector(words) if self.u.chance(25) => {

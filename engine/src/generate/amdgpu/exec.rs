@@ -1,10 +1,12 @@
 //! Writes of exec that no pass emits: the edge shape.
 
-use super::builder::{Builder, Scope, def};
+use super::Generator;
 use super::catalog::Group;
-use super::machine::Op;
+use super::names::Op;
+use super::region::Scope;
 use super::values::{Kind, Value};
 use crate::generate::Choose;
+use crate::generate::builder::def;
 use crate::mir::Block;
 
 /// A stretch of one block in which fewer lanes are active.
@@ -13,13 +15,13 @@ pub(super) struct Narrowed {
     scope: Scope,
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Turns lanes off in the middle of a block, unless some already are.
     pub fn narrow_exec(&mut self) {
         if self.narrowed.is_some() {
             return;
         }
-        let (saved, exec) = (self.exec_copy(), self.machine.exec);
+        let (saved, exec) = (self.exec_copy(), self.names.exec);
         let writer = self.u.chance(40).then(|| self.family(self.catalog.group(Group::ExecWriter), |_| true)).flatten();
         if let Some(writer) = writer {
             let form = self.encoding(writer, Group::ExecWriter);
@@ -35,11 +37,11 @@ impl Builder<'_, '_> {
         self.narrowed = Some(Narrowed { saved, scope: self.open(true) });
     }
 
-    /// Undoes [`Builder::narrow_exec`]. It must happen before the block ends.
+    /// Undoes [`Generator::narrow_exec`]. It must happen before the block ends.
     pub fn restore_exec(&mut self) {
         let Some(Narrowed { saved, scope }) = self.narrowed.take() else { return };
         self.close(scope);
-        let exec = self.machine.exec;
+        let exec = self.names.exec;
         if self.u.chance(50) {
             self.emit(Op::MaskOr, [def(exec), exec.into(), self.read(saved)]);
         } else {
@@ -52,12 +54,12 @@ impl Builder<'_, '_> {
         let (saved, op) = (self.exec_copy(), self.u.pick(&[Op::MaskAnd, Op::MaskAndNot]));
         let entering = self.define(Kind::Mask, op, [self.read(saved), self.read(condition)]);
         if self.u.chance(50) {
-            self.offer(Value::new(entering.reg, self.machine.ballot()));
+            self.offer(Value::new(entering.reg, self.names.ballot()));
             if self.u.chance(50) {
                 self.operate_any(Group::ScalarAlu);
             }
         }
-        self.emit(Op::MoveTerm, [def(self.machine.exec), self.read(entering)]);
+        self.emit(Op::MoveTerm, [def(self.names.exec), self.read(entering)]);
         self.emit(Op::BranchExecz, [skip_to.into()]);
         self.next_block();
         saved

@@ -3,19 +3,17 @@
 use arbitrary::Unstructured;
 
 use super::config::{Config, Feature};
-use super::machine::Machine;
+use super::names::Names;
 use crate::analysis::{DefUse, recompute_kill_and_dead_flags};
 use crate::generate::Choose;
+use crate::generate::builder::CERTAIN;
 use crate::mir::{Function, Inst, Reg, RegFlags};
-
-/// The probability of an edge that is always taken.
-const CERTAIN: u32 = 1 << 31;
 
 pub(super) fn finish(function: &mut Function, config: &Config, u: &mut Unstructured) {
     recompute_kill_and_dead_flags(function);
-    let machine = Machine::of(function.target());
-    let is_accurate = config.has(Feature::KillFlags) && config.has(Feature::AllKillFlags);
-    let sites = (config.has(Feature::KillFlags) && !is_accurate).then(|| DefUse::new(function));
+    let names = Names::of(function.target());
+    let is_accurate = config.features.has(Feature::KillFlags) && config.features.has(Feature::AllKillFlags);
+    let sites = (config.features.has(Feature::KillFlags) && !is_accurate).then(|| DefUse::new(function));
     for inst in function.all_insts().collect::<Vec<_>>() {
         for index in 0..function[inst].operands.len() {
             let Some(mut operand) = function[inst].reg(index).copied() else { continue };
@@ -27,8 +25,8 @@ pub(super) fn finish(function: &mut Function, config: &Config, u: &mut Unstructu
                 operand.flags.remove(RegFlags::DEAD);
             }
             // llc reads an opcode's implicit operands only as its tables spell them.
-            if operand.is_implicit() && operand.reg == machine.vcc.into() {
-                operand.reg = machine.whole_vcc.into();
+            if operand.is_implicit() && operand.reg == names.vcc.into() {
+                operand.reg = names.whole_vcc.into();
             }
             function[inst].operands[index] = operand.into();
         }
@@ -36,7 +34,9 @@ pub(super) fn finish(function: &mut Function, config: &Config, u: &mut Unstructu
     for (block, number) in function.blocks().to_vec().into_iter().zip(0..) {
         function[block].number = number;
         function[block].live_ins.sort_unstable_by_key(|live_in| live_in.reg);
-        if let ([first, second], true) = (&mut function[block].successors[..], config.has(Feature::Probabilities)) {
+        if let ([first, second], true) =
+            (&mut function[block].successors[..], config.features.has(Feature::Probabilities))
+        {
             let odds = CERTAIN / 32 * u.pick(&[16, 1, 31, 8, 24]);
             (first.probability, second.probability) = (Some(odds), Some(CERTAIN - odds));
         }

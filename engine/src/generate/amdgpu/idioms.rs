@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::builder::Builder;
+use super::Generator;
 use super::catalog::{Catalog, Family, Group};
 use super::config::Feature::{self, FieldIdioms, FloatIdioms, FoldIdioms, SccIdioms};
 use super::operation::words_of;
@@ -139,7 +139,7 @@ fn members(target: Target) -> &'static Vec<Vec<Vec<u16>>> {
     })
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub fn start_chain(&mut self, feature: Feature) {
         let mut idioms = (0..IDIOMS.len()).filter(|&index| IDIOMS[index].0 == feature);
         let Some(idiom) = idioms.nth(self.u.below(idioms.clone().count())) else { return };
@@ -163,14 +163,14 @@ impl Builder<'_, '_> {
         let Some(mut chain) = self.chain.take() else { return };
         let steps = IDIOMS[chain.idiom].1;
         let (rows, sources) = steps[chain.next_step];
-        let members = &members(self.machine.target)[chain.idiom][chain.next_step];
+        let members = &members(self.names.target)[chain.idiom][chain.next_step];
         let last = chain.results[0].filter(|_| matches!(sources.first(), Some(Last)));
         let is_as_wide = |family: &Family| last.is_none_or(|last| words_of(family.alu.ty()) == last.kind.words());
         let Some(family) = self.family(members, is_as_wide).or_else(|| self.family(members, |_| true)) else { return };
         if let Some(last) = self.current(last).filter(|_| self.sometimes(Feature::Copies, 20)) {
             let copy = self.copy(last, last.kind);
             self.offer(copy);
-            self.used[last.reg] = self.u.chance(50);
+            self.builder.set_used(last.reg, self.u.chance(50));
             chain.results[0] = Some(copy);
         }
         let mut hints: SmallVec<[_; 3]> = sources.iter().map(|&source| self.hint(source, &chain)).collect();
@@ -182,7 +182,7 @@ impl Builder<'_, '_> {
         let results = self.operate(form, &hints);
         // What counts as unread gets a second reader.
         if let Some(last) = last.filter(|_| self.sometimes(Feature::Interruptions, 20)) {
-            self.used[last.reg] = false;
+            self.builder.set_used(last.reg, false);
         }
         chain.results = [results.first().copied(), chain.results[0]];
         self.values.extend(results);
@@ -192,7 +192,7 @@ impl Builder<'_, '_> {
 
     /// `result` as it is in scope now, since leaving a loop changes what is known about it.
     fn current(&self, result: Option<Value>) -> Option<Value> {
-        self.values.iter().copied().find(|value| Some(value.reg) == result.map(|result| result.reg))
+        self.values.all().iter().copied().find(|value| Some(value.reg) == result.map(|result| result.reg))
     }
 
     fn hint(&mut self, source: Source, chain: &Chain) -> Hint {

@@ -5,13 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, def};
+use super::Generator;
 use super::config::Feature;
 use super::loops::Counter;
-use super::machine::Op;
+use super::names::Op;
 use super::values::{Kind, Origin, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
-use crate::mir::{Block, Operands, VReg};
+use crate::mir::{Block, VReg};
 
 pub(super) type Kinds = SmallVec<[Kind; 4]>;
 pub(super) type Values = SmallVec<[Value; 4]>;
@@ -26,7 +26,7 @@ pub(super) struct Join {
     pub exit_of: Option<Counter>,
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// The kind in which a mask crosses blocks.
     pub fn travelling_mask(&self) -> Kind {
         if self.config.has_booleans { Kind::Boolean } else { Kind::Mask }
@@ -47,7 +47,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn join(&mut self, kinds: Kinds) -> Join {
-        Join { block: self.function.make_block(), kinds, edges: SmallVec::new(), given: None, exit_of: None }
+        Join { block: self.builder.new_block(), kinds, edges: SmallVec::new(), given: None, exit_of: None }
     }
 
     /// A whole register for a PHI of `kind`. Making it leaves SCC and VCC alone.
@@ -73,7 +73,7 @@ impl Builder<'_, '_> {
         let value = if value.origin == Origin::Opaque { self.copy(value, Kind::Mask) } else { value };
         let value = if self.config.mixes_banks && self.u.chance(50) { value } else { self.convert(value, kind) };
         let value = self.whole(value);
-        self.used[value.reg] = true;
+        self.builder.set_used(value.reg, true);
         value
     }
 
@@ -94,13 +94,13 @@ impl Builder<'_, '_> {
             }
             values.push(value);
         }
-        join.edges.push((self.block, values));
+        join.edges.push((self.builder.block(), values));
     }
 
     /// Records the edge that skips a divergent region, for the lanes that do not enter it.
     pub fn skip_with(&mut self, join: &mut Join, values: Option<Values>) {
         match values {
-            Some(values) => join.edges.push((self.block, values)),
+            Some(values) => join.edges.push((self.builder.block(), values)),
             None => self.arrive(join),
         }
         join.given = Some(join.edges[0].1.clone());
@@ -109,7 +109,7 @@ impl Builder<'_, '_> {
     /// The same, where the lanes that skip get their values on another path later.
     pub fn skip_undefined(&mut self, join: &mut Join) {
         let values = join.kinds.iter().map(|&kind| self.define(kind, Op::ImplicitDef, [])).collect();
-        join.edges.push((self.block, values));
+        join.edges.push((self.builder.block(), values));
     }
 
     /// Ends the current block, which leads to the join, and goes on there. Returns the PHIs.
@@ -121,12 +121,6 @@ impl Builder<'_, '_> {
     }
 
     pub fn phi(&mut self, kind: Kind, inputs: impl IntoIterator<Item = (VReg, Block)>) -> Value {
-        let value = self.new_value(kind);
-        let mut operands = Operands::from_slice(&[def(value.reg)]);
-        for (input, block) in inputs {
-            operands.extend([input.into(), block.into()]);
-        }
-        self.emit(Op::Phi, operands);
-        value
+        Value::new(self.builder.phi(self.class(kind), inputs).reg, kind)
     }
 }

@@ -2,18 +2,19 @@
 //!
 //! The lane is always an active one: passes keep nothing in the others.
 
-use super::builder::{Builder, def};
-use super::machine::Op;
+use super::Generator;
+use super::names::Op;
 use super::values::{SCALAR, VECTOR, Value};
 use crate::generate::Choose;
+use crate::generate::builder::def;
 use crate::isa::amdgpu::Role;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub fn lane_statement(&mut self) {
         let form = self.u.pick(&self.catalog.lanes);
         let writes = form.position(Role::Old).is_some();
         // With no lane active, a write would land in a lane that belongs to another path.
-        if writes && self.region.is_divergent {
+        if writes && self.region.is_divergent() {
             return self.copy_statement();
         }
         let vector = if self.u.chance(25) {
@@ -23,15 +24,15 @@ impl Builder<'_, '_> {
             self.pick(VECTOR)
         };
         let mut result = None;
-        let inst = form.build(self.machine.target, |role, class| match role {
+        let inst = form.build(self.names.target, |role, class| match role {
             Role::Dst => {
                 let kind = if writes { VECTOR } else { SCALAR };
-                let reg = self.function.new_vreg(self.narrowed_class(kind, class));
+                let reg = self.builder.new_vreg(self.narrowed_class(kind, class));
                 result = Some(Value::new(reg, kind));
                 Some(def(reg))
             }
             Role::Src(1) => {
-                let lane = self.define(SCALAR, Op::FirstLane, [self.machine.exec.into()]);
+                let lane = self.define(SCALAR, Op::FirstLane, [self.names.exec.into()]);
                 Some(self.fit(lane, class))
             }
             // The lane already takes the constant bus.

@@ -6,14 +6,17 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, Scope, def, implicit};
+use super::Generator;
 use super::catalog::Group;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
+use super::region::Scope;
 use super::sources::Hint;
 use super::values::{Kind, Origin, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
-use crate::mir::{Block, Inst, Operand, RegOperand};
+use crate::generate::builder::{Phi, def, implicit};
+use crate::generate::scope::Mark;
+use crate::mir::{Block, Operand, RegOperand};
 
 /// The most statements before and after a break.
 const BODY_LENGTH: i64 = 4;
@@ -35,13 +38,13 @@ struct Open {
     scope: Scope,
     counter: Counter,
     /// The counter's PHI, those for the caller, and those that carry any value, each with its result.
-    phis: SmallVec<[(Inst, Value); 8]>,
+    phis: SmallVec<[(Phi, Value); 8]>,
     first_free_phi: usize,
     /// How many of the last PHIs hand their values round.
     rotating: usize,
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Starts a loop with a PHI for each of `initial` that the caller completes.
     fn open_loop(&mut self, is_divergent: bool, initial: &[Value]) -> Open {
         let (kind, and) = if is_divergent { (VECTOR, Op::VectorAnd) } else { (SCALAR, Op::ScalarAnd) };
@@ -58,14 +61,12 @@ impl Builder<'_, '_> {
         let kind = if rotating > 0 { self.u.pick(&[VECTOR, VECTOR, Kind::Vector(2), SCALAR]) } else { VECTOR };
         inputs.extend((0..rotating).map(|_| (kind, self.phi_input(kind))));
 
-        let (before, header) = (self.block, self.next_block());
-        let scope = self.open(is_divergent);
-        self.region.loops += 1;
-        self.region.before_loop = Some(scope.first_value);
+        let (before, header) = (self.builder.block(), self.next_block());
+        let scope = self.open_loop_region(is_divergent);
         let mut phis = SmallVec::<[_; 8]>::new();
         for (kind, input) in inputs {
-            let value = self.phi(kind, [(input.reg, before)]);
-            phis.extend(self.function.last_inst(header).map(|phi| (phi, value)));
+            let phi = self.builder.phi(self.class(kind), [(input.reg, before)]);
+            phis.push((phi, Value::new(phi.reg, kind)));
         }
         let first_free_phi = 1 + initial.len();
         let previous = self.read(phis[0].1);
@@ -73,7 +74,7 @@ impl Builder<'_, '_> {
             SCALAR => self.define(SCALAR, Op::ScalarAdd, [previous, 1.into()]),
             _ => self.define(VECTOR, Op::VectorAdd, [1.into(), previous, 0.into()]),
         };
-        self.used[rounds.reg] = true;
+        self.builder.set_used(rounds.reg, true);
         self.offer(rounds);
         self.values.extend(phis[first_free_phi..].iter().map(|phi| phi.1));
         Open { header, scope, counter: Counter { rounds, limit }, phis, first_free_phi, rotating }
@@ -81,28 +82,31 @@ impl Builder<'_, '_> {
 
     /// Mostly an input, whose low bits vary; a computed value's are often zero.
     fn loop_bound(&mut self, kind: Kind) -> Value {
-        let horizon =
-            if !self.config.mixes_banks && self.u.chance(30) { self.horizon } else { self.horizon.replace(0) };
+        if !self.config.mixes_banks && self.u.chance(30) {
+            return self.pick(kind);
+        }
+        let horizon = self.values.set_horizon(Some(Mark::START));
         let source = self.pick(kind);
-        self.horizon = horizon;
+        self.values.set_horizon(horizon);
         source
     }
 
     /// The values that go round to the free PHIs.
     fn carried(&mut self, open: &Open) -> SmallVec<[Value; 4]> {
         let free = &open.phis[open.first_free_phi..];
-        let unread: SmallVec<[_; 4]> = free.iter().map(|phi| phi.1.reg).filter(|&reg| !self.used[reg]).collect();
+        let unread: SmallVec<[_; 4]> =
+            free.iter().map(|phi| phi.1.reg).filter(|&reg| !self.builder.is_used(reg)).collect();
         let (others, rotating) = free.split_at(free.len() - open.rotating);
         let mut carried: SmallVec<_> = others.iter().map(|phi| self.phi_input(phi.1.kind)).collect();
         carried.extend(rotating.iter().cycle().skip(1).take(open.rotating).map(|phi| phi.1));
         // Going round does not make a value observable.
-        unread.into_iter().for_each(|reg| self.used[reg] = false);
+        unread.into_iter().for_each(|reg| self.builder.set_used(reg, false));
         carried
     }
 
     fn add_back_edge(&mut self, open: &Open, values: impl IntoIterator<Item = Value>) {
         for (phi, value) in open.phis.iter().zip([open.counter.rounds].into_iter().chain(values)) {
-            self.function[phi.0].operands.extend([value.reg.into(), self.block.into()]);
+            self.builder.feed_without_use(phi.0, value.reg);
         }
     }
 
@@ -140,8 +144,8 @@ impl Builder<'_, '_> {
             let boolean = self.pick(Kind::Boolean);
             leaving.push(if self.config.edge { boolean } else { self.as_phi_input(boolean, Kind::Boolean) });
         }
-        leaving.iter().for_each(|value| self.used[value.reg] = true);
-        self.observe_from(open.scope.first_value);
+        leaving.iter().for_each(|value| self.builder.set_used(value.reg, true));
+        self.observe_from(open.scope.first_value());
 
         let mut left = open.phis[1].1;
         if self.config.edge && self.u.chance(25) {
@@ -153,14 +157,14 @@ impl Builder<'_, '_> {
             None => self.is_spent(open.counter),
         };
         let left = self.add_to_exits(exits, left);
-        self.observe_from(open.scope.first_value);
+        self.observe_from(open.scope.first_value());
         self.add_back_edge(&open, [left].into_iter().chain(merged).chain(carried));
         self.emit_control(Op::Loop, [self.read(left), open.header.into()]);
 
-        let latch = self.block;
+        let latch = self.builder.block();
         self.next_block();
-        self.values.truncate(open.scope.first_value);
-        self.region = open.scope.outer;
+        self.values.forget_since(open.scope.first_value());
+        self.close_keeping_values(open.scope);
         self.leave_divergent_loop(latch, left, &leaving);
         self.look_back(first_computation, &leaving);
     }
@@ -183,20 +187,19 @@ impl Builder<'_, '_> {
     /// The loop's vectors and `vreg_1`s, and copies of some of its scalars.
     fn leaving_values(&mut self, scope: &Scope) -> Vec<Value> {
         let mut leaving = Vec::new();
-        for index in scope.first_value..self.values.len() {
-            let value = self.values[index];
+        for value in self.values.since(scope.first_value()) {
             match value.kind {
-                Kind::Vector(_) if !self.used[value.reg] || self.u.chance(50) => leaving.push(value),
+                Kind::Vector(_) if !self.builder.is_used(value.reg) || self.u.chance(50) => leaving.push(value),
                 // It cannot have an exit PHI, and may have left an inner loop without one.
                 Kind::Boolean if value.origin == Origin::Opaque && !self.config.edge => {}
-                Kind::Boolean if !self.used[value.reg] && self.u.chance(50) => leaving.push(value),
-                Kind::Scalar(_) if scope.outer.depth == 0 && self.sometimes(Feature::LateScalars, 50) => {
+                Kind::Boolean if !self.builder.is_used(value.reg) && self.u.chance(50) => leaving.push(value),
+                Kind::Scalar(_) if scope.is_outermost() && self.sometimes(Feature::LateScalars, 50) => {
                     leaving
                         .extend(self.operate_quietly(Group::VectorAlu, &[Hint::Value(value), Hint::Constant]).first());
                     self.late_scalars.push(value);
                 }
                 Kind::Scalar(words) if self.u.chance(35) => {
-                    let exec = RegOperand::read(self.machine.exec);
+                    let exec = RegOperand::read(self.names.exec);
                     let reads_exec = self.u.chance(60).then(|| implicit(exec));
                     let sources: [Option<Operand>; 2] = [Some(self.read(value)), reads_exec];
                     leaving.push(self.define(Kind::Vector(words), Op::Copy, sources.into_iter().flatten()));
@@ -219,14 +222,14 @@ impl Builder<'_, '_> {
                 Kind::Boolean => Value { origin: Origin::Opaque, ..value },
                 _ => Value { is_uniform: false, is_exact: false, ..value },
             };
-            self.used[value.reg] = false;
+            self.builder.set_used(value.reg, false);
             self.offer(value);
         }
         self.emit_control(Op::EndCf, [self.read(left)]);
     }
 
     fn is_phi_result(&self, value: Value) -> bool {
-        let function = &self.function;
+        let function = self.builder.function();
         let mut phis = function.blocks().iter().flat_map(|&block| function.phis(block));
         phis.any(|phi| function[phi].operands[0].vreg() == Some(value.reg))
     }
@@ -253,14 +256,14 @@ impl Builder<'_, '_> {
             self.close(scope);
         }
         // What the test computes on the side would not be defined after a break.
-        let first_value = self.values.len();
+        let first_value = self.values.mark();
         let branch = self.test_for_another_round(open.counter);
-        self.values.truncate(first_value);
+        self.values.forget_since(first_value);
         if inputs_last {
             self.arrive(&mut exit);
         }
         self.emit(branch, [open.header.into()]);
-        self.region = open.scope.outer;
+        self.close_keeping_values(open.scope);
         let results = self.meet(&exit);
         self.values.extend(results);
     }

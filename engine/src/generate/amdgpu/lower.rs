@@ -5,15 +5,15 @@
 
 use arbitrary::Unstructured;
 
-use super::builder::{def, implicit};
 use super::coalesce::{coalesce, define_parts_in_place, remove_unread_copies};
-use super::machine::{Machine, Op};
+use super::names::{Names, Op};
 use crate::generate::Choose;
+use crate::generate::builder::{def, implicit};
 use crate::mir::{Block, Function, Inst, Operand, RegFlags, RegOperand, VReg};
 
 pub(super) fn lower(function: &mut Function, is_edge: bool, u: &mut Unstructured) {
     remove_unread_copies(function);
-    let mut lowering = Lowering { machine: Machine::of(function.target()), function, u, is_edge };
+    let mut lowering = Lowering { names: Names::of(function.target()), function, u, is_edge };
     for inst in lowering.function.all_insts().collect::<Vec<_>>() {
         lowering.lower(inst);
     }
@@ -22,14 +22,14 @@ pub(super) fn lower(function: &mut Function, is_edge: bool, u: &mut Unstructured
 }
 
 struct Lowering<'a, 'bytes> {
-    machine: &'static Machine,
+    names: &'static Names,
     function: &'a mut Function,
     u: &'a mut Unstructured<'bytes>,
     is_edge: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Twist {
+enum Deviation {
     SecondReader,
     LostLane,
     OtherMask,
@@ -41,19 +41,19 @@ type Place = (Block, Option<Inst>);
 
 impl Lowering<'_, '_> {
     fn insert<const N: usize>(&mut self, place: Place, op: Op, operands: [Operand; N]) {
-        self.function.insert(place.0, place.1, self.machine.inst(self.machine.opcode(op), operands));
+        self.function.insert(place.0, place.1, self.names.inst(self.names.opcode(op), operands));
     }
 
     fn like(&mut self, reg: Operand) -> VReg {
         let class = reg.vreg().and_then(|reg| self.function[reg].class());
-        self.function.new_vreg(class.unwrap_or(self.machine.mask_classes[0]))
+        self.function.new_vreg(class.unwrap_or(self.names.mask_classes[0]))
     }
 
     fn lower(&mut self, inst: Inst) {
         let Some(block) = self.function.block_of(inst) else { return };
         let (here, start) = ((block, Some(inst)), (block, self.function.first_inst(block)));
-        let (exec, operands) = (self.machine.exec, self.function[inst].operands.clone());
-        match self.machine.op(self.function[inst].opcode) {
+        let (exec, operands) = (self.names.exec, self.function[inst].operands.clone());
+        match self.names.op(self.function[inst].opcode) {
             Some(Op::Phi) => self.phi(here, &operands),
             Some(Op::RegSequence) => {
                 for (index, part) in operands[1..].chunks(2).enumerate() {
@@ -103,8 +103,8 @@ impl Lowering<'_, '_> {
 
     /// Lowers `SI_IF`. Without an `else`, it saves all of exec rather than the lanes that it turns off.
     fn enter(&mut self, here: Place, operands: &[Operand]) {
-        let (exec, skip_to) = (self.machine.exec, operands[2]);
-        let is_else = |inst: Inst| self.function[inst].opcode == self.machine.opcode(Op::Else);
+        let (exec, skip_to) = (self.names.exec, operands[2]);
+        let is_else = |inst: Inst| self.function[inst].opcode == self.names.opcode(Op::Else);
         let has_else = skip_to.block().is_some_and(|block| self.function.insts(block).any(is_else));
         let saved = if has_else { def(self.like(operands[0])) } else { operands[0] };
         let entering = self.like(operands[0]);
@@ -120,20 +120,20 @@ impl Lowering<'_, '_> {
 
     /// Lowers `SI_ELSE`. The edge shape may disturb the AND that accounts for lanes lost in between.
     fn switch(&mut self, start: Place, here: Place, operands: &[Operand]) {
-        let (exec, first_lanes) = (self.machine.exec, self.like(operands[0]));
-        let twists = [Twist::SecondReader, Twist::LostLane, Twist::OtherMask, Twist::SccReader];
-        let twist = (self.is_edge && self.u.chance(25)).then(|| self.u.pick(&twists));
+        let (exec, first_lanes) = (self.names.exec, self.like(operands[0]));
+        let deviations = [Deviation::SecondReader, Deviation::LostLane, Deviation::OtherMask, Deviation::SccReader];
+        let deviation = (self.is_edge && self.u.chance(25)).then(|| self.u.pick(&deviations));
         self.insert(start, Op::OrSaveExec, [def(first_lanes), operands[1]]);
-        if twist == Some(Twist::LostLane) {
+        if deviation == Some(Deviation::LostLane) {
             self.insert(here, Op::MaskAndNot, [def(exec), exec.into(), 1.into()]);
         }
-        let mask = if twist == Some(Twist::OtherMask) { operands[1] } else { first_lanes.into() };
+        let mask = if deviation == Some(Deviation::OtherMask) { operands[1] } else { first_lanes.into() };
         self.insert(here, Op::MaskAnd, [operands[0], exec.into(), mask]);
-        if twist == Some(Twist::SccReader) {
+        if deviation == Some(Deviation::SccReader) {
             let any_lane = self.like(operands[0]);
             self.insert(here, Op::MaskSelect, [def(any_lane), 1.into(), 0.into()]);
             self.insert(here, Op::Nop, [0.into(), implicit(RegOperand::read(any_lane))]);
-        } else if twist == Some(Twist::SecondReader) {
+        } else if deviation == Some(Deviation::SecondReader) {
             self.insert(here, Op::Nop, [0.into(), implicit(RegOperand::read(first_lanes))]);
         }
         self.insert(here, Op::XorTerm, [def(exec), exec.into(), as_use(operands[0])]);

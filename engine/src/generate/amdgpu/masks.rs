@@ -3,15 +3,15 @@
 //! Only the bits of active lanes mean anything, unless a mask is exact. So a mask reaches an
 //! integer, SCC or an observer only through `V_CNDMASK` or an AND with exec.
 
-use super::builder::Builder;
+use super::Generator;
 use super::catalog::Group;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::values::{Kind, Origin, VECTOR, Value};
 use crate::generate::Choose;
 use crate::mir::Operand;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// A new comparison, which leaves SCC and VCC alone.
     pub fn fresh_mask(&mut self) -> Value {
         let compared = self.operate_quietly(Group::VectorCompare, &[]).first().copied();
@@ -23,7 +23,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn exec_copy(&mut self) -> Value {
-        Value { is_exact: true, ..self.define(Kind::Mask, Op::Copy, [self.machine.exec.into()]) }
+        Value { is_exact: true, ..self.define(Kind::Mask, Op::Copy, [self.names.exec.into()]) }
     }
 
     /// A whole register that is fit to be the condition of a branch or a loop.
@@ -31,7 +31,7 @@ impl Builder<'_, '_> {
         if self.config.edge && self.u.chance(15) {
             let scalar = self.pick(VECTOR);
             let scalar = self.convert(scalar, Kind::Scalar(1));
-            if self.machine.ballot() == scalar.kind {
+            if self.names.ballot() == scalar.kind {
                 return Value { kind: Kind::Mask, ..scalar };
             }
         }
@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
 
     /// `mask` with zeros in inactive lanes.
     pub fn active_part(&mut self, mask: Value) -> Value {
-        let mut operands = [self.read(mask), self.machine.exec.into()];
+        let mut operands = [self.read(mask), self.names.exec.into()];
         operands.rotate_left(self.u.below(2));
         let value = self.define(Kind::Mask, Op::MaskAnd, operands);
         Value { is_exact: true, ..value }
@@ -57,7 +57,7 @@ impl Builder<'_, '_> {
 
     /// `current` in active lanes, and `previous` in the others.
     pub fn merge(&mut self, previous: Operand, current: Value) -> Value {
-        let kept = self.define(Kind::Mask, Op::MaskAndNot, [previous, self.machine.exec.into()]);
+        let kept = self.define(Kind::Mask, Op::MaskAndNot, [previous, self.names.exec.into()]);
         let new = self.active_part(current);
         self.define(Kind::Mask, Op::MaskOr, [self.read(kept), self.read(new)])
     }
@@ -83,7 +83,7 @@ impl Builder<'_, '_> {
     pub fn mask_of_scc(&mut self) -> Value {
         self.require_scc();
         if self.config.mixes_banks {
-            return self.define(Kind::Mask, Op::Copy, [self.machine.scc.into()]);
+            return self.define(Kind::Mask, Op::Copy, [self.names.scc.into()]);
         }
         self.define(Kind::Mask, Op::MaskSelect, [(-1).into(), 0.into()])
     }
@@ -109,14 +109,14 @@ impl Builder<'_, '_> {
         use Op::{MaskAnd, MaskAndNot, MaskOr, MaskOrNot, MaskXnor, MaskXor};
         let op = self.u.pick(&[MaskAnd, MaskAnd, MaskAnd, MaskOr, MaskOr, MaskXor, MaskAndNot, MaskOrNot, MaskXnor]);
         let first = self.pick(Kind::Mask);
-        self.used[first.reg] = true;
+        self.builder.set_used(first.reg, true);
         let (second, is_exact) = match self.u.below(8) {
             0..=3 => {
                 let second = self.pick(Kind::Mask);
                 (self.read(second), second.is_exact)
             }
             4 | 5 => (self.read(first), true),
-            6 => (self.machine.exec.into(), true),
+            6 => (self.names.exec.into(), true),
             _ => (Operand::Imm(self.u.pick(&[-1, 0])), true),
         };
         let mask = self.define(Kind::Mask, op, [self.read(first), second]);
@@ -148,7 +148,7 @@ impl Builder<'_, '_> {
             mask = self.active_part(mask);
             self.scc_is_set = !self.config.mixes_banks;
         }
-        Value::new(mask.reg, self.machine.ballot())
+        Value::new(mask.reg, self.names.ballot())
     }
 
     pub fn ballot_statement(&mut self) {
@@ -160,6 +160,6 @@ impl Builder<'_, '_> {
     pub fn exec_copy_statement(&mut self) {
         let copy = self.exec_copy();
         let as_integer = self.u.chance(30);
-        self.offer(if as_integer { Value::new(copy.reg, self.machine.ballot()) } else { copy });
+        self.offer(if as_integer { Value::new(copy.reg, self.names.ballot()) } else { copy });
     }
 }

@@ -4,11 +4,12 @@
 //! one lane: the bytes behind a VGPR pointer, or a stretch that its lane number selects. Scalar
 //! loads read only memory that nothing writes, because the scalar cache does not see stores.
 
-use super::builder::{Builder, def};
+use super::Generator;
 use super::config::Feature;
-use super::machine::{MAX_WORDS, Op};
+use super::names::{MAX_WORDS, Op};
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
+use crate::generate::builder::def;
 use crate::isa::amdgpu::{Access, Direction, Form, Isa, Role, Segment};
 use crate::mir::{MemFlags, MemOperand, MemType, Operand};
 
@@ -77,20 +78,20 @@ fn alignment_of(access: &Access) -> i64 {
     access.bytes.next_power_of_two().into()
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Computes the offset that LDS accesses and accesses with a scalar base need. It must dominate them all.
     pub fn compute_lane_offset(&mut self) {
         let mut lane = self.define(VECTOR, Op::CountLowLanes, [(-1).into(), 0.into()]);
-        if !self.machine.target.is_wave32() {
+        if !self.names.target.is_wave32() {
             lane = self.define(VECTOR, Op::CountHighLanes, [(-1).into(), self.read(lane)]);
         }
         self.addresses.lane_offset =
             Some(self.define(VECTOR, Op::VectorShiftLeft, [LANE_SHIFT.into(), self.read(lane)]));
     }
 
-    fn vector_form(&mut self, direction: Direction) -> &'static Form {
+    fn vector_form(&mut self, direction: Direction) -> Option<&'static Form> {
         let by_lane = self.addresses.lane_offset.is_some() && self.u.chance(75);
-        self.u.pick(&self.catalog.accesses.vector[usize::from(by_lane)][usize::from(direction == Direction::Store)])
+        self.u.pick_any(&self.catalog.accesses.vector[usize::from(by_lane)][usize::from(direction == Direction::Store)])
     }
 
     /// Mostly near the start, so that accesses overlap.
@@ -101,14 +102,14 @@ impl Builder<'_, '_> {
     }
 
     pub fn access_statement(&mut self, direction: Direction) {
-        let form = self.vector_form(direction);
+        let Some(form) = self.vector_form(direction) else { return };
         let location = self.location(form);
         let loaded = self.access(form, location, None);
         self.values.extend(loaded);
     }
 
     pub fn scalar_load_statement(&mut self) {
-        let form = self.u.pick(&self.catalog.accesses.scalar);
+        let Some(form) = self.u.pick_any(&self.catalog.accesses.scalar) else { return };
         let location = self.location(form);
         let loaded = self.access(form, location, None);
         self.values.extend(loaded);
@@ -119,8 +120,9 @@ impl Builder<'_, '_> {
         let form = match self.u.below(5) {
             0 | 1 => self.vector_form(Direction::Load),
             2 | 3 => self.vector_form(Direction::Store),
-            _ => self.u.pick(&self.catalog.accesses.scalar),
+            _ => self.u.pick_any(&self.catalog.accesses.scalar),
         };
+        let Some(form) = form else { return };
         let (start, step) = (self.location(form), form.row.access().map_or(1, alignment_of));
         let count = self.u.between(2, 4).min(FIRST_RESULT / 2 / step);
         let (first, stride) = (self.u.between(0, count - 1), self.u.pick(&[1, 1, count - 1]));
@@ -164,22 +166,22 @@ impl Builder<'_, '_> {
     fn access(&mut self, form: &'static Form, mut location: Location, data: Option<Value>) -> Option<Value> {
         let access = form.row.access()?;
         let mut loaded = None;
-        let mut inst = form.build(self.machine.target, |role, class| {
+        let mut inst = form.build(self.names.target, |role, class| {
             let value = match role {
                 Role::Dst => {
                     let words = words_of(access) * if access.pair_stride.is_some() { 2 } else { 1 };
                     let kind = self.catalog.result_kind(class, words);
-                    let target = self.machine.target;
+                    let target = self.names.target;
                     let class = match words {
                         ..=MAX_WORDS => self.narrowed_class(kind, class),
                         _ => target.subclasses(class?).find(|&class| target.is_allocatable(class))?,
                     };
-                    return Some(def(loaded.insert(Value::new(self.function.new_vreg(class), kind)).reg));
+                    return Some(def(loaded.insert(Value::new(self.builder.new_vreg(class), kind)).reg));
                 }
                 Role::Offset(index) => return Some(self.offset_field(access, location, index)),
                 Role::Data(_) | Role::Old => data.unwrap_or_else(|| self.pick(Kind::Vector(words_of(access)))),
                 Role::SAddr => {
-                    let pointer = self.machine.scalar_pointers[usize::from(access.segment != Segment::Scalar)];
+                    let pointer = self.names.scalar_pointers[usize::from(access.segment != Segment::Scalar)];
                     self.input(pointer, Kind::Scalar(2))
                 }
                 Role::SOffset => self.constant(SCALAR, std::mem::take(&mut location.offset)),
@@ -191,8 +193,8 @@ impl Builder<'_, '_> {
             };
             Some(self.fit(value, class))
         });
-        let promise = self.promise(access);
-        inst.memory.extend(std::iter::repeat_n(promise, if access.pair_stride.is_some() { 2 } else { 1 }));
+        let memory_operand = self.memory_operand(access);
+        inst.memory.extend(std::iter::repeat_n(memory_operand, if access.pair_stride.is_some() { 2 } else { 1 }));
         self.append(inst);
         loaded.map(|value| match value.kind.words() {
             words if words > MAX_WORDS => {
@@ -212,15 +214,15 @@ impl Builder<'_, '_> {
 
     /// A pointer, to which some of the offset may have been added.
     fn vector_address(&mut self, location: &mut Location) -> Value {
-        let pointer = self.input(self.machine.vector_pointers[location.pointer], Kind::Vector(2));
+        let pointer = self.input(self.names.vector_pointers[location.pointer], Kind::Vector(2));
         if self.config.mixes_banks || !self.sometimes(Feature::AddressSums, 50) {
             return pointer;
         }
         let distance = if self.u.chance(30) { self.u.pick(&FAR) } else { 0 };
         let offset = self.constant(SCALAR, std::mem::take(&mut location.offset) + distance);
         let [low, high, carry, unused] = [VECTOR, VECTOR, Kind::Mask, Kind::Mask].map(|kind| {
-            let class = if kind == VECTOR { self.class(kind) } else { self.machine.mask_classes[1] };
-            Value::new(self.function.new_vreg(class), kind)
+            let class = if kind == VECTOR { self.class(kind) } else { self.names.mask_classes[1] };
+            Value::new(self.builder.new_vreg(class), kind)
         });
         let (halves, zero) = ([0, 1].map(|word| self.read(pointer.part(word, 1))), Operand::Imm(0));
         self.emit(Op::VectorAddCarryOut, [def(low.reg), def(carry.reg), halves[0], self.read(offset), zero]);
@@ -228,11 +230,11 @@ impl Builder<'_, '_> {
         self.concatenate(Kind::Vector(2), &[low, high])
     }
 
-    fn promise(&mut self, access: &Access) -> MemOperand {
+    fn memory_operand(&mut self, access: &Access) -> MemOperand {
         let mut flags = if access.direction == Direction::Load { MemFlags::LOAD } else { MemFlags::STORE };
         if access.segment != Segment::Scalar {
             flags.set(MemFlags::VOLATILE, self.sometimes(Feature::Volatile, 30));
-        } else if !self.config.has(Feature::Calls) && self.u.chance(70) {
+        } else if !self.has(Feature::Calls) && self.u.chance(70) {
             flags |= MemFlags::DEREFERENCEABLE | MemFlags::INVARIANT;
         }
         let address_space = match access.segment {

@@ -2,11 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, def, implicit};
+use super::Generator;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::values::{Kind, VECTOR, Value};
 use crate::generate::Choose;
+use crate::generate::builder::{def, implicit};
+use crate::generate::scope::Mark;
 use crate::isa::amdgpu::Direction;
 use crate::mir::{Operand, RegOperand};
 
@@ -15,27 +17,28 @@ const PER_OBSERVER: usize = 6;
 
 type Observed = SmallVec<[Operand; 8]>;
 
-impl Builder<'_, '_> {
-    /// Observes the values from index `first` on that nothing reads.
-    pub fn observe_from(&mut self, first: usize) {
+impl Generator<'_, '_> {
+    /// Observes the values added since `first` that nothing reads.
+    pub fn observe_from(&mut self, first: Mark) {
         let observed = self.store_or_collect(first);
         self.observe(&observed);
     }
 
     /// Emits `S_NOP`s that read `operands`. They read exec too, so that no pass moves them across a write of it.
     pub fn observe(&mut self, operands: &[Operand]) {
-        let exec = implicit(RegOperand::read(self.machine.exec));
+        let exec = implicit(RegOperand::read(self.names.exec));
         for operands in operands.chunks(PER_OBSERVER) {
             self.emit(Op::Nop, [0.into()].into_iter().chain(operands.iter().copied()).chain([exec]));
         }
     }
 
-    /// Stores some of the unread values from index `first` on, and returns the others as implicit operands.
-    fn store_or_collect(&mut self, first: usize) -> Observed {
+    /// Stores some of the unread values added since `first`, and returns the others as implicit operands.
+    fn store_or_collect(&mut self, first: Mark) -> Observed {
         let mut observed = Observed::new();
-        for index in first..self.values.len() {
-            let value = self.values[index];
-            if std::mem::replace(&mut self.used[value.reg], true) || self.sometimes(Feature::DeadCode, 30) {
+        for value in self.values.since(first) {
+            let was_used = self.builder.is_used(value.reg);
+            self.builder.set_used(value.reg, true);
+            if was_used || self.sometimes(Feature::DeadCode, 30) {
                 continue;
             }
             let value = self.observable(value);
@@ -62,28 +65,28 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// Ends the function, observing the values from index `first` on.
-    pub fn exit(&mut self, first: usize) {
-        if self.values[first..].iter().all(|value| self.used[value.reg]) {
+    /// Ends the function, observing the values added since `first`.
+    pub fn exit(&mut self, first: Mark) {
+        if self.values.since(first).iter().all(|value| self.builder.is_used(value.reg)) {
             let result = self.pick(VECTOR);
-            self.used[result.reg] = false;
+            self.builder.set_used(result.reg, false);
             self.offer(result);
         }
-        let result = self.config.has(Feature::Return).then(|| self.pick(VECTOR));
+        let result = self.has(Feature::Return).then(|| self.pick(VECTOR));
         let mut observed = self.store_or_collect(first);
         observed.extend(self.late_scalars.iter().map(|&scalar| implicit(self.operand(scalar))));
-        if self.config.has(Feature::BareExit) {
+        if self.has(Feature::BareExit) {
             self.observe(&observed);
             self.code_without_effect();
             self.emit(Op::EndProgram, [0.into()]);
         } else if let Some(result) = result {
             self.observe(&observed);
-            let reg = self.machine.vector_inputs[0];
+            let reg = self.names.vector_inputs[0];
             self.emit(Op::Copy, [def(reg), self.read(result)]);
             self.emit(Op::Return, [implicit(RegOperand::read(reg))]);
         } else {
             // A value in a callee-saved register does not outlive the epilogue.
-            let has_epilogue = [Feature::Calls, Feature::Pressure, Feature::Spills].iter().any(|&f| self.config.has(f));
+            let has_epilogue = [Feature::Calls, Feature::Pressure, Feature::Spills].iter().any(|&f| self.has(f));
             let at_end = if has_epilogue { 0 } else { PER_OBSERVER };
             let (early, last) = observed.split_at(observed.len().saturating_sub(at_end));
             self.observe(early);
@@ -92,7 +95,7 @@ impl Builder<'_, '_> {
     }
 
     fn code_without_effect(&mut self) {
-        let first_value = self.values.len();
+        let first_value = self.values.mark();
         for _ in 0..self.u.below(3) {
             if self.sometimes(Feature::Loads, 50) {
                 self.access_statement(Direction::Load);
@@ -103,6 +106,6 @@ impl Builder<'_, '_> {
                 self.next_block();
             }
         }
-        self.values.truncate(first_value);
+        self.values.forget_since(first_value);
     }
 }

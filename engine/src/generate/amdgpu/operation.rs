@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::builder::{Builder, def, implicit};
+use super::Generator;
 use super::catalog::{Family, Group};
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::sources::{Hint, Sources};
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
+use crate::generate::builder::{def, implicit};
 use crate::isa::amdgpu::{self as isa, Alu, Encoding, Flag, FloatOp, Form, Role, Sel, Ty, Unit, Unused};
 use crate::mir::{InstData, MiFlags, Operand, RegOperand};
 use crate::target::InstFlags;
@@ -20,7 +21,7 @@ pub(super) fn words_of(ty: Ty) -> u8 {
     if ty.bits() == 64 { 2 } else { 1 }
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// One of `members` that exists at this point of the pipeline and satisfies `accept`.
     pub fn family(&mut self, members: &[u16], accept: impl Fn(&Family) -> bool) -> Option<&'static Family> {
         let (start, catalog) = (self.u.below(members.len()), self.catalog);
@@ -50,14 +51,14 @@ impl Builder<'_, '_> {
 
     /// An instruction of `group` that leaves SCC and VCC alone.
     pub fn operate_quietly(&mut self, group: Group, hints: &[Hint]) -> Results {
-        let target = self.machine.target;
+        let target = self.names.target;
         let family = self.family(self.catalog.group(group), |family| family.is_quiet(target));
         family.map(|family| self.operate(family.plain, hints)).unwrap_or_default()
     }
 
     /// The first result of the arithmetic instruction `op`.
     pub fn operate_as(&mut self, op: Op, hints: &[Hint]) -> Option<Value> {
-        let form = self.catalog.isa.decode(self.machine.opcode(op))?;
+        let form = self.catalog.isa.decode(self.names.opcode(op))?;
         self.operate(form, hints).first().copied()
     }
 
@@ -79,11 +80,11 @@ impl Builder<'_, '_> {
         let fields = [(); 2].map(|()| if form.encoding == Encoding::Sdwa { self.field() } else { None });
 
         let mut results = Results::new();
-        let mut inst = form.build(self.machine.target, |role, class| match role {
+        let mut inst = form.build(self.names.target, |role, class| match role {
             Role::Dst | Role::MaskDst => {
                 let words = alu.dst.filter(|_| role == Role::Dst).map(words_of);
                 let kind = words.map_or(Kind::Mask, |words| self.catalog.result_kind(class, words));
-                let reg = self.function.new_vreg(self.narrowed_class(kind, class));
+                let reg = self.builder.new_vreg(self.narrowed_class(kind, class));
                 results.push(Value::new(reg, kind));
                 Some(def(reg))
             }
@@ -103,7 +104,7 @@ impl Builder<'_, '_> {
         inst.operands.extend(preserved.map(|old| implicit(RegOperand { tied_def: Some(0), ..self.operand(old) })));
         let writes_vcc = self.finish_operation(inst, alu);
         if writes_vcc && alu.exec.is_none() && alu.flag_out != Flag::Clobbered {
-            results.push(self.define(Kind::Mask, Op::Copy, [self.machine.vcc.into()]));
+            results.push(self.define(Kind::Mask, Op::Copy, [self.names.vcc.into()]));
         }
 
         let is_uniform = sources.are_uniform && preserved.is_none() && !alu.flag_in;
@@ -119,13 +120,13 @@ impl Builder<'_, '_> {
 
     /// Appends `inst`, and returns whether it writes VCC.
     fn finish_operation(&mut self, mut inst: InstData, alu: &Alu) -> bool {
-        self.machine.narrow_vcc(&mut inst);
-        if self.machine.target.desc(inst.opcode).is(InstFlags::MAY_RAISE_FP_EXCEPTION) {
+        self.names.narrow_vcc(&mut inst);
+        if self.names.target.desc(inst.opcode).is(InstFlags::MAY_RAISE_FP_EXCEPTION) {
             inst.flags |= MiFlags::NO_FP_EXCEPT;
         }
         let writes = |reg| inst.defs().any(|def| def.reg.phys() == Some(reg));
-        let (writes_scc, writes_vcc) = (writes(self.machine.scc), writes(self.machine.vcc));
-        let is_expanded = self.machine.target.desc(inst.opcode).is(InstFlags::CUSTOM_INSERTER);
+        let (writes_scc, writes_vcc) = (writes(self.names.scc), writes(self.names.vcc));
+        let is_expanded = self.names.target.desc(inst.opcode).is(InstFlags::CUSTOM_INSERTER);
         self.append(inst);
         if alu.unit == Unit::Scalar && (writes_scc || is_expanded) {
             // Instruction selection reads SCC only from compares.
@@ -137,13 +138,13 @@ impl Builder<'_, '_> {
 
     /// Sets up the one-bit source, and returns it if it is an explicit operand.
     fn flag_source(&mut self, form: &Form, alu: &Alu) -> Option<Operand> {
-        let explicit = form.position(Role::MaskSrc).map(|index| self.machine.target.operand_class(form.opcode, index));
+        let explicit = form.position(Role::MaskSrc).map(|index| self.names.target.operand_class(form.opcode, index));
         match (alu.unit, explicit) {
             _ if !alu.flag_in => {}
             (Unit::Scalar, None) => self.require_scc(),
             (Unit::Vector, None) => {
                 let mask = self.pick(Kind::Mask);
-                self.emit(Op::Copy, [def(self.machine.vcc), self.read(mask)]);
+                self.emit(Op::Copy, [def(self.names.vcc), self.read(mask)]);
             }
             (unit, Some(class)) => {
                 let mask = if unit == Unit::Scalar { self.mask_of_scc() } else { self.pick(Kind::Mask) };

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::builder::Builder;
+use super::Generator;
 use super::catalog::Group;
 use super::values::Value;
 use crate::generate::Choose;
@@ -27,29 +27,33 @@ fn renamed(renaming: &Renaming, reg: VReg) -> VReg {
     renaming.iter().find(|pair| pair.0 == reg).map_or(reg, |pair| pair.1)
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Runs `emit`, which must stay in the block, and returns what it appended.
     fn record(&mut self, emit: impl FnOnce(&mut Self)) -> Option<Run> {
-        let before = self.function.last_inst(self.block);
+        let before = self.builder.last_inst();
         emit(self);
-        let first = before.map_or(self.function.first_inst(self.block), |before| self.function.next_inst(before));
+        let function = self.builder.function();
+        let first = before.map_or(function.first_inst(self.builder.block()), |before| function.next_inst(before));
         // Copies of live-ins go to the start of the entry block, and must stay there.
-        let is_input =
-            |inst: &Inst| self.function[*inst].defs().any(|def| self.inputs.iter().any(|i| def.reg == i.1.into()));
-        let first = std::iter::successors(first, |&inst| self.function.next_inst(inst)).find(|inst| !is_input(inst))?;
-        Some(Run { first, last: self.function.last_inst(self.block)? })
+        let is_input = |inst: &Inst| {
+            function[*inst].defs().filter_map(|def| def.reg.virt()).any(|reg| self.builder.is_argument(reg))
+        };
+        let first = std::iter::successors(first, |&inst| function.next_inst(inst)).find(|inst| !is_input(inst))?;
+        Some(Run { first, last: self.builder.last_inst()? })
     }
 
-    /// Runs `emit`, and keeps what it computed for [`Builder::repeat`].
+    /// Runs `emit`, and keeps what it computed for [`Generator::repeat`].
     pub fn remember(&mut self, emit: impl FnOnce(&mut Self)) {
-        let first_value = self.values.len();
+        let first_value = self.values.mark();
         if let Some(run) = self.record(emit) {
-            self.history.push(Computation { run, results: SmallVec::from_slice(&self.values[first_value..]) });
+            self.history.push(Computation { run, results: SmallVec::from_slice(&self.values.since(first_value)) });
         }
     }
 
     fn insts(&self, run: Run) -> impl Iterator<Item = Inst> {
-        std::iter::successors(Some(run.first), move |&inst| self.function.next_inst(inst).filter(|_| inst != run.last))
+        std::iter::successors(Some(run.first), move |&inst| {
+            self.builder.function().next_inst(inst).filter(|_| inst != run.last)
+        })
     }
 
     /// Whether all that `run` reads is in scope, or its own.
@@ -59,11 +63,11 @@ impl Builder<'_, '_> {
             let is_available = |reg: Reg| match reg {
                 _ if own.contains(&reg) => true,
                 Reg::Virt(reg) => self.is_in_scope(reg),
-                Reg::Phys(reg) => reg != self.machine.scc && reg != self.machine.vcc,
+                Reg::Phys(reg) => reg != self.names.scc && reg != self.names.vcc,
                 Reg::None => true,
             };
-            let available = self.function[inst].uses().all(|operand| is_available(operand.reg));
-            own.extend(self.function[inst].defs().map(|def| def.reg));
+            let available = self.builder.function()[inst].uses().all(|operand| is_available(operand.reg));
+            own.extend(self.builder.function()[inst].defs().map(|def| def.reg));
             available
         })
     }
@@ -89,11 +93,11 @@ impl Builder<'_, '_> {
     pub fn duplicate(&mut self, run: Run) -> Renaming {
         let mut renaming = Renaming::new();
         for inst in self.insts(run).collect::<SmallVec<[_; 8]>>() {
-            let mut copy = self.function[inst].clone();
+            let mut copy = self.builder.function()[inst].clone();
             for operand in copy.regs_mut() {
                 let Some(reg) = operand.reg.virt() else { continue };
-                if let Some(class) = self.function[reg].class().filter(|_| operand.is_def()) {
-                    renaming.push((reg, self.function.new_vreg(class)));
+                if let Some(class) = self.builder.function()[reg].class().filter(|_| operand.is_def()) {
+                    renaming.push((reg, self.builder.new_vreg(class)));
                 }
                 operand.reg = renamed(&renaming, reg).into();
             }

@@ -14,12 +14,13 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::catalog::is_scalar_only;
-use super::machine::{Machine, Op};
+use super::names::{Names, Op};
 use crate::analysis::{Cfg, DefUse, Dominators, Loops};
 use crate::generate::Shape;
 use crate::isa::amdgpu::{Bank, Control, Isa, Kind};
 use crate::mir::{Block, Function, Inst, Operand, Reg, VReg};
 use crate::target::InstFlags;
+use crate::target::PhysReg;
 
 /// How far a saved mask is followed through copies and PHIs.
 const LONGEST_TRAIL: usize = 8;
@@ -28,7 +29,7 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
     let target = function.target();
     let survey = Survey {
         function,
-        machine: Machine::of(target),
+        names: Names::of(target),
         isa: Isa::of(target),
         sites: DefUse::new(function),
         is_allocated: function
@@ -45,7 +46,7 @@ pub(in crate::generate) fn shape_of(function: &Function) -> Shape {
 
 struct Survey<'a> {
     function: &'a Function,
-    machine: &'static Machine,
+    names: &'static Names,
     isa: &'static Isa,
     sites: DefUse,
     is_allocated: bool,
@@ -62,11 +63,11 @@ struct Open {
 
 impl Survey<'_> {
     fn op(&self, inst: Inst) -> Option<Op> {
-        self.machine.op(self.function[inst].opcode)
+        self.names.op(self.function[inst].opcode)
     }
 
     fn is_exec(&self, reg: Reg) -> bool {
-        reg.phys().is_some_and(|reg| self.function.target().overlap(reg, self.machine.exec))
+        reg.phys().is_some_and(|reg| self.function.target().overlap(reg, self.names.exec))
     }
 
     /// An extra implicit definition writes nothing.
@@ -84,7 +85,7 @@ impl Survey<'_> {
             Some(Op::Loop) => self.comes_from(operand(0), &[Op::IfBreak]),
             Some(Op::EndCf) => self.comes_from(operand(0), &[Op::If, Op::Else, Op::IfBreak]),
             Some(Op::IfBreak) => !self.producers(operand(1)).any(|inst| self.op(inst) == Some(Op::ReadFirstLane)),
-            Some(Op::VectorSelect) => self.is_allocated || !is_register(5, self.machine.vcc.into()),
+            Some(Op::VectorSelect) => self.is_allocated || !is_register(5, self.names.vcc.into()),
             Some(Op::OrSaveExec) if !self.is_allocated => {
                 self.starts_block(inst)
                     && operand(0).and_then(Operand::vreg).is_some_and(|saved| !self.sites.uses(saved).is_empty())
@@ -211,15 +212,17 @@ impl Survey<'_> {
     /// Instruction selection leaves them set, and frame lowering takes them as they are.
     fn names_its_stack_registers(&self) -> bool {
         let function = self.function;
-        let info = function.header.raw("machineFunctionInfo").unwrap_or_default();
+        let info = function.info();
         let needs_stack = |operand: &Operand| match operand {
             Operand::Frame(_) => true,
-            Operand::Reg(def) if def.is_def() && self.is_allocated && !info.contains("isEntryFunction: true") => {
+            Operand::Reg(def) if def.is_def() && self.is_allocated && !info.is_entry_function => {
                 def.reg.phys().is_some_and(|reg| self.isa.is_callee_saved(reg))
             }
             _ => false,
         };
-        ["scratchRSrcReg", "stackPtrOffsetReg", "frameOffsetReg"].iter().all(|key| info.contains(key))
+        let is_assigned =
+            |reg: Option<PhysReg>| reg.is_some_and(|reg| !function.target().reg_name(reg).ends_with("_reg"));
+        [info.scratch_resource, info.stack_pointer, info.frame_pointer].into_iter().all(is_assigned)
             || !function.all_insts().flat_map(|inst| &function[inst].operands).any(needs_stack)
     }
 

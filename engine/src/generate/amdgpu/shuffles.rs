@@ -2,21 +2,22 @@
 //!
 //! The register allocator leaves such moves too, but no pass then writes exec in their midst.
 
-use super::builder::{Builder, def, implicit};
+use super::Generator;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::values::VECTOR;
 use crate::generate::Choose;
+use crate::generate::builder::{def, implicit};
 use crate::mir::RegOperand;
 
 /// Each move as its destination and source: a swap, a repeat, a move back, a chain, an overwritten source.
 const PLANS: &[&[(usize, usize)]] =
     &[&[(2, 0), (0, 1), (1, 2)], &[(1, 0), (1, 0)], &[(1, 0), (0, 1)], &[(1, 0), (2, 1)], &[(1, 0), (0, 2), (2, 1)]];
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub fn shuffle(&mut self) {
         self.restore_exec();
-        let (registers, exec) = (self.machine.spare_vectors, implicit(RegOperand::read(self.machine.exec)));
+        let (registers, exec) = (self.names.spare_vectors, implicit(RegOperand::read(self.names.exec)));
         for reg in registers {
             let value = self.pick(VECTOR);
             self.emit(Op::VectorNot, [def(reg), self.read(value)]);
@@ -27,12 +28,13 @@ impl Builder<'_, '_> {
                 if self.narrowed.is_some() { self.restore_exec() } else { self.narrow_exec() }
             }
             let from = if self.u.chance(10) { self.u.below(registers.len()) } else { from };
-            let inst = self.emit(op, [def(registers[to]), registers[from].into()]);
-            self.function[inst].operands.extend((op == Op::Copy).then_some(exec));
+            let mut inst = self.inst(op, [def(registers[to]), registers[from].into()]);
+            inst.operands.extend((op == Op::Copy).then_some(exec));
             // The lanes that are off keep the old value, so it must stay live.
             if self.narrowed.is_some() {
-                self.function[inst].operands.push(implicit(RegOperand::read(registers[to])));
+                inst.operands.push(implicit(RegOperand::read(registers[to])));
             }
+            self.append(inst);
             self.interrupt();
         }
         self.restore_exec();

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::builder::Builder;
+use super::Generator;
 use super::config::Feature;
-use super::machine::Op;
+use super::names::Op;
 use super::operation::words_of;
 use super::values::{Kind, Origin, Value};
 use crate::generate::Choose;
@@ -44,9 +44,9 @@ struct Port {
     is_packed: bool,
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub fn sources(&mut self, form: &Form, alu: &Alu, hints: &[Hint]) -> Sources {
-        let (isa, target) = (self.catalog.isa, self.machine.target);
+        let (isa, target) = (self.catalog.isa, self.names.target);
         let (bus, may_have_literal) = match (alu.unit, form.encoding) {
             (Unit::Scalar, _) => (usize::MAX, true),
             (_, Encoding::E32) => (isa.constant_bus_limit(alu), true),
@@ -62,7 +62,7 @@ impl Builder<'_, '_> {
             let operand = match target.operand_class(form.opcode, position) {
                 _ if is_constant_move && alu.unit == Unit::Vector => self.u.between(-16, 64).into(),
                 // Passes copy registers with `COPY`, and use this pseudo for constants only.
-                _ if form.opcode == self.machine.opcode(Op::VectorMove64) && !self.config.edge => self.number(2).into(),
+                _ if form.opcode == self.names.opcode(Op::VectorMove64) && !self.config.edge => self.number(2).into(),
                 // The hardware leaves larger shifts undefined.
                 _ if ty.bits() < 8 => self.u.between(0, 4).into(),
                 None => narrowed(self.number(words_of(ty)), ty).into(),
@@ -136,7 +136,7 @@ impl Builder<'_, '_> {
         sources.bus = sources.bus.saturating_sub(usize::from(!value.kind.is_vector()));
         sources.are_uniform &= value.is_uniform;
         sources.registers.push(value);
-        self.used[value.reg] = true;
+        self.builder.set_used(value.reg, true);
         self.fit(value, Some(port.class))
     }
 }

@@ -2,12 +2,13 @@
 //!
 //! Where an object lies is up to the passes, so an address is used only to reach its object.
 
-use super::builder::{Builder, def};
+use super::Generator;
 use super::catalog::Group;
-use super::machine::Op;
+use super::names::Op;
 use super::sources::Hint;
 use super::values::{Kind, SCALAR, VECTOR, Value};
 use crate::generate::Choose;
+use crate::generate::builder::{StackObject, def};
 use crate::isa::amdgpu::{Direction, Form, Isa, Role, Segment};
 use crate::mir::{FrameRef, MemFlags, MemOperand, MemType, Operand};
 use crate::target::RegClass;
@@ -22,12 +23,6 @@ const SIZES: [i64; 5] = [REACH, REACH, REACH + 16, 4032, 8208];
 
 /// Above 16, the frame is realigned.
 const ALIGNMENTS: [i64; 5] = [16, 16, 16, REACH, 256];
-
-#[derive(Clone, Copy)]
-pub(super) struct StackObject {
-    size: i64,
-    alignment: i64,
-}
 
 /// Where one trip goes. The store and the load each compute the address in their own way.
 #[derive(Clone, Copy)]
@@ -69,7 +64,7 @@ fn frame(object: usize) -> Operand {
     Operand::Frame(FrameRef { fixed: false, id: object as u32 })
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// Stores a value, and loads all or some of it again, perhaps while SCC is live.
     pub fn stack_statement(&mut self) {
         let slot = self.slot();
@@ -115,23 +110,19 @@ impl Builder<'_, '_> {
 
     /// One of the objects so far, or a new one.
     fn stack_object(&mut self) -> usize {
-        let count = self.stack_objects.len();
+        let count = self.builder.stack_objects().len();
         if count == MOST_OBJECTS || (count > 0 && self.u.chance(35)) {
             return self.u.below(count);
         }
-        self.stack_objects.push(StackObject { size: self.u.pick(&SIZES), alignment: self.u.pick(&ALIGNMENTS) });
-        let entry = |(id, StackObject { size, alignment }): (usize, &StackObject)| {
-            format!("  - {{ id: {id}, size: {size}, alignment: {alignment} }}\n")
-        };
-        let entries: String = self.stack_objects.iter().enumerate().map(entry).collect();
-        self.function.header.set_raw(format!("stack:\n{entries}"));
+        let (size, alignment) = (self.u.pick(&SIZES) as u32, self.u.pick(&ALIGNMENTS) as u32);
+        self.builder.add_stack_object(StackObject { size, alignment, is_scalable: false });
         self.declare_stack();
         count
     }
 
     fn stack_access(&mut self, form: &Form, mut slot: Slot) -> Option<Value> {
         let (kind, mut loaded) = (Kind::Vector(bytes_of(form).div_ceil(4)), None);
-        let mut inst = form.build(self.machine.target, |role, class| match role {
+        let mut inst = form.build(self.names.target, |role, class| match role {
             Role::Dst => Some(def(loaded.insert(self.new_value(kind)).reg)),
             Role::Data(_) | Role::Old => {
                 let value = self.pick(kind);
@@ -139,13 +130,13 @@ impl Builder<'_, '_> {
             }
             Role::VAddr => Some(self.stack_address(VECTOR, class, &mut slot)),
             Role::SAddr => Some(self.stack_address(SCALAR, class, &mut slot)),
-            Role::Resource => Some(self.machine.stack_resource.into()),
+            Role::Resource => Some(self.names.stack_resource.into()),
             Role::Offset(_) => Some(slot.offset.into()),
             _ => None,
         });
         let flags = if loaded.is_some() { MemFlags::LOAD } else { MemFlags::STORE };
-        let promise = MemOperand::new(flags, MemType::Scalar(8 * u32::from(bytes_of(form))));
-        inst.memory.push(MemOperand { address_space: Some(5), ..promise });
+        let memory_operand = MemOperand::new(flags, MemType::Scalar(8 * u32::from(bytes_of(form))));
+        inst.memory.push(MemOperand { address_space: Some(5), ..memory_operand });
         self.append(inst);
         loaded
     }
@@ -159,11 +150,11 @@ impl Builder<'_, '_> {
         let (bank, op) =
             if kind == SCALAR || self.u.chance(65) { (SCALAR, Op::ScalarMove) } else { (VECTOR, Op::VectorMove) };
         let mut address = self.define(bank, op, [frame(slot.object)]);
-        let mut alignment = self.stack_objects[slot.object].alignment;
+        let mut alignment = i64::from(self.builder.stack_objects()[slot.object].alignment);
         if let Some((other, decider)) = slot.other {
             let other_address = self.define(bank, op, [frame(other)]);
             address = self.either(decider, [address, other_address]);
-            alignment = alignment.min(self.stack_objects[other].alignment);
+            alignment = alignment.min(i64::from(self.builder.stack_objects()[other].alignment));
         }
         let constant = self.u.chance(60).then(|| Hint::Number(std::mem::take(&mut slot.offset)));
         let mut addends = [constant, slot.index.map(Hint::Value)];

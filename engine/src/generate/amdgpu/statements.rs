@@ -1,11 +1,12 @@
 //! Draws statements by the weights of the function's configuration.
 
-use super::builder::Builder;
+use super::Generator;
 use super::catalog::Group;
 use super::config::Feature;
 use super::sources::Hint;
 use super::values::{Kind, VECTOR};
 use crate::generate::Choose;
+use crate::generate::scope::Mark;
 use crate::isa::amdgpu::Direction;
 
 const MAX_DEPTH: u8 = 3;
@@ -13,29 +14,29 @@ const MAX_DEPTH: u8 = 3;
 /// Nested loops multiply their rounds.
 const MAX_LOOPS: u8 = 2;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// The whole function.
     pub fn body(&mut self) {
-        if self.config.has(Feature::LaneOffsets) {
+        if self.has(Feature::LaneOffsets) {
             self.compute_lane_offset();
         }
-        let has_pressure = self.config.has(Feature::Pressure) || self.config.has(Feature::Spills);
+        let has_pressure = self.has(Feature::Pressure) || self.has(Feature::Spills);
         // How much of the budget is left when the pressure comes.
-        let mut pressure_at = has_pressure.then(|| self.u.between(0, self.budget.max(0)));
+        let mut pressure_at = has_pressure.then(|| self.u.between(0, self.builder.room().max(0)));
         while self.has_room() {
             self.statement();
-            if pressure_at.take_if(|left| self.budget <= *left).is_some() {
+            if pressure_at.take_if(|left| self.builder.room() <= *left).is_some() {
                 self.restore_exec();
                 self.pressure();
             }
         }
         self.continue_chain();
         self.restore_exec();
-        self.exit(0);
+        self.exit(Mark::START);
     }
 
     fn has_room(&self) -> bool {
-        self.budget > 0 && !self.u.is_empty()
+        self.builder.room() > 0 && !self.u.is_empty()
     }
 
     /// One to `most` statements, even where the budget is spent: a region that is empty tests little.
@@ -103,11 +104,11 @@ impl Builder<'_, '_> {
         self.restore_exec();
         let region = self.region;
         match feature {
-            _ if region.depth >= MAX_DEPTH || !self.has_room() => self.operate_any(Group::VectorAlu),
+            _ if region.depth() >= MAX_DEPTH || !self.has_room() => self.operate_any(Group::VectorAlu),
             Feature::IfElse => self.divergent_if_else(),
-            Feature::Loop if region.loops < MAX_LOOPS => self.divergent_loop(),
-            Feature::UniformLoop if region.loops < MAX_LOOPS => self.uniform_loop(),
-            Feature::EarlyExit if region.depth == 0 => self.early_exit(),
+            Feature::Loop if region.loops() < MAX_LOOPS => self.divergent_loop(),
+            Feature::UniformLoop if region.loops() < MAX_LOOPS => self.uniform_loop(),
+            Feature::EarlyExit if region.depth() == 0 => self.early_exit(),
             Feature::If | Feature::Loop => _ = self.divergent_if(None),
             _ => self.uniform_if(),
         }
@@ -118,9 +119,9 @@ impl Builder<'_, '_> {
         use Feature::{Ballots, Carries, Constants, ScalarAlu, ScalarLoads, VectorAlu, VectorCompare};
         let feature =
             self.u.pick(&[VectorAlu, VectorAlu, VectorCompare, Ballots, Carries, ScalarAlu, Constants, ScalarLoads]);
-        self.horizon = self.region.before_loop;
+        self.values.set_horizon(self.region.before_loop());
         self.remember(|this| this.computation(feature));
-        self.horizon = None;
+        self.values.set_horizon(None);
     }
 
     fn float_statement(&mut self) {
@@ -155,13 +156,13 @@ impl Builder<'_, '_> {
         match self.u.below(6) {
             0 => self.constant_statement(),
             1 => self.copy_statement(),
-            2 if self.config.has(Feature::Stores) => {
+            2 if self.has(Feature::Stores) => {
                 let value = self.pick(VECTOR);
                 self.store_result(value);
             }
             3 if self.config.has_booleans && self.u.chance(20) => {
                 let boolean = self.phi_input(Kind::Boolean);
-                self.used[boolean.reg] = false;
+                self.builder.set_used(boolean.reg, false);
                 self.offer(boolean);
             }
             _ => {

@@ -2,22 +2,22 @@
 
 use smallvec::SmallVec;
 
-use super::builder::Builder;
+use super::Generator;
 use super::config::Feature;
-use super::machine::{MAX_WORDS, Op};
+use super::names::{MAX_WORDS, Op};
 use super::values::{Kind, Value};
 use crate::generate::Choose;
 use crate::mir::{Operand, Operands};
 
 type Parts = SmallVec<[Value; MAX_WORDS as usize]>;
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     /// The `REG_SEQUENCE` of `parts`, which fill `kind`.
     pub fn concatenate(&mut self, kind: Kind, parts: &[Value]) -> Value {
         let (mut operands, mut first) = (Operands::new(), 0);
         for &part in parts {
-            let part = if self.config.has(Feature::Subregisters) { part } else { self.whole(part) };
-            operands.extend([self.read(part), Operand::SubIndex(self.machine.part(first, part.kind.words()))]);
+            let part = if self.has(Feature::Subregisters) { part } else { self.whole(part) };
+            operands.extend([self.read(part), Operand::SubIndex(self.names.part(first, part.kind.words()))]);
             first += part.kind.words();
         }
         Value { is_uniform: parts.iter().all(|part| part.is_uniform), ..self.define(kind, Op::RegSequence, operands) }
@@ -75,7 +75,7 @@ impl Builder<'_, '_> {
     fn insert(&mut self, base: Value) -> (Value, Value) {
         let base = self.whole(base);
         let (element, word) = (self.element(base.kind.with_words(1)), self.u.below(base.kind.words().into()) as u8);
-        let operands = [self.read(base), self.read(element), Operand::SubIndex(self.machine.part(word, 1))];
+        let operands = [self.read(base), self.read(element), Operand::SubIndex(self.names.part(word, 1))];
         let tuple = self.define(base.kind, Op::InsertSubreg, operands);
         let tuple = Value { is_uniform: base.is_uniform && element.is_uniform, ..tuple };
         (tuple, tuple.part(word, 1))

@@ -1,9 +1,10 @@
 //! Values in scope, and how one is picked or made for an operand.
 
-use super::builder::{Builder, def};
+use super::Generator;
 use super::config::Feature;
-use super::machine::{INPUTS, Op};
+use super::names::{INPUTS, Op};
 use crate::generate::Choose;
+use crate::generate::builder::def;
 use crate::mir::{Operand, RegOperand, VReg};
 use crate::target::RegClass;
 
@@ -91,9 +92,9 @@ impl Value {
     }
 }
 
-impl Builder<'_, '_> {
+impl Generator<'_, '_> {
     pub fn operand(&self, value: Value) -> RegOperand {
-        RegOperand::read(value.reg).with_sub(value.first_word.map(|first| self.machine.part(first, value.kind.words())))
+        RegOperand::read(value.reg).with_sub(value.first_word.map(|first| self.names.part(first, value.kind.words())))
     }
 
     pub fn read(&self, value: Value) -> Operand {
@@ -105,13 +106,13 @@ impl Builder<'_, '_> {
     }
 
     pub fn is_in_scope(&self, reg: VReg) -> bool {
-        self.values.iter().any(|value| value.reg == reg) || self.inputs.iter().any(|input| input.1 == reg)
+        self.values.all().iter().any(|value| value.reg == reg) || self.builder.is_argument(reg)
     }
 
     /// A value in scope that satisfies `accept`: most often the last one that nothing reads yet, so that chains form.
     pub fn find(&mut self, accept: impl Fn(&Value) -> bool) -> Option<Value> {
-        let mut candidates = self.values[..self.horizon.unwrap_or(self.values.len())].iter().filter(|v| accept(v));
-        let unread = candidates.clone().rfind(|value| !self.used[value.reg]);
+        let mut candidates = self.values.offered().iter().filter(|v| accept(v));
+        let unread = candidates.clone().rfind(|value| !self.builder.is_used(value.reg));
         match unread {
             Some(value) if !self.u.chance(30) => Some(*value),
             // One chance more than there are values, for a fresh one.
@@ -130,8 +131,8 @@ impl Builder<'_, '_> {
     fn fresh(&mut self, kind: Kind) -> Value {
         let input = self.u.below(INPUTS);
         match kind {
-            VECTOR => self.input(self.machine.vector_inputs[input], kind),
-            SCALAR => self.input(self.machine.scalar_inputs[input], kind),
+            VECTOR => self.input(self.names.vector_inputs[input], kind),
+            SCALAR => self.input(self.names.scalar_inputs[input], kind),
             Kind::Vector(_) | Kind::Scalar(_) => self.sequence(kind),
             Kind::Mask => self.fresh_mask(),
             Kind::Boolean => {
@@ -162,7 +163,7 @@ impl Builder<'_, '_> {
     pub fn alignment(&self, kind: Kind) -> u8 {
         match kind {
             Kind::Scalar(words) => words.next_power_of_two(),
-            Kind::Vector(2..) if self.machine.aligns_tuples => 2,
+            Kind::Vector(2..) if self.names.aligns_tuples => 2,
             _ => 1,
         }
     }
@@ -196,7 +197,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn is_in_class(&self, value: Value, allowed: RegClass) -> bool {
-        let (target, class) = (self.machine.target, self.function[value.reg].class());
+        let (target, class) = (self.names.target, self.builder.function()[value.reg].class());
         let class = self.operand(value).sub.map_or(class, |sub| target.sub_class(class?, sub));
         class.is_some_and(|class| target.is_subclass(class, allowed))
     }
@@ -207,14 +208,14 @@ impl Builder<'_, '_> {
         if allowed.is_none_or(|allowed| self.is_in_class(value, allowed)) {
             return operand.into();
         }
-        let copy = self.function.new_vreg(self.narrowed_class(value.kind, allowed));
+        let copy = self.builder.new_vreg(self.narrowed_class(value.kind, allowed));
         self.emit(Op::Copy, [def(copy), operand.into()]);
         copy.into()
     }
 
     /// `value` for operand `index` of `op`.
     pub fn fit_to(&mut self, op: Op, index: usize, value: Value) -> Operand {
-        self.fit(value, self.machine.target.operand_class(self.machine.opcode(op), index))
+        self.fit(value, self.names.target.operand_class(self.names.opcode(op), index))
     }
 
     /// A copy of some value, in its own bank or in VGPRs.

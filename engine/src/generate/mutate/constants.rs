@@ -1,4 +1,4 @@
-//! Twists that change an immediate or a modifier, or put a constant in a register's place.
+//! Mutations that change an immediate or a modifier, or put a constant in a register's place.
 
 use arbitrary::Unstructured;
 

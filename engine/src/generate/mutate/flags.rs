@@ -1,4 +1,4 @@
-//! Twists that change only flags.
+//! Mutations that change only flags.
 
 use arbitrary::Unstructured;
 

@@ -1,4 +1,4 @@
-//! Twists that add an instruction.
+//! Mutations that add an instruction.
 
 use arbitrary::Unstructured;
 

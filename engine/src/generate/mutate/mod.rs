@@ -1,11 +1,11 @@
-//! Small twists to a real function.
+//! Small mutations of a real function.
 //!
 //! A test of a pass holds the idiom that the pass looks for, and bugs live one step away from it.
-//! A twist takes that step. It need not keep the function's meaning, only its being well formed.
+//! A mutation takes that step. It need not keep the function's meaning, only its being well formed.
 //!
-//! Twists change only [plain](site::is_plain) instructions, so that they break no contract that the
+//! Mutations change only [plain](site::is_plain) instructions, so that they break no contract that the
 //! verifier cannot see. What it can see, such as a full constant bus, is left to it: a seed is
-//! arbitrary code, and a twist that turns out to break a rule is taken back.
+//! arbitrary code, and a mutation that turns out to break a rule is taken back.
 
 mod constants;
 mod flags;
@@ -24,9 +24,9 @@ use crate::mir::{Function, Inst};
 use crate::verify::{Rules, disconnected_registers, verify};
 
 /// Changes the function at or around a plain instruction, or finds nothing to change there.
-type Twist = fn(&mut Function, Inst, &mut Unstructured) -> Option<()>;
+type Mutation = fn(&mut Function, Inst, &mut Unstructured) -> Option<()>;
 
-const TWISTS: [(u32, Twist); 14] = [
+const MUTATIONS: [(u32, Mutation); 14] = [
     (5, operands::replace),
     (2, operands::swap),
     (2, operands::repeat),
@@ -43,10 +43,10 @@ const TWISTS: [(u32, Twist); 14] = [
     (1, flags::liveness),
 ];
 
-/// How many twists are tried for each one wanted.
+/// How many mutations are tried for each one wanted.
 const ATTEMPTS: usize = 12;
 
-/// `seed` with one to three twists, where it has a place for any, with its missing sources supplied,
+/// `seed` with one to three mutations, where it has a place for any, with its missing sources supplied,
 /// and with its unused results observed.
 ///
 /// The result breaks no more of the verifier's rules than `seed`, and keeps to `shape` if `seed` does.
@@ -56,8 +56,8 @@ pub(crate) fn mutate(seed: &Function, u: &mut Unstructured, shape: Shape) -> Fun
     for _ in 0..u.between(1, 3) {
         let sites: Vec<_> = site::plain_instructions(&mutant.function);
         for _ in 0..if sites.is_empty() { 0 } else { ATTEMPTS } {
-            let (twist, inst) = (u.weighted(&TWISTS), u.pick(&sites));
-            if mutant.attempt(|function| twist?(function, inst, u)) {
+            let (mutation, inst) = (u.weighted(&MUTATIONS), u.pick(&sites));
+            if mutant.attempt(|function| mutation?(function, inst, u)) {
                 break;
             }
         }

@@ -1,4 +1,4 @@
-//! Twists that put the parts of an idiom further apart.
+//! Mutations that put the parts of an idiom further apart.
 
 use arbitrary::Unstructured;
 

@@ -1,4 +1,4 @@
-//! Twists that make an instruction read other registers.
+//! Mutations that make an instruction read other registers.
 
 use arbitrary::Unstructured;
 

@@ -1,4 +1,4 @@
-//! The twist that gives an instruction another opcode with the same operands.
+//! The mutation that gives an instruction another opcode with the same operands.
 
 use arbitrary::Unstructured;
 

@@ -1,4 +1,4 @@
-//! Where a twist may act, and which values it has at hand there.
+//! Where a mutation may act, and which values it has at hand there.
 
 use arbitrary::Unstructured;
 

@@ -1,6 +1,6 @@
 use arbitrary::Unstructured;
 
-use super::{Mutant, TWISTS, mutate, observe, site, supply};
+use super::{MUTATIONS, Mutant, mutate, observe, site, supply};
 use crate::generate::{Shape, bytes};
 use crate::mir::text::FileHints;
 use crate::mir::{Function, Module};
@@ -26,7 +26,7 @@ fn known_bugs() -> Vec<(Target, Module)> {
 
 #[test]
 fn mutants_of_known_bugs_verify_and_differ() {
-    let (mut total, mut twisted) = (0, 0);
+    let (mut total, mut mutated) = (0, 0);
     for seed in known_bugs().iter().flat_map(|file| file.1.functions()) {
         let mut observed = Mutant::new(seed, Shape::Edge);
         observed.attempt(observe::unused_results);
@@ -35,25 +35,25 @@ fn mutants_of_known_bugs_verify_and_differ() {
             let text = mutant(seed, total).to_string();
             assert_eq!(verify(&testing::parse(seed.target(), &text), rules), [], "{text}");
             total += 1;
-            twisted += usize::from(text != observed.function.to_string());
+            mutated += usize::from(text != observed.function.to_string());
         }
     }
-    println!("{twisted} of {total} mutants have a twist");
-    assert!(twisted * 100 >= total * 95);
+    println!("{mutated} of {total} mutants differ from their seed");
+    assert!(mutated * 100 >= total * 95);
 }
 
 #[test]
-fn every_twist_applies_to_some_known_bug_and_changes_it() {
+fn every_mutation_applies_to_some_known_bug_and_changes_it() {
     let files = known_bugs();
-    for (number, (_, twist)) in TWISTS.iter().enumerate() {
+    for (number, (_, mutation)) in MUTATIONS.iter().enumerate() {
         let changes = |seed: &Function| {
             site::plain_instructions(seed).into_iter().zip(0..).any(|(inst, index)| {
                 let mut mutant = Mutant::new(seed, Shape::Edge);
-                mutant.attempt(|function| twist(function, inst, &mut Unstructured::new(&bytes(2, index))))
+                mutant.attempt(|function| mutation(function, inst, &mut Unstructured::new(&bytes(2, index))))
                     && mutant.function.to_string() != seed.to_string()
             })
         };
-        assert!(files.iter().flat_map(|file| file.1.functions()).any(changes), "twist {number}");
+        assert!(files.iter().flat_map(|file| file.1.functions()).any(changes), "mutation {number}");
     }
 }
 

@@ -1,39 +1,28 @@
-//! Which features each pass gets more and less of. A pass that is not listed gets the broad mix.
+//! Which features each pass gets more and less of. A pass that is not listed gets the usual mix.
 
 use super::config::Feature::{self, *};
+use crate::generate::features::Aims;
+use crate::generate::features::Emphasis::{self, AtLeast, Less, More};
 
-#[derive(Clone, Copy)]
-pub(super) enum Emphasis {
-    /// In most functions, at twice the rate.
-    More,
-    /// In at least half of the functions.
-    Often,
-    /// In at least a fifth.
-    Sometimes,
-    /// In a quarter as many functions.
-    Less,
-}
-
-use Emphasis::{Less, More, Often, Sometimes};
-
-type Aim = &'static [(Emphasis, &'static [Feature])];
+const OFTEN: Emphasis = AtLeast(55);
+const SOMETIMES: Emphasis = AtLeast(20);
 
 /// What takes a function's room without adding to a chain of vector operations.
 const BULK: &[Feature] = &[Pressure, StackObjects, ComputedAddresses, CommonTails, Guard, Spares];
 /// What a peephole can overlook about the instructions that it combines.
-const TWISTS: &[Feature] =
+const PITFALLS: &[Feature] =
     &[Interleaving, Calls, Disorder, EarlyMasks, Volatile, LivenessFlags, Casts, Parts, Lookalikes];
 
-const AIMS: &[(&[&str], Aim)] = &[
+pub(super) const AIMS: &Aims<Feature> = &[
     (&["finalize-isel"], &[(More, &[Unexpanded])]),
-    (&["pipeline"], &[(Often, &[SoleUseKills]), (Less, &[LivenessFlags]), (Sometimes, &[ConstantPool, Pressure])]),
+    (&["pipeline"], &[(OFTEN, &[SoleUseKills]), (Less, &[LivenessFlags]), (SOMETIMES, &[ConstantPool, Pressure])]),
     (
         &["riscv-vector-peephole"],
         &[
             (More, &[Vectors, MergeIdioms, UnitStride]),
-            (Often, TWISTS),
-            (Often, &[AllOnesMasks]),
-            (Sometimes, &[RoundingModes]),
+            (OFTEN, PITFALLS),
+            (OFTEN, &[AllOnesMasks]),
+            (SOMETIMES, &[RoundingModes]),
             (Less, BULK),
         ],
     ),
@@ -41,35 +30,35 @@ const AIMS: &[(&[&str], Aim)] = &[
         &["riscv-fold-masks"],
         &[
             (More, &[Vectors, Masks, AllOnesMasks, Elementwise, MergeIdioms, Passthrus]),
-            (Often, &[Copies, Lookalikes]),
+            (OFTEN, &[Copies, Lookalikes]),
             (Less, &[Merges, Loops, Calls, ElementIdioms, OtherAccesses]),
             (Less, BULK),
         ],
     ),
-    (&["riscv-vl-optimizer"], &[(More, &[Vectors, OtherLengths, ElementIdioms]), (Often, TWISTS), (Less, BULK)]),
+    (&["riscv-vl-optimizer"], &[(More, &[Vectors, OtherLengths, ElementIdioms]), (OFTEN, PITFALLS), (Less, BULK)]),
     (
         &["riscv-insert-vsetvli"],
         &[
             (More, &[Vectors, OtherLengths, MixedTypes, ElementIdioms, Branches, Loops]),
             (More, &[FirstElements, Lengths, Updates, MergedLengths, Bursts]),
-            (Often, &[Floats]),
+            (OFTEN, &[Floats]),
             (Less, BULK),
         ],
     ),
     (&["riscv-vmv0-elimination"], &[(More, &[Vectors, Masks, EarlyMasks])]),
-    (&["riscv-insert-read-write-csr"], &[(More, &[Vectors, VectorFloats]), (Often, &[Calls, RoundingModes, Bursts])]),
+    (&["riscv-insert-read-write-csr"], &[(More, &[Vectors, VectorFloats]), (OFTEN, &[Calls, RoundingModes, Bursts])]),
     (
         &["riscv-insert-write-vxrm"],
         &[
             (More, &[Vectors, FixedPoint, Branches, Loops]),
-            (Often, &[Calls, EarlyExits]),
+            (OFTEN, &[Calls, EarlyExits]),
             (Less, &[Elementwise, MergeIdioms]),
             (Less, BULK),
         ],
     ),
     (
         &["riscv-opt-w-instrs"],
-        &[(More, &[ExtensionIdioms, ScalarAccesses, Selects]), (Often, TWISTS), (Less, &[Vectors])],
+        &[(More, &[ExtensionIdioms, ScalarAccesses, Selects]), (OFTEN, PITFALLS), (Less, &[Vectors])],
     ),
     (&["riscv-fold-mem-offset"], &[(More, &[ComputedAddresses, ScalarAccesses]), (Less, &[Vectors])]),
     (
@@ -80,17 +69,20 @@ const AIMS: &[(&[&str], Aim)] = &[
     (&["riscv-copyelim", "riscv-late-branch-opt"], &[(More, &[KnownTests, Branches]), (Less, &[Vectors])]),
     (
         &["machine-combiner"],
-        &[(More, &[ChainIdioms, SameOperation]), (Often, &[Promises, Floats, LivenessFlags, Uniform]), (Less, BULK)],
+        &[(More, &[ChainIdioms, SameOperation]), (OFTEN, &[Promises, Floats, LivenessFlags, Uniform]), (Less, BULK)],
     ),
-    (&["machine-cse"], &[(More, &[Repeats, Copies, Branches]), (Often, TWISTS), (Often, &[UndefOperands])]),
-    (&["early-machinelicm", "opt-phis"], &[(More, &[Loops, Invariant, Copies]), (Often, TWISTS)]),
+    (&["machine-cse"], &[(More, &[Repeats, Copies, Branches]), (OFTEN, PITFALLS), (OFTEN, &[UndefOperands])]),
+    (&["early-machinelicm", "opt-phis"], &[(More, &[Loops, Invariant, Copies]), (OFTEN, PITFALLS)]),
     (&["machinelicm"], &[(More, &[Loops, Constants, Pressure, StackObjects, LargeFrame])]),
-    (&["machine-sink"], &[(More, &[Spares, Branches, EarlyExits, Copies]), (Often, TWISTS), (Often, &[UndefOperands])]),
+    (
+        &["machine-sink"],
+        &[(More, &[Spares, Branches, EarlyExits, Copies]), (OFTEN, PITFALLS), (OFTEN, &[UndefOperands])],
+    ),
     (&["postra-machine-sink", "shrink-wrap"], &[(More, &[Guard, Calls, StackObjects])]),
-    (&["dead-mi-elimination"], &[(More, &[Spares]), (Often, TWISTS)]),
+    (&["dead-mi-elimination"], &[(More, &[Spares]), (OFTEN, PITFALLS)]),
     (
         &["peephole-opt"],
-        &[(More, &[Copies, Parts, Selects, KnownTests, Branches]), (Often, TWISTS), (Often, &[UndefOperands])],
+        &[(More, &[Copies, Parts, Selects, KnownTests, Branches]), (OFTEN, PITFALLS), (OFTEN, &[UndefOperands])],
     ),
     (
         &["detect-dead-lanes", "rename-independent-subregs", "init-undef", "processimpdefs"],
@@ -104,22 +96,22 @@ const AIMS: &[(&[&str], Aim)] = &[
         &["greedy", "regallocbasic", "regallocfast", "virtregrewriter", "stack-slot-coloring"],
         &[(More, &[Pressure, Calls, Parts])],
     ),
-    (&["machine-cp"], &[(More, &[Copies, Parts, Calls, TypedCalls, Branches, Loops]), (Often, &[Pinned])]),
+    (&["machine-cp"], &[(More, &[Copies, Parts, Calls, TypedCalls, Branches, Loops]), (OFTEN, &[Pinned])]),
     (&["postrapseudos"], &[(More, &[Vectors, Calls, TypedCalls, Passthrus, Parts])]),
     (&["machine-latecleanup", "riscv-post-ra-expand-pseudo"], &[(More, &[Constants, Branches]), (Less, &[Vectors])]),
-    (&["prologepilog", "localstackalloc"], &[(More, &[StackObjects, LargeFrame, Calls]), (Often, &[Guard])]),
+    (&["prologepilog", "localstackalloc"], &[(More, &[StackObjects, LargeFrame, Calls]), (OFTEN, &[Guard])]),
     (
         &["branch-folder", "tailduplication", "early-tailduplication", "block-placement"],
-        &[(More, &[Branches, CommonTails, EarlyExits]), (Often, &[Probabilities, ShuffledBlocks]), (Less, &[Vectors])],
+        &[(More, &[Branches, CommonTails, EarlyExits]), (OFTEN, &[Probabilities, ShuffledBlocks]), (Less, &[Vectors])],
     ),
     (
         &["machine-scheduler", "postmisched"],
-        &[(More, &[Overwrites, ScalarAccesses]), (Often, &[Volatile, StackObjects])],
+        &[(More, &[Overwrites, ScalarAccesses]), (OFTEN, &[Volatile, StackObjects])],
     ),
     // These move or merge instructions, and so must mind `frm` and the two halves of an address.
     (
         &["machine-combiner", "machine-cse", "early-machinelicm", "machine-sink", "machine-scheduler", "postmisched"],
-        &[(Sometimes, &[RoundingModes, ConstantPool])],
+        &[(SOMETIMES, &[RoundingModes, ConstantPool])],
     ),
     (
         &[
@@ -130,12 +122,6 @@ const AIMS: &[(&[&str], Aim)] = &[
             "tailduplication",
             "riscv-post-ra-expand-pseudo",
         ],
-        &[(Sometimes, &[ConstantPool])],
+        &[(SOMETIMES, &[ConstantPool])],
     ),
 ];
-
-/// Each feature that `pass` weights. The last mention of a feature counts.
-pub(super) fn of(pass: &str) -> impl Iterator<Item = (Feature, Emphasis)> {
-    let aims = AIMS.iter().filter(move |row| row.0.contains(&pass)).flat_map(|row| row.1);
-    aims.flat_map(|&(emphasis, features)| features.iter().map(move |&feature| (feature, emphasis)))
-}

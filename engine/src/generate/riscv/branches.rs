@@ -5,8 +5,8 @@
 use smallvec::SmallVec;
 
 use super::Generator;
-use super::builder::{Draft, Test};
 use super::config::Feature;
+use super::emit::{Draft, Test};
 use super::memory::Region;
 use super::value::{Ty, Value, Want};
 use crate::generate::Choose;
@@ -29,12 +29,12 @@ impl Generator<'_, '_> {
 
     /// A triangle, a diamond or a cascade, some of whose arms may leave the function.
     pub(super) fn choice(&mut self, want: Option<Want>) -> Option<Value> {
-        if let Some(want) = want.filter(|want| want.ty == Ty::Int && self.has(Feature::KnownTests)) {
+        if let Some(want) = want.filter(|want| want.ty == Ty::Int && self.applies(Feature::KnownTests)) {
             return self.zero_for_zero(want);
         }
         self.nesting += 1;
         let mut join = self.new_join(want);
-        if self.has(Feature::Spares) {
+        if self.applies(Feature::Spares) {
             self.spare();
         }
         let tail = self.common_tail();
@@ -51,7 +51,7 @@ impl Generator<'_, '_> {
                 self.branch(test, next, arm);
                 self.builder.enter(arm);
                 let inner = self.scope();
-                if self.has(Feature::EarlyExits) {
+                if self.applies(Feature::EarlyExits) {
                     self.filler(want.is_none());
                     self.emit_all(&tail);
                     self.leave();
@@ -63,7 +63,7 @@ impl Generator<'_, '_> {
             scope.get_or_insert_with(|| self.scope());
             self.builder.enter(next);
         }
-        if let Some(kept) = kept.filter(|_| self.has(Feature::Updates)) {
+        if let Some(kept) = kept.filter(|_| self.applies(Feature::Updates)) {
             self.consume(kept, 2);
         }
         self.arm(&mut join, &tail);
@@ -147,7 +147,7 @@ impl Generator<'_, '_> {
 
     /// A few stores that end every arm alike.
     fn common_tail(&mut self) -> Vec<Draft> {
-        let length = if self.has(Feature::CommonTails) { self.u.between(1, 4) } else { 0 };
+        let length = if self.applies(Feature::CommonTails) { self.u.between(1, 4) } else { 0 };
         let want = Want::new(Ty::Int, self.avl, 0);
         (0..length).filter_map(|_| self.draft_store(want, Region::Output)).collect()
     }
@@ -181,14 +181,14 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn branch(&mut self, test: Test, taken: Block, otherwise: Block) {
-        let hint = self.has(Feature::Probabilities).then(|| self.u.pick(&[50, 1, 99, 20, 80]));
+        let hint = self.applies(Feature::Probabilities).then(|| self.u.pick(&[50, 1, 99, 20, 80]));
         self.builder.branch(test, taken, otherwise, hint);
     }
 
     /// A comparison of defined values, which the start states mostly take both ways.
     pub(super) fn test(&mut self) -> Test {
         let want = Want::new(Ty::Int, self.avl, 1).defined();
-        let is_known = self.has(Feature::KnownTests);
+        let is_known = self.applies(Feature::KnownTests);
         let mut left = if is_known { self.small_constant() } else { self.value(want).reg };
         let right: Operand = match self.u.below(5) {
             _ if is_known => self.small_constant().into(),

@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::Generator;
-use super::builder::Draft;
 use super::config::Feature::{Calls, TypedCalls};
+use super::emit::Draft;
 use super::value::{Ty, Value, Want};
 use crate::generate::Choose;
+use crate::generate::builder::implicit;
 use crate::mir::{InstData, Operand, RegFlags, RegMask, RegOperand, VReg};
 use crate::target::{NamedMask, Opcode, PhysReg};
 
@@ -36,7 +37,7 @@ impl Generator<'_, '_> {
         let integers = names.arguments[..self.u.below(4)].iter();
         let arguments = integers.map(|&reg| (reg, self.value(want.other(Ty::Int)).reg)).collect();
         let mut signature = Signature { arguments, preserved: names.callee_saved };
-        if let Some(ty) = self.has(TypedCalls).then(|| self.any_type()).filter(|&ty| ty != Ty::Int) {
+        if let Some(ty) = self.applies(TypedCalls).then(|| self.any_type()).filter(|&ty| ty != Ty::Int) {
             signature.arguments.push((names.convention(ty), self.value(want.other(ty)).reg));
             if !ty.is_scalar() {
                 signature.preserved = names.vector_callee_saved;
@@ -57,8 +58,8 @@ impl Generator<'_, '_> {
 
     /// Copies the arguments into place, and returns the call that takes them.
     fn transfer(&mut self, opcode: Opcode, signature: &Signature) -> InstData {
-        let callee = Operand::Opaque(self.builder.function.add_text(CALLEE));
-        let mut call = InstData::build(self.builder.function.target(), opcode, [callee]);
+        let callee = Operand::Opaque(self.builder.add_text(CALLEE));
+        let mut call = InstData::build(self.builder.target(), opcode, [callee]);
         call.operands.insert(1, Operand::Mask(RegMask::Named(signature.preserved)));
         call.regs_mut().filter(|reg| reg.reg == self.names.ra.into()).for_each(|reg| reg.flags |= RegFlags::DEAD);
         for &(reg, value) in &signature.arguments {
@@ -71,11 +72,11 @@ impl Generator<'_, '_> {
     /// Ends the block with a return or a tail call.
     pub(super) fn leave(&mut self) {
         let (names, want) = (self.names, Want::new(Ty::Int, self.avl, 1));
-        let exit = if self.has(Calls) {
+        let exit = if self.applies(Calls) {
             let signature = self.signature(want);
             self.transfer(names.tail_call, &signature)
         } else if self.u.chance(15) {
-            let ty = if self.has(TypedCalls) { self.any_type() } else { Ty::Int };
+            let ty = if self.applies(TypedCalls) { self.any_type() } else { Ty::Int };
             let result = self.value(Want { ty, ..want });
             self.builder.copy_to(names.convention(ty), result.reg);
             InstData::new(names.ret, [implicit_use(names.convention(ty))])
@@ -88,7 +89,7 @@ impl Generator<'_, '_> {
     /// A vector that is copied to any physical register, alone or as a part of a group, and read
     /// from there, often after a call that preserves it.
     pub(super) fn pinned(&mut self, want: Want) -> Option<Value> {
-        let (names, target) = (self.names, self.builder.function.target());
+        let (names, target) = (self.names, self.builder.target());
         let (whole, part) = self.whole_around(want);
         let members: SmallVec<[_; 32]> = target.class_members(names.class(whole.ty)).collect();
         let place = self.u.pick(&members);
@@ -109,9 +110,9 @@ impl Generator<'_, '_> {
 }
 
 fn implicit_use(reg: PhysReg) -> Operand {
-    RegOperand::read(reg).with(RegFlags::IMPLICIT).into()
+    implicit(RegOperand::read(reg))
 }
 
 fn implicit_def(reg: PhysReg) -> Operand {
-    RegOperand::def(reg).with(RegFlags::IMPLICIT).into()
+    implicit(RegOperand::def(reg))
 }

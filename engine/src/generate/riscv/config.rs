@@ -1,23 +1,11 @@
-//! The features of one function, drawn at random.
-
-use std::ops::Index;
+//! The features of RISC-V functions.
 
 use arbitrary::Unstructured;
 
-use super::aim::{self, Emphasis};
-use crate::generate::{Choose, Recipe, Shape};
-
-macro_rules! features {
-    ($($(#[$doc:meta])* $name:ident = $rate:literal in $share:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub(super) enum Feature {
-            $($(#[$doc])* $name,)*
-        }
-
-        /// Each feature with its usual rate, and the percentage of functions that have it at all.
-        const FEATURES: &[(Feature, u32, u32)] = &[$((Feature::$name, $rate, $share),)*];
-    };
-}
+use super::aim::AIMS;
+use super::catalog::Catalog;
+use crate::generate::features::{FeatureList, Features, features};
+use crate::generate::{Recipe, Shape};
 
 features! {
     // Kinds of operation. The rates are weights among those that can give the wanted type.
@@ -80,7 +68,7 @@ features! {
     /// More values live at once than there are registers.
     Pressure = 60 in 4,
 
-    // Twists. The rates are percentages.
+    // Variations on the above. The rates are percentages.
     Vectors = 70 in 75,
     MixedTypes = 30 in 40,
     Reuse = 20 in 90,
@@ -134,7 +122,7 @@ features! {
     /// `killed` on the only use of a value, as instruction selection writes it.
     SoleUseKills = 200 in 30,
 
-    // Twists of the edge shape.
+    // Variations that only the edge shape has.
     DirectMasks = 50 in 50,
     PartOperands = 50 in 50,
     PhysicalOperands = 30 in 40,
@@ -152,60 +140,28 @@ impl Feature {
     }
 }
 
-pub(super) struct Config {
-    rates: [u32; FEATURES.len()],
-    /// After this many instructions, the function is wound up.
-    pub size: usize,
-}
-
-impl Config {
-    pub fn draw(recipe: &Recipe, u: &mut Unstructured) -> Config {
-        let mut emphases = [None; FEATURES.len()];
-        aim::of(recipe.pass).for_each(|(feature, emphasis)| emphases[feature as usize] = Some(emphasis));
-        let mut config = Config { rates: [0; FEATURES.len()], size: 6 + u.below(28) };
-        for &(feature, rate, share) in FEATURES {
-            let (rate, share) = match emphases[feature as usize] {
-                _ if feature.is_edge() && recipe.shape != Shape::Edge => continue,
-                Some(Emphasis::Sometimes) => (rate, share.max(20)),
-                Some(Emphasis::Often) => (rate, share.max(55)),
-                Some(Emphasis::More) => (2 * rate, 88 + share / 8),
-                Some(Emphasis::Less) => (rate, share / 4),
-                None => (rate, share),
-            };
-            let level = u.below(100) as u32;
-            if level + share >= 100 {
-                config.rates[feature as usize] = rate * (1 + level % 3) / 2;
-            }
-        }
+pub(super) fn draw(recipe: &Recipe, catalog: &Catalog, u: &mut Unstructured) -> Features<Feature> {
+    let is_possible = |feature: Feature| recipe.shape == Shape::Edge || !feature.is_edge();
+    // Half, once, or one and a half times the usual rate.
+    let mut features = Features::draw(AIMS, recipe.pass, u, is_possible, |rate, level| rate * (1 + level % 3) / 2);
+    if features.has(RoundingModes) {
         // The mode matters only to these.
         for floats in [Floats, VectorFloats] {
-            config.rates[floats as usize] += 4 * config[RoundingModes];
-        }
-        config
-    }
-
-    /// Turns off every feature that brings vectors into scalar code.
-    pub fn remove_vectors(&mut self) {
-        for feature in [Vectors, Reductions, FirstElements, VectorFloats, ElementIdioms, Lengths] {
-            self.rates[feature as usize] = 0;
+            features.raise(floats, 4 * features.rate(RoundingModes));
         }
     }
-
-    pub fn remove_floats(&mut self) {
-        self.rates[RoundingModes as usize] = 0;
+    if !features.has(Vectors) || catalog.vtypes.is_empty() {
+        // Each of these would bring vectors into scalar code.
+        let vectors = [Vectors, Reductions, FirstElements, VectorFloats, ElementIdioms, Lengths];
+        vectors.into_iter().for_each(|feature| features.remove(feature));
     }
-
-    /// The kinds of operation, each with its weight.
-    pub fn operations(&self) -> [(u32, Feature); Feature::OPERATIONS] {
-        std::array::from_fn(|index| (self.rates[index], FEATURES[index].0))
+    if catalog.floats.is_empty() {
+        features.remove(RoundingModes);
     }
+    features
 }
 
-/// The rate of a feature, which is 0 where the function does not have it.
-impl Index<Feature> for Config {
-    type Output = u32;
-
-    fn index(&self, feature: Feature) -> &u32 {
-        &self.rates[feature as usize]
-    }
+/// The kinds of operation, each with its weight.
+pub(super) fn operations(features: &Features<Feature>) -> [(u32, Feature); Feature::OPERATIONS] {
+    std::array::from_fn(|index| (features.rate(Feature::ALL[index].0), Feature::ALL[index].0))
 }

@@ -2,12 +2,12 @@
 
 use std::mem::discriminant;
 
+use super::Generator;
 use super::config::Feature::{self, *};
 use super::idioms::{Choice, Idiom, Pattern};
 use super::memory::Region;
 use super::numbers::SIMM12;
 use super::value::{Avl, Ty, Value, Want};
-use super::{Generator, pick_where};
 use crate::generate::Choose;
 use crate::isa::riscv::{Lmul, VType};
 use crate::mir::MiFlags;
@@ -25,17 +25,17 @@ impl Generator<'_, '_> {
             return self.offer(value, 10);
         }
         let want = Want { pattern: None, ..want };
-        if want.ty == Ty::Int && want.seed.is_none() && self.has(Constants) {
+        if want.ty == Ty::Int && want.seed.is_none() && self.applies(Constants) {
             return Value::defined(self.favourite_constant(), Ty::Int);
         }
         if matches!(want.ty, Ty::Mask(_))
-            && self.has(AllOnesMasks)
-            && let Some(value) = self.named(self.catalogue.all_ones, MaskOperations, want)
+            && self.applies(AllOnesMasks)
+            && let Some(value) = self.named(self.catalog.all_ones, MaskOperations, want)
         {
             return self.offer(value, 80);
         }
         let grows = want.depth > 0 && (want.seed.is_some() || (self.has_room() && self.u.chance(85)));
-        let reuses = if grows { want.seed.is_none() && self.has(Reuse) } else { !self.u.chance(25) };
+        let reuses = if grows { want.seed.is_none() && self.applies(Reuse) } else { !self.u.chance(25) };
         if reuses && let Some(value) = self.reuse(want) {
             return value;
         }
@@ -56,14 +56,14 @@ impl Generator<'_, '_> {
     /// A value in scope. Recent ones are favoured, so that operands are often the same.
     pub(super) fn reuse(&mut self, want: Want) -> Option<Value> {
         if self.u.chance(55) {
-            return pick_where(self.u, &self.values, |value| want.accepts(value));
+            return self.u.pick_where(self.values.all(), |value| want.accepts(value));
         }
-        self.values.iter().rev().find(|value| want.accepts(value)).copied()
+        self.values.all().iter().rev().find(|value| want.accepts(value)).copied()
     }
 
     /// A value that needs no other: an argument, a constant, or a load. It is always defined.
     pub(super) fn leaf(&mut self, want: Want) -> Value {
-        let value = match self.catalogue.makers(want.ty).plain {
+        let value = match self.catalog.makers(want.ty).plain {
             Some(load) if want.ty != Ty::Int || self.u.chance(15) => {
                 let avl = if self.u.chance(30) { Avl::Max } else { want.avl };
                 self.instantiate(load, Want::new(want.ty, avl, 0).defined(), Region::Input)
@@ -80,7 +80,7 @@ impl Generator<'_, '_> {
 
     fn idiom_part(&mut self, choice: &'static Choice, sources: &'static [Pattern], want: Want) -> Option<Value> {
         if matches!(choice, Choice::Any)
-            && self.has(Casts)
+            && self.applies(Casts)
             && let Some(value) = self.cast(want)
         {
             return Some(value);
@@ -88,10 +88,10 @@ impl Generator<'_, '_> {
         let entry = match choice {
             Choice::Any => self.any_maker(want),
             Choice::Same => self.same_maker(want),
-            Choice::Among(stems) => {
-                let first = self.u.below(stems.len());
-                let mut stems = stems[first..].iter().chain(&stems[..first]);
-                stems.find_map(|&(stem, kind)| self.maker_of(stem, kind, want))
+            Choice::Among(mnemonics) => {
+                let first = self.u.below(mnemonics.len());
+                let mut mnemonics = mnemonics[first..].iter().chain(&mnemonics[..first]);
+                mnemonics.find_map(|&(mnemonic, kind)| self.maker_of(mnemonic, kind, want))
             }
         }?;
         let region = self.region_to_load(want);
@@ -101,7 +101,7 @@ impl Generator<'_, '_> {
     fn produce(&mut self, want: Want) -> Option<Value> {
         let (is_vector, may_be_undefined) = (!want.ty.is_scalar(), !want.must_be_defined);
         let weigh =
-            |feature: Feature, is_possible: bool| (self.config[feature] * u32::from(is_possible), Some(feature));
+            |feature: Feature, is_possible: bool| (self.features.rate(feature) * u32::from(is_possible), Some(feature));
         let sources = [
             (PLAIN, None),
             weigh(MergeIdioms, is_vector),
@@ -116,7 +116,7 @@ impl Generator<'_, '_> {
             weigh(Undefined, may_be_undefined),
             weigh(UndefOperands, may_be_undefined),
             weigh(StackObjects, may_be_undefined),
-            weigh(Calls, want.ty == Ty::Int || self.config[TypedCalls] > 0),
+            weigh(Calls, want.ty == Ty::Int || self.features.has(TypedCalls)),
             weigh(Lengths, want.ty == Ty::Int),
             weigh(RoundingModes, want.ty == Ty::Int),
             weigh(Pinned, is_vector && may_be_undefined),
@@ -144,7 +144,7 @@ impl Generator<'_, '_> {
 
     fn idiom(&mut self, feature: Feature, want: Want) -> Option<Value> {
         let suits = |idiom: &&Idiom| idiom.feature == feature && idiom.makes == discriminant(&want.ty);
-        let mut idioms = self.catalogue.idioms.iter().filter(suits);
+        let mut idioms = self.catalog.idioms.iter().filter(suits);
         let Pattern::Op(choice, sources) = &idioms.nth(self.u.below(idioms.clone().count()))?.pattern else {
             return None;
         };
@@ -153,10 +153,10 @@ impl Generator<'_, '_> {
 
     /// A common subexpression: an earlier instruction again, perhaps with one difference.
     fn repeat(&mut self, want: Want) -> Option<Value> {
-        let mut earlier = self.made.iter().filter(|made| want.accepts(&made.1));
+        let mut earlier = self.made.all().iter().filter(|made| want.accepts(&made.1));
         let (mut draft, value) = earlier.nth(self.u.below(earlier.clone().count()))?.clone();
         let is_int = |at: usize| {
-            let class = draft.operands.get(at).and_then(|operand| self.builder.function[operand.vreg()?].class());
+            let class = draft.operands.get(at).and_then(|operand| self.builder.function()[operand.vreg()?].class());
             class == Some(self.names.gpr) && draft.memory.is_none()
         };
         if is_int(0) && is_int(1) && value.ty == Ty::Int && self.u.chance(30) {
@@ -171,23 +171,23 @@ impl Generator<'_, '_> {
 
     /// The type for a new statement.
     pub(super) fn any_type(&mut self) -> Ty {
-        if !self.has(Vectors) || self.u.chance(12) {
-            let floats = &self.catalogue.floats;
-            let is_float = self.config[Floats] > 0 && !floats.is_empty() && self.u.chance(50);
+        if !self.applies(Vectors) || self.u.chance(12) {
+            let floats = &self.catalog.floats;
+            let is_float = self.features.has(Floats) && !floats.is_empty() && self.u.chance(50);
             return if is_float { self.u.pick(floats) } else { Ty::Int };
         }
-        let vtype = if self.has(MixedTypes) { self.any_vtype() } else { self.vtype };
+        let vtype = if self.applies(MixedTypes) { self.any_vtype() } else { self.vtype };
         if self.u.chance(12) {
             return Ty::mask(vtype);
         }
-        self.has(OtherAccesses).then(|| self.tuple_of(vtype)).flatten().unwrap_or(Ty::vector(vtype))
+        self.applies(OtherAccesses).then(|| self.tuple_of(vtype)).flatten().unwrap_or(Ty::vector(vtype))
     }
 
     /// Half of the time a type of at most one register, where most casts and idioms apply.
     pub(super) fn any_vtype(&mut self) -> VType {
         let limit = self.u.pick(&[Lmul::M1, Lmul::M1, Lmul::M2, Lmul::M8]);
         let floor = self.u.pick(&[Lmul::M1, Lmul::Mf2, Lmul::Mf8]);
-        pick_where(self.u, &self.catalogue.vtypes, |vtype| (floor..=limit).contains(&vtype.lmul)).unwrap_or(self.vtype)
+        self.u.pick_where(&self.catalog.vtypes, |vtype| (floor..=limit).contains(&vtype.lmul)).unwrap_or(self.vtype)
     }
 
     pub(super) fn tuple_of(&mut self, vtype: VType) -> Option<Ty> {

@@ -8,20 +8,21 @@ use crate::mir::{Function, RegFlags};
 
 impl Generator<'_, '_> {
     pub(super) fn finish(mut self) -> Function {
-        if self.has(Feature::UnreachableBlocks) {
+        if self.applies(Feature::UnreachableBlocks) {
             self.unreachable_block();
         }
-        if self.has(Feature::ShuffledBlocks) {
-            let mut order = self.builder.function.blocks().to_vec();
+        let order = self.applies(Feature::ShuffledBlocks).then(|| {
+            let mut order = self.builder.function().blocks().to_vec();
             for position in 2..order.len() {
                 order.swap(position, position - self.u.below(position));
             }
-            self.builder.function.set_block_order(order);
-        }
-        let has_flags = self.has(Feature::LivenessFlags);
-        let has_kills = self.has(Feature::SoleUseKills);
+            order
+        });
+        let has_flags = self.applies(Feature::LivenessFlags);
+        let has_kills = self.applies(Feature::SoleUseKills);
         self.declare_frame();
-        let mut function = self.builder.function;
+        let mut function = self.builder.finish();
+        order.into_iter().for_each(|order| function.set_block_order(order));
         for position in 0..function.blocks().len() {
             let block = function.blocks()[position];
             let Some(last) = function.last_inst(block) else { continue };
@@ -42,7 +43,7 @@ impl Generator<'_, '_> {
 
     /// A block without predecessors that jumps into the function.
     fn unreachable_block(&mut self) {
-        let function = &self.builder.function;
+        let function = self.builder.function();
         let targets: Vec<_> = function.blocks()[1..].iter().filter(|&&b| function.phis(b).next().is_none()).collect();
         if targets.is_empty() {
             return;

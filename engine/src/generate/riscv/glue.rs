@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
+use super::Generator;
 use super::config::Feature;
 use super::operation::Pending;
 use super::value::{Avl, Ty, Value, Want};
-use super::{Generator, pick_where};
 use crate::generate::Choose;
 use crate::isa::riscv::{Lmul, VType};
 use crate::mir::{Operand, RegFlags, RegOperand, VReg};
@@ -44,7 +44,7 @@ impl Generator<'_, '_> {
 
     /// A value that two operands have in common, or a copy of it.
     pub(super) fn shared(&mut self, value: Value) -> Value {
-        if self.has(Feature::Lookalikes) { self.copy_of(value) } else { value }
+        if self.applies(Feature::Lookalikes) { self.copy_of(value) } else { value }
     }
 
     /// Two different parts of one new group or tuple.
@@ -62,7 +62,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn copy_of_undef(&mut self, ty: Ty) -> Value {
         let class = self.names.class(ty);
-        let never = RegOperand::read(self.builder.function.new_vreg(class)).with(RegFlags::UNDEF);
+        let never = RegOperand::read(self.builder.new_vreg(class)).with(RegFlags::UNDEF);
         unknown(self.builder.copy(class, never), ty)
     }
 
@@ -71,7 +71,7 @@ impl Generator<'_, '_> {
         if want.must_be_defined || want.depth == 0 {
             return None;
         }
-        let vtypes = &self.catalogue.vtypes;
+        let vtypes = &self.catalog.vtypes;
         let source = match want.ty {
             Ty::Vector { vtype, fields: 1 } if vtype.lmul <= Lmul::M1 && self.u.chance(10) => {
                 self.value(want.other(Ty::mask(self.vtype)))
@@ -82,12 +82,12 @@ impl Generator<'_, '_> {
                 let suits = |from: &VType| {
                     if keeps_size { from.lmul == vtype.lmul } else { from.sew == vtype.sew && is_resized(from.lmul) }
                 };
-                let from = pick_where(self.u, vtypes, |from| *from != vtype && suits(from))?;
+                let from = self.u.pick_where(vtypes, |from| *from != vtype && suits(from))?;
                 self.operation(Want { ty: Ty::vector(from), seed: None, ..want.deeper() })?
             }
             // Straight from memory, as a mask must not come from a part of a group.
             Ty::Mask(_) => {
-                let from = pick_where(self.u, vtypes, |from| from.lmul == Lmul::M1)?;
+                let from = self.u.pick_where(vtypes, |from| from.lmul == Lmul::M1)?;
                 self.leaf(want.other(Ty::vector(from)))
             }
             _ => return None,
@@ -179,7 +179,7 @@ impl Generator<'_, '_> {
     pub(super) fn part_operand(&mut self, ty: Ty, pending: &mut Pending) -> Option<Operand> {
         let Ty::Vector { vtype, fields: 1 } = ty else { return None };
         let is_free = pending.want.depth > 0 && !pending.want.must_be_defined && pending.want.seed.is_none();
-        let split = (is_free && self.has(Feature::PartOperands)).then(|| self.enclosing(vtype))??;
+        let split = (is_free && self.applies(Feature::PartOperands)).then(|| self.enclosing(vtype))??;
         let whole = self.source(pending, split.whole, Avl::Max, None);
         let whole = self.builder.constrain(whole.reg, self.names.class_without_v0(split.whole));
         Some(RegOperand::read(whole).with_sub(self.names.part(vtype.lmul, self.u.below(split.count))).into())

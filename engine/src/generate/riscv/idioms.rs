@@ -1,11 +1,11 @@
 //! Trees of operations that instruction selection often emits, and that peepholes therefore match.
 //!
 //! An idiom fixes only the operations. Lengths, masks, policies, flags and whatever stands between
-//! its parts are drawn as for any other instruction, and they are its twists.
+//! its parts are drawn as for any other instruction, and they make it vary.
 
 use std::mem::{Discriminant, discriminant};
 
-use super::catalogue::{Catalogue, Stem, stem_named};
+use super::catalog::{Catalog, Mnemonic, mnemonic_named};
 use super::config::Feature;
 use super::value::Ty;
 use crate::isa::riscv::{ImmRange, Lmul, Sew, VType};
@@ -26,7 +26,7 @@ pub(super) enum Choice {
     /// The operation of the consumer.
     Same,
     /// Those of some named operations that the target has.
-    Among(Vec<(Stem, Feature)>),
+    Among(Vec<(Mnemonic, Feature)>),
 }
 
 pub(super) struct Idiom {
@@ -36,12 +36,12 @@ pub(super) struct Idiom {
     pub pattern: Pattern,
 }
 
-pub(super) fn all(target: Target, catalogue: &Catalogue) -> Vec<Idiom> {
+pub(super) fn all(target: Target, catalog: &Catalog) -> Vec<Idiom> {
     use Feature::{ChainIdioms, ElementIdioms, ExtensionIdioms, MergeIdioms, Selects};
     use Pattern::Any;
     let op = |names: &str, sources: &[Pattern]| {
-        let stems: Vec<_> = names.split(' ').filter_map(|name| stem_named(target, name)).collect();
-        let known = catalogue.stems.iter().filter(|known| stems.contains(&known.0));
+        let mnemonics: Vec<_> = names.split(' ').filter_map(|name| mnemonic_named(target, name)).collect();
+        let known = catalog.mnemonics.iter().filter(|known| mnemonics.contains(&known.0));
         Pattern::Op(Choice::Among(known.copied().collect()), sources.to_vec())
     };
     let new = |sources: &[Pattern]| Pattern::Op(Choice::Any, sources.to_vec());
@@ -80,7 +80,8 @@ pub(super) fn all(target: Target, catalogue: &Catalogue) -> Vec<Idiom> {
         (Selects, int, op("PseudoCCMOVGPR", &[Any, Any, Any, Any, new(&[])])),
         (Selects, int, op("PseudoCCMOVGPR", &[Any, Any, Any, new(&[])])),
     ];
-    let is_available = |pattern: &Pattern| !matches!(pattern, Pattern::Op(Choice::Among(stems), _) if stems.is_empty());
+    let is_available =
+        |pattern: &Pattern| !matches!(pattern, Pattern::Op(Choice::Among(mnemonics), _) if mnemonics.is_empty());
     let available = table.into_iter().filter(|row| is_available(&row.2));
     available.map(|(feature, ty, pattern)| Idiom { feature, makes: discriminant(&ty), pattern }).collect()
 }

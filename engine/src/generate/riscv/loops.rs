@@ -3,11 +3,12 @@
 use smallvec::SmallVec;
 
 use super::Generator;
-use super::builder::{Phi, Test};
 use super::config::Feature;
+use super::emit::Test;
 use super::memory::LOOP_STEP;
 use super::value::{Avl, Ty, Value, Want};
 use crate::generate::Choose;
+use crate::generate::builder::Phi;
 use crate::mir::{Block, VReg};
 
 const MAX_LOOP_NESTING: u8 = 2;
@@ -38,7 +39,7 @@ impl Generator<'_, '_> {
 
     pub(super) fn repetition(&mut self, want: Option<Want>) -> Option<Value> {
         (self.nesting, self.loops) = (self.nesting + 1, self.loops + 1);
-        let result = if self.has(Feature::Irreducible) { self.two_entries(want) } else { self.one_entry(want) };
+        let result = if self.applies(Feature::Irreducible) { self.two_entries(want) } else { self.one_entry(want) };
         (self.nesting, self.loops) = (self.nesting - 1, self.loops - 1);
         result
     }
@@ -86,7 +87,7 @@ impl Generator<'_, '_> {
 
         let tests_first = self.u.chance(20);
         let mut scope = None;
-        if tests_first || self.has(Feature::EarlyExits) {
+        if tests_first || self.applies(Feature::EarlyExits) {
             let test = if tests_first { self.count_test(header.count, header.counter.reg, false) } else { self.test() };
             let rest = self.builder.new_block();
             self.reach(&mut join);
@@ -168,7 +169,7 @@ impl Generator<'_, '_> {
 
     /// The kind of count, and the counter's first value.
     fn loop_count(&mut self) -> (Count, VReg) {
-        if self.has(Feature::Vectors) && self.u.chance(40) {
+        if self.applies(Feature::Vectors) && self.u.chance(40) {
             let any = self.defined_scalar();
             return (Count::Strips, self.low_bits(any, 15));
         }

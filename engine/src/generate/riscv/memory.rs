@@ -3,14 +3,13 @@
 //! Pointers never mix with data. Every address is aligned to its access, and lies near one of the
 //! pointer arguments, so a function can also run on real memory.
 
-use std::fmt::Write;
-
 use super::Generator;
-use super::builder::Draft;
 use super::config::Feature;
+use super::emit::Draft;
 use super::operation::Pending;
 use super::value::{Value, Want};
 use crate::generate::Choose;
+use crate::generate::builder::StackObject;
 use crate::isa::riscv::{ScalarInst, ScalarMeaning, Sew};
 use crate::mir::{FrameRef, MemFlags, MemOperand, MemType, Operand, VReg};
 use crate::target::InstFlags;
@@ -50,7 +49,7 @@ pub(super) struct Frame {
 
 impl Generator<'_, '_> {
     pub(super) fn region_to_load(&mut self, want: Want) -> Region {
-        if self.has(Feature::Invariant) {
+        if self.applies(Feature::Invariant) {
             Region::Constants
         } else if !want.must_be_defined && self.u.chance(8) {
             Region::Output
@@ -61,22 +60,22 @@ impl Generator<'_, '_> {
 
     /// A store of a value that meets `want`.
     pub(super) fn draft_store(&mut self, want: Want, region: Region) -> Option<Draft> {
-        let shelf = self.catalogue.stores(want.ty);
+        let candidates = self.catalog.stores(want.ty);
         let is_free = region == Region::Output && self.u.chance(45);
-        let store = is_free.then(|| self.any_entry(shelf, want)).flatten().or(shelf.plain)?;
+        let store = is_free.then(|| self.any_entry(candidates, want)).flatten().or(candidates.plain)?;
         Some(self.draft(store, want, region, &[]).draft)
     }
 
     /// A value that is stored in a new stack object and loaded again.
     pub(super) fn through_stack(&mut self, want: Want) -> Option<Value> {
-        let load = self.catalogue.makers(want.ty).plain?;
+        let load = self.catalog.makers(want.ty).plain?;
         let size = if want.ty.is_scalar() { self.u.pick(&[8, 8, 16, 64, 2040]) } else { 8 * want.ty.registers() };
-        if self.frame.objects.is_empty() && self.has(Feature::LargeFrame) {
+        if self.frame.objects.is_empty() && self.applies(Feature::LargeFrame) {
             self.frame.objects.push((PADDING, false));
         }
         let frame = FrameRef { fixed: false, id: self.frame.objects.len() as u32 };
         self.frame.objects.push((size, !want.ty.is_scalar()));
-        if frame.id == 1 && self.has(Feature::LargeFrame) {
+        if frame.id == 1 && self.applies(Feature::LargeFrame) {
             self.frame.objects.push((PADDING, false));
         }
         let places = if want.ty.is_scalar() { size / 8 } else { 1 };
@@ -106,7 +105,7 @@ impl Generator<'_, '_> {
     }
 
     fn is_store(&self, pending: &Pending) -> bool {
-        self.builder.function.target().desc(pending.draft.opcode).is(InstFlags::MAY_STORE)
+        self.builder.target().desc(pending.draft.opcode).is(InstFlags::MAY_STORE)
     }
 
     fn describe_access(&mut self, ty: MemType, align: Option<u64>, pending: &mut Pending) {
@@ -116,9 +115,9 @@ impl Generator<'_, '_> {
             Region::Constants => memory.flags |= MemFlags::INVARIANT | MemFlags::DEREFERENCEABLE,
             Region::Stack(frame, offset) => {
                 let offset = if offset == 0 { String::new() } else { format!(" + {offset}") };
-                memory.pointer = Some(self.builder.function.add_text(&format!("%stack.{}{offset}", frame.id)));
+                memory.pointer = Some(self.builder.add_text(&format!("%stack.{}{offset}", frame.id)));
             }
-            Region::Input | Region::Output if self.has(Feature::Volatile) => memory.flags |= MemFlags::VOLATILE,
+            Region::Input | Region::Output if self.applies(Feature::Volatile) => memory.flags |= MemFlags::VOLATILE,
             Region::Input | Region::Output => {}
         }
         if !matches!(pending.region, Region::Input | Region::Constants) {
@@ -139,10 +138,12 @@ impl Generator<'_, '_> {
             }
             Region::Output => (self.bases[0], (self.frame.output_end - size).clamp(0, OFFSET_LIMIT - 8)),
             Region::Input => (self.bases[1], near(self)),
-            Region::Constants if self.has(Feature::ConstantPool) => return (self.pool_address().into(), near(self)),
+            Region::Constants if self.applies(Feature::ConstantPool) => {
+                return (self.pool_address().into(), near(self));
+            }
             Region::Constants => (self.argument(CONSTANTS), near(self)),
         };
-        let base = if self.has(Feature::ComputedAddresses) { self.displaced(base) } else { base };
+        let base = if self.applies(Feature::ComputedAddresses) { self.displaced(base) } else { base };
         (base.into(), offset)
     }
 
@@ -184,23 +185,16 @@ impl Generator<'_, '_> {
 
     /// Writes the header's keys for calls, constants and stack objects.
     pub(super) fn declare_frame(&mut self) {
-        let header = &mut self.builder.function.header;
         if self.frame.has_calls {
-            header.set_raw("frameInfo:\n  adjustsStack: true\n  hasCalls: true\n".into());
+            self.builder.declare_calls();
         }
         if self.frame.has_pool {
-            header.set_raw(super::pool::DECLARATION.into());
+            self.builder.declare(super::pool::DECLARATION);
         }
-        if !self.frame.objects.is_empty() {
-            let mut field = String::from("stack:\n");
-            for (id, &(size, is_scalable)) in self.frame.objects.iter().enumerate() {
-                let kind = if is_scalable { ", stack-id: scalable-vector" } else { "" };
-                let is_overaligned = self.u.chance(self.config[Feature::Overaligned]);
-                let alignment = if is_overaligned { self.u.pick(&[16, 32, 64]) } else { 8 };
-                // Writing to a string cannot fail.
-                let _ = writeln!(field, "  - {{ id: {id}, size: {size}, alignment: {alignment}{kind} }}");
-            }
-            header.set_raw(field);
+        for &(size, is_scalable) in &self.frame.objects {
+            let is_overaligned = self.u.chance(self.features.rate(Feature::Overaligned));
+            let alignment = if is_overaligned { self.u.pick(&[16, 32, 64]) } else { 8 };
+            self.builder.add_stack_object(StackObject { size, alignment, is_scalable });
         }
     }
 }

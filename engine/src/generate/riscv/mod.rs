@@ -11,10 +11,10 @@
 
 mod aim;
 mod branches;
-mod builder;
 mod calls;
-mod catalogue;
+mod catalog;
 mod config;
+mod emit;
 mod expression;
 mod finish;
 mod glue;
@@ -34,22 +34,26 @@ mod vector;
 
 use arbitrary::Unstructured;
 
-use builder::{Builder, Draft};
-use catalogue::Catalogue;
-use config::{Config, Feature};
+use catalog::Catalog;
+use config::Feature;
+use emit::Draft;
 use memory::Frame;
 use names::Names;
 pub(super) use shape::shape_of;
 use value::{Avl, Value};
 
+use super::builder::Builder;
+use super::features::Features;
+use super::scope::{InScope, Mark};
 use super::{Choose, Recipe};
 use crate::isa::riscv::{Lmul, Sew, VType};
 use crate::mir::{Function, VReg};
+use crate::target::Target;
 
 /// How many levels of producers a statement of the function's body may have.
 const DEPTH: u8 = 4;
 /// How many instructions beyond its size a function may spend on finishing what it began.
-const SLACK: usize = 100;
+const SLACK: i64 = 100;
 
 pub(super) fn function(recipe: &Recipe, u: &mut Unstructured) -> Function {
     let mut generator = Generator::new(recipe, u);
@@ -57,11 +61,15 @@ pub(super) fn function(recipe: &Recipe, u: &mut Unstructured) -> Function {
     generator.finish()
 }
 
+pub(super) fn missing_names(target: Target) -> &'static [String] {
+    &Names::of(target).missing
+}
+
 struct Generator<'u, 'data> {
     u: &'u mut Unstructured<'data>,
-    config: Config,
+    features: Features<Feature>,
     names: &'static Names,
-    catalogue: &'static Catalogue,
+    catalog: &'static Catalog,
     builder: Builder,
     frame: Frame,
 
@@ -74,13 +82,11 @@ struct Generator<'u, 'data> {
     casts_widen: bool,
 
     /// What dominates the current point: values, registers fit for an AVL, and instructions to repeat.
-    values: Vec<Value>,
-    lengths: Vec<VReg>,
-    made: Vec<(Draft, Value)>,
+    values: InScope<Value>,
+    lengths: InScope<VReg>,
+    made: InScope<(Draft, Value)>,
     /// The pointers to the output and the input, as the enclosing loops have advanced them.
     bases: [VReg; 2],
-    /// The registers that have received `$x10` to `$x17` so far.
-    arguments: [Option<VReg>; 8],
     /// How many regions, and how many loops, enclose the current point.
     nesting: u8,
     loops: u8,
@@ -89,38 +95,31 @@ struct Generator<'u, 'data> {
 /// How much was in scope at some point.
 #[derive(Clone, Copy)]
 struct Scope {
-    values: usize,
-    lengths: usize,
-    made: usize,
+    values: Mark,
+    lengths: Mark,
+    made: Mark,
 }
 
 impl<'u, 'data> Generator<'u, 'data> {
     fn new(recipe: &Recipe, u: &'u mut Unstructured<'data>) -> Self {
-        let (names, catalogue) = (Names::of(recipe.target), Catalogue::of(recipe.target));
-        let mut config = Config::draw(recipe, u);
-        if config[Feature::Vectors] == 0 || catalogue.vtypes.is_empty() {
-            config.remove_vectors();
-        }
-        if catalogue.floats.is_empty() {
-            config.remove_floats();
-        }
-        let mut builder = Builder::new(recipe.target, names);
+        let (names, catalog) = (Names::of(recipe.target), Catalog::of(recipe.target));
+        let mut builder = Builder::new(recipe.target, 6 + u.below(28));
+        let features = config::draw(recipe, catalog, u);
         let bases = [0, 1].map(|index| builder.argument(names.arguments[index], names.gpr));
         Generator {
-            config,
+            features,
             names,
-            catalogue,
+            catalog,
             builder,
             frame: Frame::default(),
             vtype: VType { sew: Sew::E32, lmul: Lmul::M1 },
             avl: Avl::Max,
             policy: u.below(4) as i64,
             casts_widen: u.chance(50),
-            values: Vec::with_capacity(32),
-            lengths: Vec::new(),
-            made: Vec::new(),
+            values: InScope::new(),
+            lengths: InScope::new(),
+            made: InScope::new(),
             bases,
-            arguments: [None; 8],
             nesting: 0,
             loops: 0,
             u,
@@ -128,10 +127,10 @@ impl<'u, 'data> Generator<'u, 'data> {
     }
 
     fn body(&mut self) {
-        if self.has(Feature::Guard) {
+        if self.applies(Feature::Guard) {
             self.guard();
         }
-        if self.config[Feature::Vectors] > 0 {
+        if self.features.has(Feature::Vectors) {
             self.vtype = self.any_vtype();
             self.avl = self.new_length(self.vtype);
         }
@@ -142,36 +141,28 @@ impl<'u, 'data> Generator<'u, 'data> {
         self.leave();
     }
 
-    /// Whether to apply a twist this time.
-    fn has(&mut self, feature: Feature) -> bool {
-        let rate = self.config[feature];
-        rate > 0 && self.u.chance(rate)
+    /// Whether to apply `feature`, whose rate is a percentage, this time.
+    fn applies(&mut self, feature: Feature) -> bool {
+        self.features.sometimes(feature, self.features.rate(feature), self.u)
     }
 
     fn has_room(&self) -> bool {
-        self.builder.len() < self.config.size && !self.u.is_empty()
+        self.builder.room() > 0 && !self.u.is_empty()
     }
 
     /// Whether even idioms and regions that are under way must be cut short.
     fn is_overfull(&self) -> bool {
-        self.builder.len() >= self.config.size + SLACK
+        self.builder.room() <= -SLACK
     }
 
     fn scope(&self) -> Scope {
-        Scope { values: self.values.len(), lengths: self.lengths.len(), made: self.made.len() }
+        Scope { values: self.values.mark(), lengths: self.lengths.mark(), made: self.made.mark() }
     }
 
     /// Forgets what was made since `scope`, because it does not dominate what follows.
     fn restore(&mut self, scope: Scope) {
-        self.values.truncate(scope.values);
-        self.lengths.truncate(scope.lengths);
-        self.made.truncate(scope.made);
+        self.values.forget_since(scope.values);
+        self.lengths.forget_since(scope.lengths);
+        self.made.forget_since(scope.made);
     }
-}
-
-/// One of the `items` that pass `test`.
-fn pick_where<T: Copy>(u: &mut Unstructured, items: &[T], test: impl Fn(&T) -> bool) -> Option<T> {
-    let mut passing = items.iter().filter(|item| test(item));
-    let count = passing.clone().count();
-    passing.nth(u.below(count)).copied()
 }

@@ -1,6 +1,7 @@
 //! The opcodes, registers and classes that the generator names itself, resolved once per target.
 
 use super::value::Ty;
+use crate::generate::lookup::Lookup;
 use crate::isa::riscv::{Lmul, Sew, VType};
 use crate::target::{NamedMask, Opcode, PerTarget, PhysReg, RegClass, SubRegIdx, Target};
 
@@ -58,6 +59,7 @@ pub(super) struct Names {
     pub vsetivli: Opcode,
     pub vsetvli_max: Opcode,
     pub read_vlenb: Opcode,
+    pub missing: Vec<String>,
 }
 
 impl Names {
@@ -67,18 +69,19 @@ impl Names {
     }
 
     fn new(target: Target) -> Names {
-        let opcode = |name: &str| found(name, target.opcode(name));
-        let reg = |name: &str| found(name, target.reg(name));
-        let class = |name: &str| found(name, target.class(name));
+        let lookup = Lookup::new(target);
+        let opcode = |name: &str| lookup.opcode(name);
+        let (reg, class) = (|name: &str| lookup.reg(name), |name: &str| lookup.class(name));
         let mask = if target.has_feature("d") { "csr_ilp32d_lp64d" } else { "csr_ilp32_lp64" };
         let parts =
             |size: u32| (0..8 / size).filter_map(|at| target.sub_index(&format!("sub_vrm{size}_{at}"))).collect();
         let classes = classes(class);
         let firsts = ["x10", "f10_h", "v8"].map(|name| target.units(reg(name)).next());
         let convention = |[class, _]: &[RegClass; 2]| {
-            found("v8", target.class_members(*class).find(|&member| firsts.contains(&target.units(member).next())))
+            let first = target.class_members(*class).find(|&member| firsts.contains(&target.units(member).next()));
+            lookup.noted(target.class_name(*class), first).unwrap_or_else(|| reg("x10"))
         };
-        let callee_saved = found(mask, target.mask(mask));
+        let callee_saved = target.mask(mask).expect("the masks are named after the ABIs");
         Names {
             gpr: class("gpr"),
             vmv0: class("vmv0"),
@@ -123,6 +126,7 @@ impl Names {
             vsetivli: opcode("PseudoVSETIVLI"),
             vsetvli_max: opcode("PseudoVSETVLIX0"),
             read_vlenb: opcode("PseudoReadVLENB"),
+            missing: lookup.missing(),
         }
     }
 
@@ -142,10 +146,6 @@ impl Names {
     pub fn part(&self, lmul: Lmul, position: usize) -> SubRegIdx {
         self.parts[lmul.log2().max(0) as usize][position]
     }
-}
-
-fn found<T>(name: &str, entity: Option<T>) -> T {
-    entity.unwrap_or_else(|| panic!("every release of the RISC-V backend has `{name}`"))
 }
 
 fn classes(class: impl Fn(&str) -> RegClass) -> Vec<[RegClass; 2]> {

@@ -1,9 +1,9 @@
 //! Immediates, constants, vector lengths and other small integers.
 
-use super::catalogue::Row;
+use super::Generator;
+use super::catalog::Row;
 use super::config::Feature;
 use super::value::{Avl, Ty, Value, Want};
-use super::{Generator, pick_where};
 use crate::generate::Choose;
 use crate::isa::riscv::{ImmRange, Policy, VType};
 use crate::mir::{Operand, Reg, RegOperand, VReg};
@@ -65,7 +65,7 @@ impl Generator<'_, '_> {
 
     /// The value of `$x10` plus `index` on entry.
     pub(super) fn argument(&mut self, index: usize) -> VReg {
-        *self.arguments[index].get_or_insert_with(|| self.builder.argument(self.names.arguments[index], self.names.gpr))
+        self.builder.argument(self.names.arguments[index], self.names.gpr)
     }
 
     /// One of the four arguments that are numbers.
@@ -85,13 +85,13 @@ impl Generator<'_, '_> {
         match self.u.below(10) {
             0..=3 => Avl::Max,
             4 => self.avl,
-            5 | 6 => pick_where(self.u, &self.lengths, |_| true).map_or_else(|| self.new_length(vtype), Avl::Reg),
+            5 | 6 => self.u.pick_where(self.lengths.all(), |_| true).map_or_else(|| self.new_length(vtype), Avl::Reg),
             _ => self.new_length(vtype),
         }
     }
 
     pub(super) fn new_length(&mut self, vtype: VType) -> Avl {
-        if self.can_branch() && self.has_room() && self.has(Feature::MergedLengths) {
+        if self.can_branch() && self.has_room() && self.applies(Feature::MergedLengths) {
             return Avl::Reg(self.updated_length(vtype));
         }
         let vlmax = vtype.vlmax(USUAL_VLEN);
@@ -133,8 +133,8 @@ impl Generator<'_, '_> {
 
     /// A length that is in scope, or a new one.
     pub(super) fn length_as_number(&mut self) -> VReg {
-        let known = self.u.chance(25).then(|| pick_where(self.u, &self.lengths, |_| true)).flatten();
-        let vtype = if self.has(Feature::MixedTypes) { self.any_vtype() } else { self.vtype };
+        let known = self.u.chance(25).then(|| self.u.pick_where(self.lengths.all(), |_| true)).flatten();
+        let vtype = if self.applies(Feature::MixedTypes) { self.any_vtype() } else { self.vtype };
         known.unwrap_or_else(|| self.any_granted_length(vtype))
     }
 
@@ -165,7 +165,7 @@ impl Generator<'_, '_> {
 
     /// The position of an element: a length, the last position within one, or any number.
     pub(super) fn position(&mut self, vtype: VType) -> VReg {
-        let known = pick_where(self.u, &self.lengths, |_| true).filter(|_| self.u.chance(40));
+        let known = self.u.pick_where(self.lengths.all(), |_| true).filter(|_| self.u.chance(40));
         let length = known.unwrap_or_else(|| self.length_register(vtype));
         match self.u.below(5) {
             0 => length,
@@ -177,8 +177,8 @@ impl Generator<'_, '_> {
     /// A vector whose elements have no bits but those of `bits`, which is at most 15.
     pub(super) fn small_elements(&mut self, want: Want, bits: i64) -> VReg {
         let any = self.value(Want { depth: want.depth.min(1), ..want });
-        let shelf = self.catalogue.makers(want.ty).entries(Feature::Elementwise, false);
-        let and = shelf.iter().find(|entry| Some(entry.stem) == self.catalogue.and_immediate);
+        let candidates = self.catalog.makers(want.ty).entries(Feature::Elementwise, false);
+        let and = candidates.iter().find(|entry| Some(entry.mnemonic) == self.catalog.and_immediate);
         let Some(Row::Vector(and, vtype)) = and.map(|entry| entry.row) else {
             unreachable!("`vand.vi` exists at every type")
         };

@@ -1,12 +1,12 @@
-//! Chooses an entry of the catalogue, and gives a scalar instruction its operands.
+//! Chooses an entry of the catalog, and gives a scalar instruction its operands.
 
-use super::builder::{DYNAMIC_ROUNDING, Draft};
-use super::catalogue::{Entry, Row, Shelf, Stem};
-use super::config::Feature;
+use super::Generator;
+use super::catalog::{Candidates, Entry, Mnemonic, Row};
+use super::config::{self, Feature};
+use super::emit::{DYNAMIC_ROUNDING, Draft};
 use super::idioms::Pattern;
 use super::memory::Region;
 use super::value::{Avl, Ty, Value, Want};
-use super::{Generator, pick_where};
 use crate::generate::Choose;
 use crate::isa::riscv::{Cond, ImmRange, IntOp, Op, ScalarInst, ScalarMeaning, ScalarRole};
 use crate::mir::{MiFlags, Operand};
@@ -26,45 +26,45 @@ pub(super) struct Pending {
 impl Generator<'_, '_> {
     /// A new instruction of any kind that the function has.
     pub(super) fn operation(&mut self, want: Want) -> Option<Value> {
-        let same = self.has(Feature::SameOperation).then(|| self.same_maker(want)).flatten();
+        let same = self.applies(Feature::SameOperation).then(|| self.same_maker(want)).flatten();
         let entry = same.or_else(|| self.any_maker(want))?;
         let region = self.region_to_load(want);
         Some(self.instantiate(entry, want, region))
     }
 
     pub(super) fn operation_of(&mut self, kind: Feature, want: Want) -> Option<Value> {
-        let entry = self.entry_where(self.catalogue.makers(want.ty), kind, want, |_| true)?;
+        let entry = self.entry_where(self.catalog.makers(want.ty), kind, want, |_| true)?;
         let region = self.region_to_load(want);
         Some(self.instantiate(entry, want, region))
     }
 
-    pub(super) fn named(&mut self, stem: Option<Stem>, kind: Feature, want: Want) -> Option<Value> {
-        let entry = self.maker_of(stem?, kind, want)?;
+    pub(super) fn named(&mut self, mnemonic: Option<Mnemonic>, kind: Feature, want: Want) -> Option<Value> {
+        let entry = self.maker_of(mnemonic?, kind, want)?;
         Some(self.instantiate(entry, want, Region::Input))
     }
 
     pub(super) fn any_maker(&mut self, want: Want) -> Option<Entry> {
-        self.any_entry(self.catalogue.makers(want.ty), want)
+        self.any_entry(self.catalog.makers(want.ty), want)
     }
 
-    pub(super) fn any_entry(&mut self, shelf: &Shelf, want: Want) -> Option<Entry> {
-        let weigh = |(weight, kind)| (if shelf.entries(kind, false).is_empty() { 0 } else { weight }, kind);
-        let kind = self.u.weighted(&self.config.operations().map(weigh))?;
-        self.entry_where(shelf, kind, want, |_| true)
+    pub(super) fn any_entry(&mut self, candidates: &Candidates, want: Want) -> Option<Entry> {
+        let weigh = |(weight, kind)| (if candidates.entries(kind, false).is_empty() { 0 } else { weight }, kind);
+        let kind = self.u.weighted(&config::operations(&self.features).map(weigh))?;
+        self.entry_where(candidates, kind, want, |_| true)
     }
 
     pub(super) fn same_maker(&mut self, want: Want) -> Option<Entry> {
-        let (stem, kind) = want.stem?;
-        self.maker_of(stem, kind, want)
+        let (mnemonic, kind) = want.mnemonic?;
+        self.maker_of(mnemonic, kind, want)
     }
 
-    pub(super) fn maker_of(&mut self, stem: Stem, kind: Feature, want: Want) -> Option<Entry> {
-        self.entry_where(self.catalogue.makers(want.ty), kind, want, |entry| entry.stem == stem)
+    pub(super) fn maker_of(&mut self, mnemonic: Mnemonic, kind: Feature, want: Want) -> Option<Entry> {
+        self.entry_where(self.catalog.makers(want.ty), kind, want, |entry| entry.mnemonic == mnemonic)
     }
 
     fn entry_where(
         &mut self,
-        shelf: &Shelf,
+        candidates: &Candidates,
         kind: Feature,
         want: Want,
         test: impl Fn(&Entry) -> bool,
@@ -72,14 +72,15 @@ impl Generator<'_, '_> {
         let suits = |entry: &Entry| test(entry) && (entry.is_total || !want.must_be_defined);
         // A mask or a scalar can come from vectors of many types; mostly take the usual one.
         let usual = Some(self.vtype).filter(|_| want.ty.is_scalar() || want.ty == Ty::mask(self.vtype));
-        let usual = usual.filter(|_| kind > Feature::Floats && !self.has(Feature::MixedTypes) && !self.u.chance(20));
+        let usual =
+            usual.filter(|_| kind > Feature::Floats && !self.applies(Feature::MixedTypes) && !self.u.chance(20));
         let pick = |this: &mut Self, masked| {
-            let entries = shelf.entries(kind, masked);
-            let of_usual_type = |_| pick_where(this.u, entries, |entry| entry.vtype() == usual && suits(entry));
-            usual.and_then(of_usual_type).or_else(|| pick_where(this.u, entries, suits))
+            let entries = candidates.entries(kind, masked);
+            let of_usual_type = |_| this.u.pick_where(entries, |entry| entry.vtype() == usual && suits(entry));
+            usual.and_then(of_usual_type).or_else(|| this.u.pick_where(entries, suits))
         };
-        let follows = want.mask.is_some() && self.has(Feature::Uniform);
-        let masked = (follows || self.has(Feature::Masks)).then(|| pick(self, true)).flatten();
+        let follows = want.mask.is_some() && self.applies(Feature::Uniform);
+        let masked = (follows || self.applies(Feature::Masks)).then(|| pick(self, true)).flatten();
         masked.or_else(|| pick(self, false))
     }
 
@@ -104,7 +105,7 @@ impl Generator<'_, '_> {
         {
             self.lengths.push(self.builder.result(inst, at.into()));
         }
-        if self.config[Feature::Repeats] > 0 {
+        if self.features.has(Feature::Repeats) {
             self.made.push((draft, value));
         }
         value
@@ -116,21 +117,21 @@ impl Generator<'_, '_> {
             Row::Scalar(inst) => inst.opcode,
             Row::Vector(inst, _) => inst.opcode,
         };
-        let want = Want { stem: Some((entry.stem, entry.kind)), ..want };
+        let want = Want { mnemonic: Some((entry.mnemonic, entry.kind)), ..want };
         let defined = entry.is_total.then_some(Avl::Max);
         let mut pending = Pending { draft: Draft::new(opcode, []), want, region, patterns, defined };
         match entry.row {
             Row::Scalar(inst) => self.scalar_operands(inst, &mut pending),
             Row::Vector(inst, vtype) => self.vector_operands(inst, vtype, &mut pending),
         }
-        if self.builder.function.target().desc(opcode).is(InstFlags::MAY_RAISE_FP_EXCEPTION) && !self.u.chance(10) {
+        if self.builder.target().desc(opcode).is(InstFlags::MAY_RAISE_FP_EXCEPTION) && !self.u.chance(10) {
             pending.draft.flags |= MiFlags::NO_FP_EXCEPT;
         }
         pending
     }
 
     fn scalar_operands(&mut self, inst: &ScalarInst, pending: &mut Pending) {
-        let desc = self.builder.function.target().desc(inst.opcode);
+        let desc = self.builder.target().desc(inst.opcode);
         let swaps = desc.is(InstFlags::COMMUTABLE) && !inst.predicated && self.u.chance(40);
         let mut offset = None;
         for (position, &role) in inst.sources.iter().enumerate() {
@@ -167,18 +168,15 @@ impl Generator<'_, '_> {
 
     /// An argument register read in place, while it still holds the argument.
     fn physical_operand(&mut self, inst: &ScalarInst) -> Option<Operand> {
-        let entry = self.builder.function.entry().filter(|&entry| entry == self.builder.block())?;
+        self.builder.function().entry().filter(|&entry| entry == self.builder.block())?;
         // A store may be emitted later, as part of a common tail, and any instruction may be repeated.
-        let stays = matches!(inst.meaning, ScalarMeaning::Compute { .. }) && self.config[Feature::Repeats] == 0;
+        let stays = matches!(inst.meaning, ScalarMeaning::Compute { .. }) && !self.features.has(Feature::Repeats);
         let is_free = stays && inst.sources.len() == 2 && matches!(inst.sources[1], ScalarRole::Imm(_));
-        if !is_free || inst.predicated || self.frame.has_calls || !self.has(Feature::PhysicalOperands) {
+        if !is_free || inst.predicated || self.frame.has_calls || !self.applies(Feature::PhysicalOperands) {
             return None;
         }
         let reg = self.names.arguments[7];
-        let live_ins = &mut self.builder.function[entry].live_ins;
-        if !live_ins.contains(&reg.into()) {
-            live_ins.push(reg.into());
-        }
+        self.builder.add_live_in(reg);
         Some(reg.into())
     }
 
@@ -201,7 +199,7 @@ impl Generator<'_, '_> {
             pending.defined = None;
         }
         // It matters most between the parts of an idiom.
-        let interrupts = (0..if is_planned { 5 } else { 1 }).any(|_| self.has(Feature::Interleaving));
+        let interrupts = (0..if is_planned { 5 } else { 1 }).any(|_| self.applies(Feature::Interleaving));
         if interrupts && pending.want.depth > 0 && !self.is_overfull() {
             self.interruption(pending.want.depth - 1);
         }
@@ -233,8 +231,8 @@ impl Generator<'_, '_> {
             _ => return,
         };
         // Fast-math is a setting of the whole function more than of one instruction.
-        let is_fast = matches!(op, Op::Float(_)) && self.config[Feature::Promises] > 0 && self.u.chance(70);
-        if !pending.want.must_be_defined && (is_fast || self.has(Feature::Promises)) {
+        let is_fast = matches!(op, Op::Float(_)) && self.features.has(Feature::Promises) && self.u.chance(70);
+        if !pending.want.must_be_defined && (is_fast || self.applies(Feature::Promises)) {
             pending.draft.flags |= self.u.pick(options);
             pending.defined = None;
         }

@@ -11,7 +11,7 @@ impl Generator<'_, '_> {
     pub(super) fn pool_address(&mut self) -> VReg {
         let names = self.names;
         self.frame.has_pool = true;
-        let mut symbol = |flags: &str| Operand::Opaque(self.builder.function.add_text(&format!("{flags}%const.0")));
+        let mut symbol = |flags: &str| Operand::Opaque(self.builder.add_text(&format!("{flags}%const.0")));
         let (whole, high, low) = (symbol(""), symbol("target-flags(riscv-hi) "), symbol("target-flags(riscv-lo) "));
         let base = match (self.u.below(3), names.move_address) {
             (0, _) => self.builder.op(names.local_address, [whole]),

@@ -2,12 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::builder::Draft;
-use super::config::Feature::{self, *};
+use super::config::Feature::*;
+use super::config::{self, Feature};
+use super::emit::Draft;
 use super::memory::Region;
 use super::value::{Avl, Ty, Value, Want};
 use super::{DEPTH, Generator};
 use crate::generate::Choose;
+use crate::generate::scope::Mark;
 use crate::isa::riscv::{Lmul, VType};
 
 /// The weight of a store to the output among statements.
@@ -16,7 +18,7 @@ const PLAIN: u32 = 100;
 impl Generator<'_, '_> {
     pub(super) fn statement(&mut self, depth: u8) {
         let weigh =
-            |feature: Feature, is_possible: bool| (self.config[feature] * u32::from(is_possible), Some(feature));
+            |feature: Feature, is_possible: bool| (self.features.rate(feature) * u32::from(is_possible), Some(feature));
         let kinds = [
             (PLAIN, None),
             weigh(Spares, true),
@@ -34,7 +36,7 @@ impl Generator<'_, '_> {
 
     /// A statement or two between a producer and its consumer. Those that touch memory matter most there.
     pub(super) fn interruption(&mut self, depth: u8) {
-        let weigh = |times: u32, feature: Feature| (times * self.config[feature], Some(feature));
+        let weigh = |times: u32, feature: Feature| (times * self.features.rate(feature), Some(feature));
         let kinds = [(PLAIN / 4, None), weigh(4, Calls), weigh(1, Overwrites), weigh(3, RoundingModes)];
         for _ in 0..self.u.pick(&[1, 1, 1, 2]) {
             let kind = self.u.weighted(&kinds).flatten();
@@ -76,14 +78,14 @@ impl Generator<'_, '_> {
     fn observe(&mut self, value: Value) {
         let avl = match self.u.below(10) {
             0..=5 => self.avl,
-            6 if !value.ty.is_scalar() && self.config[OtherLengths] > 0 => self.new_length(self.vtype),
+            6 if !value.ty.is_scalar() && self.features.has(OtherLengths) => self.new_length(self.vtype),
             _ => Avl::Max,
         };
         self.store(Want { seed: Some(value), ..Want::new(value.ty, avl, 0) }, Region::Output);
     }
 
     fn unused_value(&self) -> Option<Value> {
-        self.values.iter().rev().find(|value| !self.builder.is_used(value.reg)).copied()
+        self.values.all().iter().rev().find(|value| !self.builder.is_used(value.reg)).copied()
     }
 
     /// Computes a value for later code to use, or to sink, or to leave dead.
@@ -98,8 +100,7 @@ impl Generator<'_, '_> {
         if self.frame.output_end == 0 {
             self.statement_of(None, 1);
         }
-        for index in 0..self.values.len() {
-            let value = self.values[index];
+        for value in self.values.since(Mark::START) {
             if !self.builder.is_used(value.reg) && self.u.chance(65) {
                 self.observe(value);
             }
@@ -118,7 +119,7 @@ impl Generator<'_, '_> {
         let count = registers / ty.registers().max(1) + self.u.below(4) as u32;
         let want = Want::new(ty, want.avl, 1);
         let live: Vec<_> = (0..count).map(|_| self.operation(want).unwrap_or_else(|| self.leaf(want))).collect();
-        self.values.extend(&live);
+        self.values.extend(live.iter().copied());
         let middle = if crosses_call { Calls } else { self.u.pick(&[Spares, Loops, Branches]) };
         self.statement_of(Some(middle), 2);
         for value in live {
@@ -129,12 +130,12 @@ impl Generator<'_, '_> {
 
     /// Makes a few values of one kind of operation, with little between them, and then stores them.
     fn burst(&mut self) {
-        let Some(kind) = self.u.weighted(&self.config.operations()) else { return };
+        let Some(kind) = self.u.weighted(&config::operations(&self.features)) else { return };
         let mut made = SmallVec::<[Value; 4]>::new();
         let mut avl = self.avl;
         for _ in 0..self.u.between(2, 4) {
             let ty = self.any_type();
-            if !ty.is_scalar() && self.has(OtherLengths) {
+            if !ty.is_scalar() && self.applies(OtherLengths) {
                 avl = if self.u.chance(40) { Avl::Imm(1) } else { self.other_length(self.vtype) };
             }
             let want = Want::new(ty, avl, 1);

@@ -1,6 +1,6 @@
 //! The values that the generator has made, and those that it asks for.
 
-use super::catalogue::Stem;
+use super::catalog::Mnemonic;
 use super::config::Feature;
 use super::idioms::Pattern;
 use crate::isa::riscv::{Lmul, Sew, VLMAX, VType, VectorMeaning, VectorOperand};
@@ -131,7 +131,7 @@ pub(super) struct Want {
     /// A value that the operand should be made from.
     pub seed: Option<Value>,
     /// The consumer's operation and its kind.
-    pub stem: Option<(Stem, Feature)>,
+    pub mnemonic: Option<(Mnemonic, Feature)>,
     /// The rest of the idiom that the consumer is part of.
     pub pattern: Option<&'static Pattern>,
 }
@@ -146,7 +146,7 @@ impl Want {
             mask: None,
             passthru: None,
             seed: None,
-            stem: None,
+            mnemonic: None,
             pattern: None,
         }
     }

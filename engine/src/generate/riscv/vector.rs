@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 
 use super::Generator;
-use super::builder::MaskRoute;
 use super::config::Feature;
+use super::emit::MaskRoute;
 use super::idioms::Pattern;
 use super::operation::Pending;
 use super::value::{Avl, Ty, Want};
@@ -33,7 +33,7 @@ struct Use<'a> {
 impl Generator<'_, '_> {
     pub(super) fn vector_operands(&mut self, inst: &VectorInst, vtype: VType, pending: &mut Pending) {
         let at = inst.at;
-        let desc = self.builder.function.target().desc(inst.opcode);
+        let desc = self.builder.target().desc(inst.opcode);
         let defs = desc.defs;
         let mut operands = smallvec::smallvec![Operand::Imm(0); desc.operands.len() - usize::from(defs)];
         let mut set = |at: u8, operand: Operand| operands[usize::from(at - defs)] = operand;
@@ -42,8 +42,8 @@ impl Generator<'_, '_> {
         let early = match at.avl {
             None => Some(Avl::Imm(1)),
             Some(_) if pending.want.must_be_defined || pending.want.depth == 0 => Some(pending.want.avl),
-            Some(_) if self.has(Feature::Disorder) && self.u.chance(35) => None,
-            Some(_) if self.has(Feature::OtherLengths) => Some(self.other_length(vtype)),
+            Some(_) if self.applies(Feature::Disorder) && self.u.chance(35) => None,
+            Some(_) if self.applies(Feature::OtherLengths) => Some(self.other_length(vtype)),
             Some(_) => Some(pending.want.avl),
         };
         let usage = Use { inst, vtype, avl: early.unwrap_or(Avl::Max) };
@@ -83,7 +83,7 @@ impl Generator<'_, '_> {
         slots.extend(at.passthru.filter(|&own| own != at.sources).map(|at| (at, Slot::Passthru)));
         let source = |(index, role)| (at.sources + index as u8, Slot::Source(index, role));
         slots.extend(inst.sources(vtype).enumerate().map(source));
-        if self.has(Feature::Disorder) {
+        if self.applies(Feature::Disorder) {
             for last in 1..slots.len() {
                 slots.swap(last, self.u.below(last + 1));
             }
@@ -95,15 +95,15 @@ impl Generator<'_, '_> {
         let is_access = usage.inst.family.meaning.addressing().is_some();
         let must_be_defined = is_access || pending.want.must_be_defined;
         let want = Want { must_be_defined, avl: usage.avl, ..pending.want.other(Ty::mask(usage.vtype)) };
-        let shared = pending.want.mask.filter(|mask| want.accepts(mask) && self.has(Feature::Sharing));
+        let shared = pending.want.mask.filter(|mask| want.accepts(mask) && self.applies(Feature::Sharing));
         let mask = shared
             .map(|mask| self.shared(mask))
             .unwrap_or_else(|| self.value(Want { depth: want.depth.min(2), ..want }));
         pending.want.mask = Some(mask);
         pending.defined = pending.defined.filter(|_| mask.is_defined_for(usage.avl));
-        if self.has(Feature::DirectMasks) {
+        if self.applies(Feature::DirectMasks) {
             pending.draft.mask_route = MaskRoute::Direct;
-        } else if self.has(Feature::EarlyMasks) {
+        } else if self.applies(Feature::EarlyMasks) {
             pending.draft.mask_route = MaskRoute::CopyEarly;
         }
         mask.reg.into()
@@ -111,20 +111,20 @@ impl Generator<'_, '_> {
 
     fn passthru(&mut self, usage: Use, pending: &mut Pending) -> Operand {
         let keeps_elements = usage.inst.masked || usage.inst.family.meaning == VectorMeaning::SlideUp;
-        let follows = pending.want.passthru.is_some() && self.has(Feature::Uniform);
-        let is_wanted = follows || self.has(Feature::Passthrus) || (keeps_elements && self.u.chance(55));
+        let follows = pending.want.passthru.is_some() && self.applies(Feature::Uniform);
+        let is_wanted = follows || self.applies(Feature::Passthrus) || (keeps_elements && self.u.chance(55));
         if pending.want.depth == 0 || !is_wanted {
             return RegOperand::read(Reg::None).into();
         }
         let ty = pending.want.ty;
-        if self.has(Feature::Lookalikes)
+        if self.applies(Feature::Lookalikes)
             && let Some([own, other]) = self.siblings(ty)
         {
             pending.want.passthru = Some(other);
             return own.reg.into();
         }
         let offered = [pending.want.passthru, pending.want.seed].into_iter().flatten().find(|value| value.ty == ty);
-        let shared = offered.filter(|_| follows || self.has(Feature::Sharing)).map(|value| self.shared(value));
+        let shared = offered.filter(|_| follows || self.applies(Feature::Sharing)).map(|value| self.shared(value));
         let passthru = shared.unwrap_or_else(|| {
             let avl = if self.u.chance(40) { pending.want.avl } else { Avl::Max };
             let depth = pending.want.depth.min(self.u.pick(&[0, 2, 3]));
@@ -169,7 +169,9 @@ impl Generator<'_, '_> {
         let is_kept = meaning == Map(Op::Merge) && index == 0;
         let want = Want { ty, avl, ..pending.want };
         let shares = |this: &mut Self| {
-            (is_kept || this.u.chance(15)) && !matches!(pattern, Some(Pattern::Op(..))) && this.has(Feature::Sharing)
+            (is_kept || this.u.chance(15))
+                && !matches!(pattern, Some(Pattern::Op(..)))
+                && this.applies(Feature::Sharing)
         };
         let value = match pending.want.passthru.filter(|value| index == 0 && want.accepts(value) && shares(self)) {
             Some(value) => {
@@ -186,7 +188,7 @@ impl Generator<'_, '_> {
 
     fn policy(&mut self, result: Ty, has_passthru: bool) -> Policy {
         let operand = match self.u.below(10) {
-            _ if self.has(Feature::Uniform) => self.policy,
+            _ if self.applies(Feature::Uniform) => self.policy,
             0..=3 if has_passthru => 0,
             0..=6 => self.policy,
             _ => self.u.between(0, 3),

@@ -126,7 +126,7 @@ fn cases() -> impl Iterator<Item = (String, Module, String)> {
     })
 }
 
-/// `count` twisted versions of [`cases`], in batches of one pass and target. They lie much closer to
+/// `count` mutants of [`cases`], in batches of one pass and target. They lie much closer to
 /// the limits of each rewrite than generated functions do.
 fn mutants(count: usize) -> impl Iterator<Item = (String, Vec<Function>)> {
     let total: usize = cases().map(|case| case.1.functions.len()).sum();

@@ -11,7 +11,7 @@ use crate::target::{InstFlags, Opcode, PerTarget, Target};
 
 /// An operation, whatever its types and mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stem {
+pub(super) enum Mnemonic {
     Scalar(Opcode),
     Vector { family: u16, form: Form },
 }
@@ -26,7 +26,7 @@ pub(super) enum Row {
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
     pub row: Row,
-    pub stem: Stem,
+    pub mnemonic: Mnemonic,
     pub kind: Feature,
     /// Whether defined operands make a defined result, in every element that it computes.
     pub is_total: bool,
@@ -40,14 +40,14 @@ impl Entry {
 
 /// The entries that make one type, or that store it.
 #[derive(Clone, Default)]
-pub(super) struct Shelf {
+pub(super) struct Candidates {
     /// For each kind of operation, the unmasked and the masked entries.
     kinds: [[Vec<Entry>; 2]; Feature::OPERATIONS],
     /// The unmasked access to the whole value at consecutive addresses.
     pub plain: Option<Entry>,
 }
 
-impl Shelf {
+impl Candidates {
     pub fn entries(&self, kind: Feature, masked: bool) -> &[Entry] {
         &self.kinds[kind as usize][usize::from(masked)]
     }
@@ -60,53 +60,53 @@ impl Shelf {
     }
 }
 
-pub(super) struct Catalogue {
+pub(super) struct Catalog {
     /// By [`Ty::index`].
-    makers: Vec<Shelf>,
-    stores: Vec<Shelf>,
-    /// Each stem once, with its kind.
-    pub stems: Vec<(Stem, Feature)>,
+    makers: Vec<Candidates>,
+    stores: Vec<Candidates>,
+    /// Each mnemonic once, with its kind.
+    pub mnemonics: Vec<(Mnemonic, Feature)>,
     pub vtypes: Vec<VType>,
     pub floats: Vec<Ty>,
     pub idioms: Vec<Idiom>,
     /// `vmset` and `vand.vi`, which masks and offsets are made with.
-    pub all_ones: Option<Stem>,
-    pub and_immediate: Option<Stem>,
+    pub all_ones: Option<Mnemonic>,
+    pub and_immediate: Option<Mnemonic>,
 }
 
-impl Catalogue {
-    pub fn of(target: Target) -> &'static Catalogue {
-        static CACHE: PerTarget<Catalogue> = PerTarget::new();
-        CACHE.get(target, Catalogue::new)
+impl Catalog {
+    pub fn of(target: Target) -> &'static Catalog {
+        static CACHE: PerTarget<Catalog> = PerTarget::new();
+        CACHE.get(target, Catalog::new)
     }
 
-    fn new(target: Target) -> Catalogue {
+    fn new(target: Target) -> Catalog {
         let isa = Isa::of(target);
-        let mut catalogue = Catalogue {
-            makers: vec![Shelf::default(); Ty::COUNT],
-            stores: vec![Shelf::default(); Ty::COUNT],
-            stems: Vec::new(),
+        let mut catalog = Catalog {
+            makers: vec![Candidates::default(); Ty::COUNT],
+            stores: vec![Candidates::default(); Ty::COUNT],
+            mnemonics: Vec::new(),
             vtypes: VType::all().filter(|&vtype| isa.unit.supports(vtype)).collect(),
             floats: Vec::new(),
             idioms: Vec::new(),
-            all_ones: stem_named(target, "VMSET_M"),
-            and_immediate: stem_named(target, "VAND_VI"),
+            all_ones: mnemonic_named(target, "VMSET_M"),
+            and_immediate: mnemonic_named(target, "VAND_VI"),
         };
-        isa.scalars().for_each(|inst| catalogue.add_scalar(target, inst));
+        isa.scalars().for_each(|inst| catalog.add_scalar(target, inst));
         for &(variant, opcode) in VectorFamily::all().iter().flat_map(|family| isa.variants(family)) {
-            isa.vector(opcode).into_iter().for_each(|inst| catalogue.add_vector(target, inst, variant.vtype));
+            isa.vector(opcode).into_iter().for_each(|inst| catalog.add_vector(target, inst, variant.vtype));
         }
         let floats = [Sew::E64, Sew::E32, Sew::E16].map(Ty::Float);
-        catalogue.floats = floats.into_iter().filter(|&ty| catalogue.has(ty)).collect();
-        catalogue.idioms = idioms::all(target, &catalogue);
-        catalogue
+        catalog.floats = floats.into_iter().filter(|&ty| catalog.has(ty)).collect();
+        catalog.idioms = idioms::all(target, &catalog);
+        catalog
     }
 
-    pub fn makers(&self, ty: Ty) -> &Shelf {
+    pub fn makers(&self, ty: Ty) -> &Candidates {
         &self.makers[ty.index()]
     }
 
-    pub fn stores(&self, ty: Ty) -> &Shelf {
+    pub fn stores(&self, ty: Ty) -> &Candidates {
         &self.stores[ty.index()]
     }
 
@@ -115,9 +115,9 @@ impl Catalogue {
         self.makers(ty).plain.is_some()
     }
 
-    fn note(&mut self, stem: Stem, kind: Feature) {
-        if !self.stems.iter().rev().take(3).any(|known| *known == (stem, kind)) {
-            self.stems.push((stem, kind));
+    fn note(&mut self, mnemonic: Mnemonic, kind: Feature) {
+        if !self.mnemonics.iter().rev().take(3).any(|known| *known == (mnemonic, kind)) {
+            self.mnemonics.push((mnemonic, kind));
         }
     }
 
@@ -137,7 +137,8 @@ impl Catalogue {
             }
             _ => return,
         };
-        let entry = Entry { row: Row::Scalar(inst), stem: Stem::Scalar(inst.opcode), kind, is_total: !is_float };
+        let entry =
+            Entry { row: Row::Scalar(inst), mnemonic: Mnemonic::Scalar(inst.opcode), kind, is_total: !is_float };
         let Some(data) = inst.result.or(inst.sources.first().copied()) else { return };
         let (types, width) = match data {
             ScalarRole::Fpr(width) => (vec![Ty::Float(width)], width.bytes()),
@@ -149,9 +150,9 @@ impl Catalogue {
             _ => (vec![Ty::Int], 8),
         };
         let is_plain = matches!(inst.meaning, Load { bytes, .. } | Store { bytes } if bytes == width);
-        let shelves = if inst.result.is_some() { &mut self.makers } else { &mut self.stores };
-        types.iter().for_each(|ty| shelves[ty.index()].add(entry, false, is_plain && !inst.predicated));
-        self.note(entry.stem, kind);
+        let by_type = if inst.result.is_some() { &mut self.makers } else { &mut self.stores };
+        types.iter().for_each(|ty| by_type[ty.index()].add(entry, false, is_plain && !inst.predicated));
+        self.note(entry.mnemonic, kind);
     }
 
     fn has_width(&self, sew: Sew) -> bool {
@@ -190,16 +191,16 @@ impl Catalogue {
         let is_total = (is_consecutive || matches!(family.meaning, Map(_) | Fill(_) | Index | Count | FindFirst))
             && !family.is_float()
             && !inst.masked;
-        let stem = Stem::Vector { family: family.index as u16, form: inst.form };
-        let entry = Entry { row: Row::Vector(inst, vtype), stem, kind, is_total };
-        let shelves = if result.is_some() { &mut self.makers } else { &mut self.stores };
-        shelves[Ty::of(data, vtype, family.meaning).index()].add(entry, inst.masked, is_consecutive && !inst.masked);
-        self.note(stem, kind);
+        let mnemonic = Mnemonic::Vector { family: family.index as u16, form: inst.form };
+        let entry = Entry { row: Row::Vector(inst, vtype), mnemonic, kind, is_total };
+        let by_type = if result.is_some() { &mut self.makers } else { &mut self.stores };
+        by_type[Ty::of(data, vtype, family.meaning).index()].add(entry, inst.masked, is_consecutive && !inst.masked);
+        self.note(mnemonic, kind);
     }
 }
 
-/// The stem of a scalar opcode such as `ADD`, or of a vector mnemonic such as `VADD_VX`.
-pub(super) fn stem_named(target: Target, name: &str) -> Option<Stem> {
+/// The mnemonic of a scalar opcode such as `ADD`, or of a vector mnemonic such as `VADD_VX`.
+pub(super) fn mnemonic_named(target: Target, name: &str) -> Option<Mnemonic> {
     let form_of = |family: &VectorFamily| match family.name.split_once('*') {
         None => (family.name == name).then_some(Form::Vector),
         Some((before, after)) => match name.strip_prefix(before)?.strip_suffix(after)? {
@@ -211,7 +212,7 @@ pub(super) fn stem_named(target: Target, name: &str) -> Option<Stem> {
     };
     let vector = |family: &VectorFamily| {
         let form = form_of(family).filter(|form| family.forms.contains(form))?;
-        Some(Stem::Vector { family: family.index as u16, form })
+        Some(Mnemonic::Vector { family: family.index as u16, form })
     };
-    VectorFamily::all().iter().find_map(vector).or_else(|| target.opcode(name).map(Stem::Scalar))
+    VectorFamily::all().iter().find_map(vector).or_else(|| target.opcode(name).map(Mnemonic::Scalar))
 }

@@ -1,6 +1,7 @@
 //! The opcodes, registers and classes that the generator names, resolved once for each target.
 
 use super::values::Kind;
+use crate::generate::lookup::Lookup;
 use crate::target::{NamedMask, Opcode, PerTarget, PhysReg, RegClass, SubRegIdx, Target};
 
 macro_rules! fixed_opcodes {
@@ -90,7 +91,7 @@ const WIDEST_LOAD: usize = 16;
 /// How many 32-bit inputs each register bank offers.
 pub(super) const INPUTS: usize = 4;
 
-pub(super) struct Machine {
+pub(super) struct Names {
     pub target: Target,
     opcodes: Vec<Opcode>,
     pub exec: PhysReg,
@@ -122,18 +123,18 @@ pub(super) struct Machine {
     parts: [[Option<SubRegIdx>; MAX_WORDS as usize]; WIDEST_LOAD],
     /// Whether VGPR tuples start at even registers.
     pub aligns_tuples: bool,
+    pub missing: Vec<String>,
 }
 
-impl Machine {
-    pub fn of(target: Target) -> &'static Machine {
-        static MACHINES: PerTarget<Machine> = PerTarget::new();
-        MACHINES.get(target, Machine::new)
+impl Names {
+    pub fn of(target: Target) -> &'static Names {
+        static CACHE: PerTarget<Names> = PerTarget::new();
+        CACHE.get(target, Names::new)
     }
 
-    fn new(target: Target) -> Machine {
-        const KNOWN: &str = "every supported release of the AMDGPU backend has this name";
-        let reg = |name: &str| target.reg(name).expect(KNOWN);
-        let class = |name: &str| target.class(name).expect(KNOWN);
+    fn new(target: Target) -> Names {
+        let lookup = Lookup::new(target);
+        let (reg, class) = (|name: &str| lookup.reg(name), |name: &str| lookup.class(name));
         let by_wave = |wave32, wave64| if target.is_wave32() { wave32 } else { wave64 };
         let aligns_tuples = target.has_feature("gfx90a-insts");
         let tuple = |bits| class(&format!("vreg_{bits}{}", if aligns_tuples { "_align2" } else { "" }));
@@ -141,12 +142,9 @@ impl Machine {
             target.sub_index(&(first..first + words).map(|word| format!("sub{word}")).collect::<Vec<_>>().join("_"))
         };
         let with_parts = |name| target.sub_regs(reg(name)).map(|part| part.1).chain([reg(name)]).collect();
-        Machine {
+        Names {
             target,
-            opcodes: OPS
-                .iter()
-                .map(|op| target.opcode(&op.1.replace('*', by_wave("32", "64"))).expect(KNOWN))
-                .collect(),
+            opcodes: OPS.iter().map(|op| lookup.opcode(&op.1.replace('*', by_wave("32", "64")))).collect(),
             exec: reg(by_wave("exec_lo", "exec")),
             vcc: reg(by_wave("vcc_lo", "vcc")),
             whole_vcc: reg("vcc"),
@@ -172,6 +170,7 @@ impl Machine {
             accumulators: ["agpr_32", "areg_64_align2", "areg_96_align2", "areg_128_align2"].map(class),
             parts: std::array::from_fn(|first| std::array::from_fn(|words| part(first, words + 1))),
             aligns_tuples,
+            missing: lookup.missing(),
         }
     }
 
