@@ -7,7 +7,8 @@ use crate::target::{self, Arch};
 
 const DETAILS: &str = "\
 A small program is compiled against that LLVM with $CXX, or c++. Imported tables take precedence over
-the embedded ones of the same release.
+the embedded ones of the same release. An llc that has an llvm-config beside it needs no such command:
+its tables are imported when it is first used.
 
 Example:
   mirsmith target import --llvm-config build/bin/llvm-config";

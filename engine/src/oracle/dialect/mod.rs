@@ -3,12 +3,14 @@
 //! A release must never get another's MIR unchanged: its verifier may accept what its passes then crash on.
 
 mod foreign;
+mod reread;
 mod riscv;
 mod syntax;
 #[cfg(test)]
 mod tests;
 
 pub(crate) use foreign::other_release;
+pub(crate) use reread::make_rereadable;
 
 use crate::isa::amdgpu::{self, Encoding, Role};
 use crate::mir::{Constraint, Function, InstData, Operand, Reg, RegFlags, RegOperand};

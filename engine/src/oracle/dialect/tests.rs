@@ -91,3 +91,17 @@ fn mir_of_another_release_is_named_with_its_line() {
     assert_eq!(found(PREDICATED, testing::riscv(22)), None);
     assert_eq!(found(&PREDICATED.replace("CCSUB", "CCSUBB"), testing::riscv(23)), None);
 }
+
+#[test]
+fn what_llc_cannot_read_back_is_dropped() {
+    let printed = |id| {
+        let text = format!(
+            "name: f\nstack:\n  - {{ id: {id}, size: 4 }}\nmachineFunctionInfo:\n  scavengeFI: '%stack.{id}'\n  occupancy: 8\n\
+             body: |\n  bb.0:\n    CFI_INSTRUCTION llvm_def_aspace_cfa <badreg>, 0, 6\n    CFI_INSTRUCTION undefined $vgpr0\n"
+        );
+        let mut function = testing::parse(testing::amdgpu("gfx900", 23), &text);
+        make_rereadable(&mut function);
+        ["<badreg>", "undefined $vgpr0", "scavengeFI", "occupancy"].map(|part| function.to_string().contains(part))
+    };
+    assert_eq!([printed(0), printed(3)], [[false, true, true, true], [false, true, false, true]]);
+}

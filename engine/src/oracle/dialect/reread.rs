@@ -1,0 +1,23 @@
+//! What llc prints and cannot read back.
+
+use crate::mir::{Function, Inst, Yaml};
+use crate::target::Generic;
+
+/// Makes a function that llc printed into one that it accepts as input, without changing what it computes.
+pub(crate) fn make_rereadable(function: &mut Function) {
+    // From LLVM 23 on, a prologue describes the stack pointer even if none was assigned.
+    let names_no_register = |&inst: &Inst| {
+        function.generic(inst) == Some(Generic::CfiInstruction) && function.inst_text(inst).contains("<badreg>")
+    };
+    for inst in function.all_insts().filter(names_no_register).collect::<Vec<_>>() {
+        function.remove(inst);
+    }
+
+    // llc closes the gaps that dead stack objects leave among the ids, but not in this key.
+    let stack = function.frame().objects.iter().filter(|object| !object.id.fixed);
+    let has_gaps = stack.zip(0..).any(|(object, position)| object.id.id != position);
+    if let Some(Yaml::Map(mut keys)) = has_gaps.then(|| function.header.get("machineFunctionInfo")).flatten() {
+        keys.retain(|entry| entry.0 != "scavengeFI");
+        function.header.set("machineFunctionInfo", &Yaml::Map(keys));
+    }
+}
