@@ -4,7 +4,8 @@
 #   scripts/slurm-nightly.sh DIR SHARDS CPUS FUZZ_FLAG...
 #
 # Every node must see DIR, and have mirsmith on PATH. A night's results and logs go to DIR/<seed>, and its new findings are
-# added to DIR/known. The merge job exits with 0 for a clean night, 1 for a new finding, and 3 if a shard gave no verdict.
+# added to DIR/known. The merge job exits with 0 for a clean night, 1 for a new finding, and 3 if a shard is
+# missing or unfinished, or too little was compared.
 set -euo pipefail
 
 submit() {
@@ -14,13 +15,13 @@ submit() {
   seed=$(date +%Y%m%d%H%M%S)
   mkdir -p "$dir/known"
   cd "$dir"
-  mkdir "$seed" "$seed"/{shards,logs,finished}
+  mkdir "$seed" "$seed"/{shards,logs}
   # mirsmith refuses a folder that already holds results, so a requeued job could not run.
   array=$(sbatch --parsable --no-requeue --job-name=mirsmith-shard --array="1-$shards" --cpus-per-task="$cpus" \
     --chdir="$OLDPWD" --output="$PWD/$seed/logs/%a.log" "$script" --shard "$PWD" "$seed" "$shards" "$@")
   # With several clusters, sbatch prints "job;cluster".
   merge=$(sbatch --parsable --no-requeue --job-name=mirsmith-merge --dependency="afterany:${array%%;*}" \
-    --output="$seed/logs/merge.log" "$script" --merge "$seed" "$shards")
+    --output="$seed/logs/merge.log" "$script" --merge "$seed")
   echo "job ${merge%%;*} will write $PWD/$seed/merged/report.html"
 }
 
@@ -32,22 +33,14 @@ shard() {
     --known "$dir/known" --out "$dir/$seed/shards/$index" || status=$?
   # A finding is not a failure of the shard. The merge reports it.
   ((status <= 1)) || exit "$status"
-  touch "$dir/$seed/finished/$index"
 }
 
 merge() {
-  local seed=$1 shards=$2 index status=0
+  local seed=$1 status=0
   mirsmith triage "$seed/shards" --known known --out "$seed/merged" --junit "$seed/merged/junit.xml" || status=$?
   if [ -d "$seed/merged/findings" ]; then
     cp -r "$seed/merged/findings/." known/
   fi
-  # A shard that never started leaves no folder, so the merge alone cannot notice it.
-  for ((index = 1; index <= shards; index++)); do
-    if [ ! -e "$seed/finished/$index" ]; then
-      echo "shard $index of $shards gave no verdict; its log, if it started, is $PWD/$seed/logs/$index.log"
-      ((status == 1)) || status=3
-    fi
-  done
   exit "$status"
 }
 
