@@ -8,7 +8,9 @@ use arbitrary::{Arbitrary, Unstructured};
 pub use crate::campaign::FuzzTarget;
 use crate::campaign::header;
 use crate::llvm::Cancel;
-use crate::oracle::{Case, Cause, Kind, Reduced, Subject, Tool, reduce_failure};
+use crate::oracle::{Case, Kind, Reduced, Rule, reduce_failure, remat};
+use crate::reduce::invariants::Invariant::{MasksNotShared, MasksOnlyShrink};
+use crate::subjects::{AnySubject, REMAT, Tool};
 
 /// A property of the engine. Every failure breaks exactly one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,36 +30,42 @@ pub enum Invariant {
 
 /// A failed check. It prints as a `.mir` file that shows the failure under `mirsmith check`.
 pub struct Failure {
-    subject: Subject,
+    subject: AnySubject,
     failing: Reduced,
 }
 
 impl Failure {
     pub fn invariant(&self) -> Invariant {
-        let Cause { kind, rule, .. } = &self.failing.cause;
-        match (&self.subject, kind) {
-            (Subject::Tool(Tool::Roundtrip), _) => Invariant::Roundtrip,
-            (Subject::Tool(_), _) if rule.contains("mask") => Invariant::MaskMonotonic,
-            (Subject::Tool(_), _) => Invariant::ReducerValid,
+        let (cause, name) = (&self.failing.cause, self.subject.name());
+        let key = if let Rule::Invariant(named) = &cause.rule { named.key.as_str() } else { "" };
+        let is = |invariant: remat::Invariant| key == invariant.key();
+        match (Tool::named(&name), cause.kind) {
+            (Some(Tool::Roundtrip), _) => Invariant::Roundtrip,
+            (Some(_), _) if [MasksNotShared, MasksOnlyShrink].iter().any(|mask| mask.key() == key) => {
+                Invariant::MaskMonotonic
+            }
+            (Some(_), _) => Invariant::ReducerValid,
             (_, Kind::Miscompile) => Invariant::Behaviour,
-            (Subject::Remat, Kind::Invariant) if rule.contains("rollback") => Invariant::Rollback,
-            (Subject::Remat, Kind::Invariant) if rule.contains("verifies") => Invariant::Verifier,
-            (Subject::Remat, Kind::Invariant) if !rule.contains("interval") => Invariant::RematOrder,
-            (_, Kind::Invariant) => Invariant::Analyses,
+            (_, Kind::Invariant) if name != REMAT => Invariant::Analyses,
+            (_, Kind::Invariant) if is(remat::Invariant::Intervals) || is(remat::Invariant::Connected) => {
+                Invariant::Analyses
+            }
+            (_, Kind::Invariant) if is(remat::Invariant::Rollback) => Invariant::Rollback,
+            (_, Kind::Invariant) if !is(remat::Invariant::Verifies) => Invariant::RematOrder,
             _ => Invariant::Verifier,
         }
     }
 
     /// The same failure on the smallest function that the reducer finds. A fault of the reducer's own is left as it is.
     pub fn reduced(self) -> Failure {
-        if matches!(self.subject, Subject::Tool(Tool::Reducer | Tool::MaskReducer)) {
+        if matches!(Tool::named(&self.subject.name()), Some(Tool::Reducer | Tool::MaskReducer)) {
             return self;
         }
-        Failure { failing: reduce_failure(&self.subject, self.failing, &Cancel::default()).0, ..self }
+        Failure { failing: reduce_failure(&*self.subject, self.failing, &Cancel::default()).0, ..self }
     }
 }
 
-fn runnable(subject: &Subject, case: &Case) -> String {
+fn runnable(subject: &AnySubject, case: &Case) -> String {
     format!("{}{}", header(subject, case), case.module())
 }
 
@@ -78,10 +86,24 @@ impl fmt::Display for Failure {
 
 /// The first failure among the checks that `bytes` stand for.
 pub fn check(target: FuzzTarget, bytes: &[u8]) -> Option<Failure> {
-    target.checks(bytes).into_iter().find_map(|(subject, case)| {
+    compared(target, bytes).err().map(|failure| *failure)
+}
+
+/// The same, or else whether a check held on something to check: a pass must have changed its function.
+pub fn compared(target: FuzzTarget, bytes: &[u8]) -> Result<bool, Box<Failure>> {
+    target.checks(bytes).into_iter().try_fold(false, |earlier, (subject, case)| {
         let verdict = subject.check_one(&case).expect("no llc is involved");
-        Some(Failure { failing: Reduced { cause: Cause::of(&case, &verdict)?, case, verdict }, subject })
+        let counts = verdict.is_compared() && (verdict.rewritten.is_some() || Tool::named(&subject.name()).is_some());
+        Reduced::new(case, verdict).map_or(Ok(earlier || counts), |failing| Err(Box::new(Failure { subject, failing })))
     })
+}
+
+/// Reads the RUN lines of `text`, and makes each input that needs no other program. That must not panic.
+pub fn check_run_lines(text: &str) {
+    use crate::llvm::lit;
+    for input in lit::commands(text, lit::Features::default()).into_iter().flat_map(|command| command.input) {
+        let _ = input.text("no-such-folder/test.mir".as_ref(), text, None);
+    }
 }
 
 /// Names a [`FuzzTarget`] in a type, so that `cargo fuzz fmt` knows how to read the bytes.

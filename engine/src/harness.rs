@@ -4,7 +4,7 @@ use crate::generate::{Form, Recipe, Shape};
 use crate::interp::Settings;
 use crate::llvm::Cancel;
 use crate::mir::Function;
-use crate::oracle::{Case, Cause, Kind, Reduced, Status, Subject, reduce_failure};
+use crate::oracle::{Case, InProcess, Kind, Pass, Reduced, reduce_failure};
 use crate::target::Target;
 
 /// How many start states a function is compared on.
@@ -32,7 +32,7 @@ pub fn generate(target: Target, seed: u64, index: u64) -> Function {
 /// assert!(outcomes.any(|outcome| matches!(outcome, Outcome::Failed(_))));
 /// # Ok::<(), mirsmith::TargetError>(())
 /// ```
-pub struct Checker(Subject);
+pub struct Checker(Box<dyn Pass>);
 
 /// What checking one function showed.
 #[derive(Debug)]
@@ -59,23 +59,24 @@ impl std::fmt::Debug for Checker {
 impl Checker {
     /// A checker for `pass`, which changes a function in place and does the same each time.
     pub fn new(pass: impl Fn(&mut Function) + Send + Sync + 'static) -> Checker {
-        Checker(Subject::Custom(std::sync::Arc::new(pass)))
+        Checker(Box::new(InProcess(pass)))
     }
 
     /// Runs the pass on a copy of `function`.
     pub fn check(&self, function: &Function) -> Outcome {
         let case = Case::new(function.clone(), Settings { states: STATES, ..Settings::default() });
         let verdict = self.0.check_one(&case).expect("no llc is involved");
-        match (Cause::of(&case, &verdict), &verdict.status) {
-            (Some(cause), _) => Outcome::Failed(Finding(Box::new(Reduced { case, verdict, cause }))),
-            (None, Status::Rejected(why) | Status::Inconclusive(why)) => Outcome::Inconclusive(why.clone()),
-            (None, _) => Outcome::Passed,
+        match verdict.obstacle() {
+            Some(why) => Outcome::Inconclusive(why),
+            None => {
+                Reduced::new(case, verdict).map_or(Outcome::Passed, |failing| Outcome::Failed(Finding(failing.into())))
+            }
         }
     }
 
     /// The same failure on the smallest function that the reducer finds.
     pub fn reduce(&self, finding: Finding) -> Finding {
-        Finding(Box::new(reduce_failure(&self.0, *finding.0, &Cancel::default()).0))
+        Finding(Box::new(reduce_failure(&*self.0, *finding.0, &Cancel::default()).0))
     }
 }
 

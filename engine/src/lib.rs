@@ -13,6 +13,7 @@ mod campaign;
 #[doc(hidden)]
 pub mod cli;
 mod faults;
+mod files;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -28,6 +29,7 @@ mod passes;
 mod reduce;
 pub mod remat;
 mod semantics;
+mod subjects;
 mod target;
 #[cfg(test)]
 mod testing;

@@ -3,47 +3,29 @@
 //! Every failure gets a cause at once, from the unreduced function. Only the first failure with
 //! each such cause is reduced; its reduced cause names the bucket for all of them. A bug that shows
 //! under many unreduced causes cannot take over the campaign, because reductions of like causes are
-//! rationed. Those that never get their turn join a bucket whose rewrite is part of theirs.
+//! limited by a budget. A failure that was not reduced is counted under a bucket if it contains all
+//! of that bucket's edits.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::finding::{Finding, bucket_id};
-use super::investigate::{Conclusion, Hidden};
-use super::summary::{Category, FindingEntry, HiddenEntry, SetAside};
-use crate::oracle::{Case, Cause, Reduced, Subject, Verdict};
+use super::investigate::Conclusion;
+use super::summary::{Category, FindingEntry, Hidden, HiddenEntry, SetAside};
+use super::{Finding, Hit};
+use crate::oracle::{Aspect, Cause};
 
 /// Reductions that each family of causes gets at once, and how many checked functions earn another.
 const FREE_REDUCTIONS: u64 = 24;
 const FUNCTIONS_PER_REDUCTION: u64 = 4000;
 /// Past this many waiting failures, one whose rewrite includes a waiting one's counts toward that.
 const MAX_WAITING: usize = 256;
-/// How many further failures of a group a campaign keeps, in case its first is flaky or in the baseline.
+/// How many further failures of a group a campaign keeps, in case its first is flaky.
 const MAX_SPARES: usize = 16;
 
-/// One failure.
-pub(super) struct Hit {
-    pub subject: Subject,
-    pub failing: Reduced,
-    pub origin: String,
-}
-
-impl Hit {
-    /// `None` unless `verdict` is a failure.
-    pub fn new(subject: &Subject, case: Case, verdict: Verdict, origin: String) -> Option<Hit> {
-        let cause = Cause::of(&case, &verdict)?;
-        Some(Hit { subject: subject.clone(), failing: Reduced { case, verdict, cause }, origin })
-    }
-
-    fn key(&self, cause: &Cause) -> String {
-        bucket_id(&self.subject, &self.failing.case, cause)
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Rationing {
+pub(super) enum Budget {
     ByFunctions,
     /// Every miscompile is reduced, since only then is its rewrite free of accidents.
     Unlimited,
@@ -54,7 +36,7 @@ struct Group {
     hits: u64,
     family: usize,
     state: State,
-    /// One rule can be broken by an old bug and by a new one, so a first failure that is dismissed does not speak for these.
+    /// A first failure that is flaky does not speak for these.
     spares: Vec<Hit>,
 }
 
@@ -62,7 +44,7 @@ enum State {
     Waiting(Arc<Hit>),
     Reducing,
     InBucket(String),
-    Flaky(String),
+    Flaky(SetAside),
 }
 
 /// The groups with one pass, kind and rule.
@@ -70,26 +52,25 @@ enum State {
 struct Family {
     reductions: u64,
     waiting: Vec<usize>,
-    /// For each phrase of a rewrite, how many of the reductions began with it.
-    tried: FxHashMap<String, u32>,
+    /// For each aspect of a rewrite, how many of the reductions began with it.
+    tried: FxHashMap<Aspect, u32>,
     /// The buckets that its groups led to.
     buckets: BTreeMap<String, Cause>,
 }
 
 enum Bucket {
     Shown(Box<Finding>),
-    Hidden(Hidden),
+    Known,
 }
 
 /// A failure of a group that is to be investigated.
 pub(super) struct Task {
     group: usize,
     pub hit: Arc<Hit>,
-    pub is_spare: bool,
 }
 
 pub(super) struct Buckets {
-    rationing: Rationing,
+    budget: Budget,
     groups: Vec<Group>,
     group_by_key: FxHashMap<String, usize>,
     families: Vec<Family>,
@@ -98,10 +79,10 @@ pub(super) struct Buckets {
 }
 
 impl Buckets {
-    pub fn new(rationing: Rationing) -> Buckets {
+    pub fn new(budget: Budget) -> Buckets {
         let (group_by_key, family_by_key) = Default::default();
         Buckets {
-            rationing,
+            budget,
             groups: Vec::new(),
             group_by_key,
             families: Vec::new(),
@@ -111,29 +92,29 @@ impl Buckets {
     }
 
     pub fn add(&mut self, hit: Hit) {
-        let key = hit.key(&hit.failing.cause);
+        let key = hit.id(&hit.failing.cause);
         if let Some(&group) = self
             .group_by_key
             .get(&key)
-            .filter(|_| self.rationing == Rationing::ByFunctions || hit.failing.cause.rewrite.is_empty())
+            .filter(|_| self.budget == Budget::ByFunctions || hit.failing.cause.rewrite.is_empty())
         {
-            let is_settled = matches!(self.groups[group].state, State::InBucket(_)) && !self.is_dismissed(group);
+            let is_settled = matches!(self.groups[group].state, State::InBucket(_));
             let group = &mut self.groups[group];
             group.hits += 1;
-            if !is_settled && (self.rationing == Rationing::Unlimited || group.spares.len() < MAX_SPARES) {
+            if !is_settled && group.spares.len() < MAX_SPARES {
                 group.spares.push(hit);
             }
             return;
         }
         let (group, family_key) =
-            (self.groups.len(), hit.key(&Cause { rewrite: Default::default(), ..hit.failing.cause.clone() }));
+            (self.groups.len(), hit.id(&Cause { rewrite: Default::default(), ..hit.failing.cause.clone() }));
         let family = *self.family_by_key.entry(family_key).or_insert_with(|| {
             self.families.push(Family::default());
             self.families.len() - 1
         });
         let waiting = &self.families[family].waiting;
         let covers = |other: usize| matches!(&self.groups[other].state, State::Waiting(first) if first.failing.cause.is_part_of(&hit.failing.cause));
-        if self.rationing == Rationing::ByFunctions
+        if self.budget == Budget::ByFunctions
             && waiting.len() >= MAX_WAITING
             && let Some(other) = waiting.iter().copied().find(|&other| covers(other))
         {
@@ -145,14 +126,6 @@ impl Buckets {
         self.families[family].waiting.push(group);
     }
 
-    /// Whether the group's first failure was flaky or is in the baseline too. Only then are its spares of use.
-    fn is_dismissed(&self, group: usize) -> bool {
-        match &self.groups[group].state {
-            State::InBucket(id) => matches!(self.buckets.get(id), Some(Bucket::Hidden(Hidden::Baseline))),
-            state => matches!(state, State::Flaky(_)),
-        }
-    }
-
     /// Adds a finding that is reduced already, with the hits that it records.
     pub fn add_stored(&mut self, finding: Finding) -> Option<&Finding> {
         let (id, hits) = (finding.record.id.clone(), finding.record.hits);
@@ -160,15 +133,9 @@ impl Buckets {
         self.file(finding)
     }
 
-    /// Counts hits toward a bucket that is not shown.
-    pub fn add_hidden(&mut self, id: String, hits: u64, why: Hidden) {
-        self.groups.push(Group { hits, family: usize::MAX, state: State::InBucket(id.clone()), spares: Vec::new() });
-        self.buckets.entry(id).or_insert(Bucket::Hidden(why));
-    }
-
     /// The groups whose turn has come after `functions` functions.
     pub fn due(&mut self, functions: u64) -> Vec<Task> {
-        let allowed = if self.rationing == Rationing::Unlimited {
+        let allowed = if self.budget == Budget::Unlimited {
             u64::MAX
         } else {
             FREE_REDUCTIONS + functions / FUNCTIONS_PER_REDUCTION
@@ -183,22 +150,22 @@ impl Buckets {
         tasks
     }
 
-    /// Starts the waiting group with the least tried phrase, and of those the one with the plainest rewrite.
+    /// Starts the waiting group with the least tried aspect, and of those the one with the plainest rewrite.
     fn start_next(&mut self, family: usize) -> Option<Task> {
         let family = &mut self.families[family];
         let hit =
             |group: usize| if let State::Waiting(hit) = &self.groups[group].state { Some(hit.clone()) } else { None };
         let priority = |hit: Arc<Hit>| {
             let rewrite = &hit.failing.cause.rewrite;
-            (rewrite.iter().map(|phrase| family.tried.get(phrase).copied()).min(), rewrite.len())
+            (rewrite.iter().map(|aspect| family.tried.get(aspect).copied()).min(), rewrite.len())
         };
         let position = (0..family.waiting.len()).min_by_key(|&at| hit(family.waiting[at]).map(priority))?;
         let group = family.waiting.remove(position);
         let hit = hit(group)?;
         family.reductions += 1;
-        hit.failing.cause.rewrite.iter().for_each(|phrase| *family.tried.entry(phrase.clone()).or_default() += 1);
+        hit.failing.cause.rewrite.iter().for_each(|aspect| *family.tried.entry(aspect.clone()).or_default() += 1);
         self.groups[group].state = State::Reducing;
-        Some(Task { group, hit, is_spare: false })
+        Some(Task { group, hit })
     }
 
     /// When no reduction is running and no more functions come: files the waiting groups that an
@@ -215,58 +182,50 @@ impl Buckets {
         (0..self.families.len()).filter_map(|family| self.start_next(family)).collect()
     }
 
-    /// The spares of the dismissed groups.
+    /// One spare of each group whose failure was flaky. The others follow it, to be counted or tried in their turn.
     pub fn second_opinions(&mut self) -> Vec<Task> {
         let mut tasks = Vec::new();
         for index in 0..self.groups.len() {
-            let is_dismissed = self.is_dismissed(index);
-            let spares = std::mem::take(&mut self.groups[index].spares).into_iter().filter(|_| is_dismissed);
-            tasks.extend(spares.map(|hit| Task { group: index, hit: Arc::new(hit), is_spare: true }));
+            let flaky = &mut self.groups[index];
+            let Some(hit) = flaky.spares.pop().filter(|_| matches!(flaky.state, State::Flaky(_))) else { continue };
+            let (hits, spares) = (std::mem::replace(&mut flaky.hits, 1) - 1, std::mem::take(&mut flaky.spares));
+            let group = Group { hits, family: flaky.family, state: State::Reducing, spares };
+            tasks.push(Task { group: self.groups.len(), hit: Arc::new(hit) });
+            self.groups.push(group);
         }
         tasks
     }
 
     /// Returns the bucket's finding if it is new or has been replaced by a better one.
     pub fn conclude(&mut self, task: &Task, conclusion: Conclusion) -> Option<&Finding> {
-        let mut index = task.group;
-        if task.is_spare {
-            if matches!(conclusion, Conclusion::Hidden { why: Hidden::Baseline, .. }) {
-                return None;
-            }
-            self.groups[index].hits -= 1;
-            self.groups.push(Group {
-                hits: 1,
-                family: self.groups[index].family,
-                state: State::Reducing,
-                spares: Vec::new(),
-            });
-            index = self.groups.len() - 1;
-        }
-        let group = &mut self.groups[index];
+        let group = &mut self.groups[task.group];
         let (id, cause) = match &conclusion {
             Conclusion::New(finding) => (&finding.record.id, &finding.record.cause),
-            Conclusion::Hidden { id, cause, .. } => (id, cause),
+            Conclusion::Known { id, cause } => (id, cause),
             Conclusion::Flaky => {
-                group.state = State::Flaky(format!("{}: {}", task.hit.subject.name(), task.hit.origin));
+                let Hit { subject, failing, input, .. } = &*task.hit;
+                let why = format!(
+                    "{} failed once in {} ({}), but not again",
+                    failing.case.function.name(),
+                    subject.name(),
+                    failing.cause
+                );
+                group.state = State::Flaky(SetAside { input: input.clone(), category: Category::Flaky, why });
                 return None;
             }
         };
-        group.state = State::InBucket(id.clone());
+        (group.state, group.spares) = (State::InBucket(id.clone()), Vec::new());
         self.families[group.family].buckets.insert(id.clone(), cause.clone());
-        if !matches!(conclusion, Conclusion::Hidden { why: Hidden::Baseline, .. }) {
-            group.spares = Vec::new();
-        }
         match conclusion {
             Conclusion::New(finding) => return self.file(*finding),
-            Conclusion::Hidden { id, why, .. } => drop(self.buckets.entry(id).or_insert(Bucket::Hidden(why))),
+            Conclusion::Known { id, .. } => drop(self.buckets.entry(id).or_insert(Bucket::Known)),
             Conclusion::Flaky => {}
         }
         None
     }
 
-    /// A bucket is shown if any of its cases is new, whatever the baseline does with the others.
     fn file(&mut self, finding: Finding) -> Option<&Finding> {
-        let bucket = self.buckets.entry(finding.record.id.clone()).or_insert(Bucket::Hidden(Hidden::Known));
+        let bucket = self.buckets.entry(finding.record.id.clone()).or_insert(Bucket::Known);
         if matches!(bucket, Bucket::Shown(old) if old.rank() <= finding.rank()) {
             return None;
         }
@@ -304,9 +263,9 @@ impl Buckets {
         for (id, bucket) in &self.buckets {
             let (id, hits) = (id.clone(), hits[id.as_str()]);
             match bucket {
-                Bucket::Hidden(why) => hidden.push(HiddenEntry { id, hits, why: why.to_string() }),
+                Bucket::Known => hidden.push(HiddenEntry { id, hits, why: Hidden::Known }),
                 Bucket::Shown(finding) => {
-                    let (record, reproducer) = (&finding.record, format!("findings/{id}/reduced.mir"));
+                    let (record, reproducer) = (&finding.record, format!("findings/{id}/{}", finding.reproducer().0));
                     shown.push(FindingEntry {
                         id,
                         kind: record.kind,
@@ -323,11 +282,7 @@ impl Buckets {
 
     pub fn flaky(&self) -> impl Iterator<Item = SetAside> {
         self.groups.iter().filter_map(|group| match &group.state {
-            State::Flaky(input) => Some(SetAside {
-                input: input.clone(),
-                category: Category::Flaky,
-                why: "it does not fail again on its own".into(),
-            }),
+            State::Flaky(entry) => Some(entry.clone()),
             _ => None,
         })
     }
@@ -338,28 +293,26 @@ mod tests {
     use super::*;
     use crate::interp::Settings;
     use crate::mir::Function;
-    use crate::oracle::{Failure, Kind, Tool};
+    use crate::oracle::{Case, Failure, Reduced, Rule, Verdict};
+    use crate::subjects::Tool;
     use crate::target::DEFAULT_LLVM;
     use crate::testing;
 
     fn hit() -> Hit {
         let case = Case::new(Function::new(testing::riscv(DEFAULT_LLVM), "f"), Settings::default());
-        let verdict = Verdict::without_output(Failure::new(Kind::Invariant, "a rule", String::new()));
-        Hit::new(&Subject::Tool(Tool::Roundtrip), case, verdict, String::new()).unwrap()
+        let failing = Reduced::new(case, Verdict::without_output(Failure::new(Rule::ManagersDiffer, ""))).unwrap();
+        Hit { subject: Arc::new(Tool::Roundtrip), failing, input: String::new(), program: None, baseline: None }
     }
 
     #[test]
-    fn spares_are_kept_only_for_a_second_opinion() {
-        for (why, spares) in [(Hidden::Known, 0), (Hidden::Baseline, 2)] {
-            let mut buckets = Buckets::new(Rationing::ByFunctions);
-            buckets.add(hit());
-            buckets.add(hit());
-            let task = buckets.due(0).remove(0);
-            buckets.conclude(&task, Conclusion::Hidden { id: "id".into(), cause: hit().failing.cause, why });
-            buckets.add(hit());
-            assert_eq!(buckets.groups[0].spares.len(), spares);
-            assert_eq!(buckets.second_opinions().len(), spares);
-            assert_eq!(buckets.hits()["id"], 3);
-        }
+    fn a_flaky_first_failure_does_not_speak_for_its_group() {
+        let mut buckets = Buckets::new(Budget::ByFunctions);
+        (0..3).for_each(|_| buckets.add(hit()));
+        let first = buckets.due(0).remove(0);
+        buckets.conclude(&first, Conclusion::Flaky);
+        let second = buckets.second_opinions().remove(0);
+        buckets.conclude(&second, Conclusion::Known { id: "id".into(), cause: hit().failing.cause });
+        assert!(buckets.second_opinions().is_empty());
+        assert_eq!((buckets.flaky().count(), buckets.hits()["id"]), (1, 2));
     }
 }

@@ -1,22 +1,18 @@
 //! A user's `.mir` file, with the target and passes that the flags or the file itself name.
 
-use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::plan::{self, PlanError, TargetChoice};
+use super::plan::{self, PlanError};
+use super::source_file::{FileError, SourceFile};
+use super::targets::TargetChoice;
 use crate::generate::remat::Script;
 use crate::interp::Settings;
-use crate::llvm::{Llc, LlcPasses, Stage};
-use crate::mir::text::{FileHints, LlcFlags, MAX_FILE_BYTES, promised_vlens};
+use crate::llvm::{FileHints, Llc, LlcFlags, LlcPasses, backend_in_mir, triple_in_ir};
 use crate::mir::{Function, Module};
-use crate::oracle::{Case, Subject};
-use crate::target::{Arch, DEFAULT_LLVM, Target};
-
-/// Why a file cannot be used, with its name and, where there is one, the place in it.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct FileError(String);
+use crate::oracle::{Case, other_release};
+use crate::subjects::{AnySubject, InLlc, REMAT, Tool};
+use crate::target::{Arch, DEFAULT_LLVM, Release, Target};
 
 pub(crate) struct CaseFile {
     pub name: String,
@@ -44,6 +40,25 @@ impl States {
     pub fn is_vlen(bits: &u32) -> bool {
         bits.is_power_of_two() && (128..=4096).contains(bits)
     }
+
+    /// What a file's header names.
+    pub(super) fn of_file(hints: &FileHints) -> States {
+        States { seed: hints.seed, count: None, vlen: hints.vlen.filter(States::is_vlen) }
+    }
+
+    /// These states, filled in from a `file`'s. llc's `options` may promise a vector length.
+    pub(super) fn settings(self, file: States, options: &[String]) -> Settings {
+        let usual = Settings::default();
+        let bound = |name| {
+            options.iter().rev().find_map(|option| option.strip_prefix(name)?.parse().ok()).filter(States::is_vlen)
+        };
+        let vlen = self.vlen.or(file.vlen).unwrap_or(usual.vlen).max(bound("-riscv-v-vector-bits-min=").unwrap_or(0));
+        Settings {
+            seed: self.seed.or(file.seed).unwrap_or(usual.seed),
+            states: self.count.unwrap_or(States::DEFAULT_COUNT),
+            vlen: vlen.min(bound("-riscv-v-vector-bits-max=").unwrap_or(vlen)),
+        }
+    }
 }
 
 impl From<Settings> for States {
@@ -53,57 +68,37 @@ impl From<Settings> for States {
 }
 
 impl CaseFile {
-    /// `-` is standard input. Without `llvm`, the dialect is the one that the file names, else the default.
-    pub fn read(path: &Path, flags: &LlcFlags, llvm: Option<u32>) -> Result<CaseFile, FileError> {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "<stdin>".into() } else { path.display().to_string() };
-        let failed = |why: String| FileError(format!("{name}: {why}"));
-        let too_large = || failed(format!("the file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
-        if !is_stdin && path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES as u64) {
-            return Err(too_large());
-        }
-        let source = if is_stdin {
-            Ok(Box::new(std::io::stdin()) as Box<dyn Read>)
-        } else {
-            std::fs::File::open(path).map(|file| Box::new(file) as _)
-        };
-        let mut bytes = Vec::new();
-        source
-            .and_then(|source| source.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|error| failed(error.to_string()))?;
-        if bytes.len() > MAX_FILE_BYTES {
-            return Err(too_large());
-        }
-        if bytes.starts_with(b"BC\xc0\xde") {
-            return Err(failed("this is LLVM bitcode, not MIR; `llc -stop-before=PASS` makes MIR of it".into()));
-        }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let line = 1 + memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count();
-            FileError(format!("{name}:{line}: the file is not UTF-8 text"))
-        })?;
-        CaseFile::parse(name, text, flags, llvm)
+    /// `-` is standard input. Without a `release`, it is the one that the file names, else the default.
+    pub fn read(path: &Path, flags: &LlcFlags, release: Option<Release>) -> Result<CaseFile, FileError> {
+        let SourceFile { name, text, .. } = SourceFile::read(path, None)?;
+        CaseFile::parse(name, text, flags, release)
     }
 
-    pub fn parse(name: String, text: String, flags: &LlcFlags, llvm: Option<u32>) -> Result<CaseFile, FileError> {
+    /// `flags` are filled in from the file's first llc command.
+    pub fn parse(
+        name: String,
+        text: String,
+        flags: &LlcFlags,
+        release: Option<Release>,
+    ) -> Result<CaseFile, FileError> {
+        let flags = flags.clone().or(FileHints::of(&text).flags);
+        CaseFile::with_flags(name, text, flags, release)
+    }
+
+    /// The file as llc would read it under `flags`.
+    pub fn with_flags(
+        name: String,
+        text: String,
+        mut flags: LlcFlags,
+        release: Option<Release>,
+    ) -> Result<CaseFile, FileError> {
         let failed = |why: String| FileError(format!("{name}: {why}"));
         let hints = FileHints::of(&text);
-        let mut flags = flags.clone().or(hints.flags);
-        if let Some(own) =
-            hints.ir_attrs.filter(|own| !flags.attrs.as_ref().is_some_and(|attrs| attrs.starts_with(own)))
-        {
-            flags.attrs = Some(
-                flags.attrs.filter(|attrs| !attrs.is_empty()).map_or(own.clone(), |attrs| format!("{own},{attrs}")),
-            );
-        }
-        let llvm = llvm.or(hints.llvm).unwrap_or(DEFAULT_LLVM);
-        let choice =
-            TargetChoice { triple: flags.triple.clone(), cpu: flags.cpu.clone(), attrs: flags.attrs.clone(), llvm };
-        let arch = choice
-            .arch(passes(&flags).as_ref().map_or("", LlcPasses::name))
-            .map_err(|error| failed(error.to_string()))?
-            .or(hints.arch);
+        flags.triple = flags.triple.or_else(|| triple_in_ir(&text));
+        let choice = TargetChoice { flags, release: release.unwrap_or(hints.llvm.unwrap_or(DEFAULT_LLVM).into()) };
+        let arch = choice.arch().map_err(|error| failed(error.to_string()))?.or_else(|| backend_in_mir(&text));
         // With a triple, the target is exactly what llc would select. Without one, it is a campaign's.
-        let target = match flags.spec(llvm) {
+        let target = match choice.flags.spec(choice.release) {
             Some(spec) => Target::from_spec(&spec),
             None => choice.targets(arch.unwrap_or(Arch::Riscv)).map(|targets| targets[0]),
         };
@@ -114,7 +109,8 @@ impl CaseFile {
             } else {
                 ""
             };
-            FileError(error.render(&name) + advice)
+            let foreign = other_release(&text, target).filter(|_| arch.is_some());
+            FileError(foreign.map_or_else(|| error.render(&name) + advice, |foreign| format!("{name}:{foreign}")))
         })?;
         if module.functions.is_empty() {
             let is_one_line = text.contains('\r') && !text.contains('\n');
@@ -125,39 +121,31 @@ impl CaseFile {
             };
             return Err(failed(why.into()));
         }
-        let states = States { seed: hints.seed, count: None, vlen: hints.vlen.filter(States::is_vlen) };
-        Ok(CaseFile { name, text, flags, target, module, states })
+        Ok(CaseFile { name, text, flags: choice.flags, target, module, states: States::of_file(&hints) })
     }
 
     /// The passes that the flags name: in `llc` if there is one, else built in.
-    pub fn subject(&self, llc: Option<&Arc<Llc>>) -> Result<Subject, PlanError> {
-        let passes = passes(&self.flags)
-            .ok_or_else(|| PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)))?;
-        match (llc, passes) {
-            (Some(llc), passes) if passes.name() == plan::WHOLE_PIPELINE => {
-                let stages = llc.pipeline(self.target)?.stages;
-                Ok(Subject::Llc(llc.clone(), LlcPasses::Through(stages[0].clone(), stages[stages.len() - 1].clone())))
-            }
-            (Some(llc), passes)
-                if !matches!(Subject::built_in(passes.name()), Ok(Subject::Remat | Subject::Tool(_))) =>
-            {
-                Ok(Subject::Llc(llc.clone(), passes))
-            }
-            (_, LlcPasses::RunPass(passes) | LlcPasses::Passes(passes)) => plan::built_in(&passes),
-            _ => Err(PlanError::Passes(format!("{}: a part of llc's pipeline needs --llc", self.name))),
+    pub fn subject(&self, llc: Option<&Arc<Llc>>) -> Result<AnySubject, PlanError> {
+        let mut invocation = self.flags.invocation();
+        if self.flags.selected_passes().is_none() {
+            return Err(PlanError::Passes(format!("{}: no RUN line names a pass: pass -run-pass", self.name)));
         }
+        let name = invocation.passes.name();
+        let Some(llc) = llc.filter(|_| name != REMAT && Tool::named(name).is_none()) else {
+            return plan::built_in(name);
+        };
+        // Instruction selection cannot run on MIR, and only a stop makes llc print it.
+        if let LlcPasses::Range { start, stop } = &mut invocation.passes {
+            let pipeline = llc.pipeline(self.target, &self.flags.options)?;
+            start.get_or_insert_with(|| pipeline.cut(pipeline.selected));
+            stop.get_or_insert_with(|| pipeline.cut(pipeline.stages.len()));
+        }
+        Ok(Arc::new(InLlc::new(llc, invocation)))
     }
 
     /// The start states for `function`, whose IR may rule out the vector length asked for.
-    pub fn settings(&self, function: &Function, states: States) -> Settings {
-        let usual = Settings::default();
-        let vlen = states.vlen.or(self.states.vlen).unwrap_or(usual.vlen);
-        let promised = self.module.ir_text().and_then(|ir| promised_vlens(ir, function.name()));
-        Settings {
-            seed: states.seed.or(self.states.seed).unwrap_or(usual.seed),
-            states: states.count.unwrap_or(States::DEFAULT_COUNT),
-            vlen: promised.map_or(vlen, |range| vlen.max(*range.start()).min(*range.end())),
-        }
+    pub fn settings(&self, _function: &Function, states: States) -> Settings {
+        states.settings(self.states, &self.flags.options)
     }
 
     /// A case for each function, with the rematerializer's operations that stand above it.
@@ -177,11 +165,4 @@ impl CaseFile {
         }
         Ok(cases)
     }
-}
-
-/// The passes that llc flags select.
-pub(crate) fn passes(flags: &LlcFlags) -> Option<LlcPasses> {
-    let stage = |text: &Option<String>| text.as_deref().map(Stage::parse);
-    let range = || Some(LlcPasses::Through(stage(&flags.start_before)?, stage(&flags.stop_after)?));
-    flags.run_pass.clone().map(LlcPasses::RunPass).or(flags.passes.clone().map(LlcPasses::Passes)).or_else(range)
 }

@@ -1,14 +1,19 @@
-//! The workers that campaigns and triage share.
+//! The workers that campaigns, checks and triage share.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::buckets::{Buckets, Hit, Rationing, Task};
-use super::investigate::{Conclusion, Hidden, Investigator};
-use super::summary::{Counts, PassCounts, SetAside, Summary};
-use super::{CampaignError, Finding, Folder, Recurrence};
+use rustc_hash::FxHashSet;
+
+use super::buckets::{Buckets, Budget, Task};
+use super::hits::Sifted;
+use super::investigate::{Conclusion, Investigator};
+use super::summary::{Counts, PassCounts, RunLines, SetAside, Summary};
+use super::{CampaignError, Finding, Folder, Report};
 use crate::llvm::LlcError;
+use crate::subjects::counterpart;
+use crate::target::Target;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(5);
@@ -16,19 +21,36 @@ const SUMMARY_INTERVAL: Duration = Duration::from_secs(5);
 const CLOSING_ROUNDS: u32 = 6;
 
 pub(crate) struct Setup {
-    pub folder: Folder,
+    /// Without one, nothing is written.
+    pub folder: Option<Folder>,
     pub workers: usize,
     pub investigator: Investigator,
 }
 
+pub(crate) struct Results {
+    pub summary: Summary,
+    pub findings: Vec<Finding>,
+}
+
 pub(crate) struct Progress {
+    /// How many of the user's files are done.
+    pub files: usize,
     pub counts: Counts,
     pub findings: usize,
     pub elapsed: Duration,
 }
 
 pub(crate) trait Observer {
+    /// Hears how many files there are, if the work is files.
+    fn expect(&mut self, files: usize);
+
     fn progress(&mut self, progress: &Progress);
+
+    /// Hears of a target that functions are checked for, and of what stands for it in the baseline.
+    fn target(&mut self, target: Target, baseline: Option<Target>);
+
+    /// Called in the order of the inputs.
+    fn report(&mut self, report: Report);
 
     /// Called once for each bucket, when its files are on disk.
     fn found(&mut self, finding: &Finding);
@@ -38,7 +60,12 @@ pub(crate) trait Observer {
 #[derive(Default)]
 pub(super) struct Examined {
     pub counts: Vec<PassCounts>,
-    pub hits: Vec<Hit>,
+    pub sifted: Sifted,
+    pub reports: Vec<Report>,
+    pub run_lines: RunLines,
+    pub target: Option<Target>,
+    pub files: usize,
+    pub is_from_ir: bool,
     pub stored: Vec<Finding>,
     pub set_aside: Vec<SetAside>,
 }
@@ -57,6 +84,10 @@ struct State<I> {
     buckets: Buckets,
     /// Findings that the observer has not heard of.
     news: Vec<Finding>,
+    announced: FxHashSet<String>,
+    reports: Vec<Report>,
+    targets: Vec<Target>,
+    files: usize,
     error: Option<CampaignError>,
 }
 
@@ -71,11 +102,11 @@ struct Engine<'a, I> {
 pub(super) fn run<W, I: Iterator<Item = W> + Send>(
     setup: &Setup,
     summary: Summary,
-    rationing: Rationing,
+    budget: Budget,
     work: I,
     examine: impl Fn(W) -> Result<Examined, LlcError> + Sync,
     observer: &mut dyn Observer,
-) -> Result<Summary, CampaignError> {
+) -> Result<Results, CampaignError> {
     let state = State {
         work: Some(work.enumerate()),
         early: BTreeMap::new(),
@@ -85,12 +116,16 @@ pub(super) fn run<W, I: Iterator<Item = W> + Send>(
         closing_rounds: 0,
         finished: false,
         summary,
-        buckets: Buckets::new(rationing),
+        buckets: Buckets::new(budget),
         news: Vec::new(),
+        announced: FxHashSet::default(),
+        reports: Vec::new(),
+        targets: Vec::new(),
+        files: 0,
         error: None,
     };
     let engine = Engine { setup, state: Mutex::new(state), changed: Condvar::new(), started: Instant::now() };
-    setup.folder.write_summary(&engine.summary(&engine.lock()))?;
+    engine.write_summary(&engine.lock())?;
     std::thread::scope(|scope| {
         for _ in 0..setup.workers.max(1) {
             scope.spawn(|| engine.work(&examine));
@@ -129,7 +164,7 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         while !state.finished && !self.stopping() {
             if let Some(task) = state.tasks.pop_front() {
                 let (conclusion, error);
-                (state, (conclusion, error)) = self.unlocked(state, || self.setup.investigator.investigate(&task));
+                (state, (conclusion, error)) = self.unlocked(state, || self.setup.investigator.investigate(&task.hit));
                 self.conclude(&mut state, &task, conclusion);
                 error.into_iter().for_each(|error| self.fail(&mut state, error.into()));
             } else if let Some((number, piece)) = state.work.as_mut().and_then(Iterator::next) {
@@ -148,9 +183,8 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
                 if state.tasks.is_empty() {
                     state.tasks = state.buckets.second_opinions().into();
                 }
-                // Only a reduced case can be told from a known one or put to the baseline.
-                let may_give_up =
-                    self.setup.investigator.baseline.is_none() && self.setup.investigator.known.is_empty();
+                // Only a reduced case can be told from a known one.
+                let may_give_up = self.setup.investigator.known.is_empty();
                 state.finished = state.tasks.is_empty() || may_give_up && state.closing_rounds > CLOSING_ROUNDS;
             }
             self.changed.notify_all();
@@ -180,17 +214,17 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
 
     fn take(&self, state: &mut State<I>, examined: Examined) {
         examined.counts.into_iter().for_each(|counts| state.summary.add_pass(counts));
-        examined.hits.into_iter().for_each(|hit| state.buckets.add(hit));
+        examined.sifted.hits.into_iter().for_each(|hit| state.buckets.add(hit));
+        state.summary.add_hidden(examined.sifted.old);
         state.summary.set_aside.extend(examined.set_aside);
+        state.summary.run_lines.merge(examined.run_lines);
+        state.summary.is_from_ir |= examined.is_from_ir;
+        state.reports.extend(examined.reports);
+        state.targets.extend(examined.target);
+        state.files += examined.files;
         for finding in examined.stored {
-            if self.setup.investigator.known.contains(&finding.record.id) {
-                state.buckets.add_hidden(finding.record.id, finding.record.hits, Hidden::Known);
-            } else if finding.record.baseline == Some(Recurrence::Fails) {
-                state.buckets.add_hidden(finding.record.id, finding.record.hits, Hidden::Baseline);
-            } else {
-                let better = state.buckets.add_stored(finding).cloned();
-                self.store(state, better);
-            }
+            let better = state.buckets.add_stored(finding).cloned();
+            self.store(state, better);
         }
         let due = state.buckets.due(state.summary.counts.functions);
         state.tasks.extend(due);
@@ -203,13 +237,13 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
 
     fn store(&self, state: &mut State<I>, finding: Option<Finding>) {
         let Some(finding) = finding else { return };
-        let written = self.setup.folder.write_finding(&finding);
-        match written.and_then(|is_new| self.setup.folder.write_summary(&self.summary(state)).map(|()| is_new)) {
-            Ok(is_new) => state.news.extend(is_new.then_some(finding)),
+        let written = self.setup.folder.iter().try_for_each(|folder| folder.write_finding(&finding));
+        match written.and_then(|()| self.write_summary(state)) {
+            Ok(()) => state.news.extend(state.announced.insert(finding.record.id.clone()).then_some(finding)),
             Err(error) => {
                 // The error message is then the only place left for the reproducer.
                 let error = Box::new(state.error.take().unwrap_or(error));
-                self.fail(state, CampaignError::Unsaved { error, reproducer: finding.reduced });
+                self.fail(state, CampaignError::Unsaved { error, reproducer: finding.reproducer().1.to_owned() });
             }
         }
     }
@@ -229,7 +263,18 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         (summary.findings, hidden) = state.buckets.entries();
         summary.add_hidden(hidden);
         summary.set_aside.extend(state.buckets.flaky());
+        summary.doubts = summary.find_doubts().iter().map(ToString::to_string).collect();
         summary
+    }
+
+    fn write_summary(&self, state: &State<I>) -> Result<(), CampaignError> {
+        self.setup.folder.iter().try_for_each(|folder| folder.write_summary(&self.summary(state)))
+    }
+
+    fn tell(&self, observer: &mut dyn Observer, targets: Vec<Target>, reports: Vec<Report>) {
+        let in_baseline = |target| counterpart(target, self.setup.investigator.baseline.as_ref()?).ok();
+        targets.into_iter().for_each(|target| observer.target(target, in_baseline(target)));
+        reports.into_iter().for_each(|report| observer.report(report));
     }
 
     fn watch(&self, observer: &mut dyn Observer) {
@@ -238,25 +283,28 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         while !state.finished && !self.stopping() {
             if last_summary.elapsed() > SUMMARY_INTERVAL {
                 last_summary = Instant::now();
-                if let Err(error) = self.setup.folder.write_summary(&self.summary(&state)) {
+                if let Err(error) = self.write_summary(&state) {
                     self.fail(&mut state, error);
                 }
             }
             let (news, counts) = (std::mem::take(&mut state.news), state.summary.counts);
+            let (reports, files) = (std::mem::take(&mut state.reports), state.files);
+            let targets = std::mem::take(&mut state.targets);
             drop(state);
+            self.tell(observer, targets, reports);
             findings += news.len();
             news.iter().for_each(|finding| observer.found(finding));
-            observer.progress(&Progress { counts, findings, elapsed: self.started.elapsed() });
+            observer.progress(&Progress { files, counts, findings, elapsed: self.started.elapsed() });
             let waited = self.changed.wait_timeout_while(self.lock(), PROGRESS_INTERVAL, |state| !state.finished);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
     }
 
     /// Stores every failure that is still in memory, as far as it got.
-    fn close(&self, observer: &mut dyn Observer) -> Result<Summary, CampaignError> {
+    fn close(&self, observer: &mut dyn Observer) -> Result<Results, CampaignError> {
         let state = &mut *self.lock();
         std::mem::take(&mut state.early).into_values().for_each(|examined| self.take(state, examined));
-        state.tasks.retain(|task| !task.is_spare);
+        self.tell(observer, std::mem::take(&mut state.targets), std::mem::take(&mut state.reports));
         loop {
             while let Some(task) = state.tasks.pop_front() {
                 self.conclude(state, &task, self.setup.investigator.unfinished(&task.hit, &task.hit.failing));
@@ -268,8 +316,8 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         }
         state.news.drain(..).for_each(|finding| observer.found(&finding));
         state.summary.complete = !self.stopping() && !state.summary.has_incomplete_part;
-        let summary = self.summary(state);
-        let written = self.setup.folder.write_all(&summary, &state.buckets.findings());
-        state.error.take().map_or(written, Err).map(|()| summary)
+        let (summary, findings) = (self.summary(state), state.buckets.findings());
+        let written = self.setup.folder.iter().try_for_each(|folder| folder.write_all(&summary, &findings));
+        state.error.take().map_or(written, Err).map(|()| Results { summary, findings })
     }
 }

@@ -4,11 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::generate::Shape;
 use crate::interp::{Settings, Witness};
-use crate::oracle::{Action, Case, Cause, Kind, Subject};
+use crate::llvm::known;
+use crate::oracle::{Case, Cause, Kind};
 use crate::passes::transformations;
-use crate::target::TargetSpec;
+use crate::subjects::{Action, AnySubject, REMAT, Tool};
+use crate::target::{Arch, TargetSpec};
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 /// `finding.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +19,9 @@ pub(crate) struct Record {
     pub id: String,
     pub kind: Kind,
     pub pass: String,
+    /// Which of the pass's places in the pipeline it is, from 0.
+    #[serde(default)]
+    pub instance: u32,
     pub cause: Cause,
     pub shape: Shape,
     pub hits: u64,
@@ -82,9 +87,24 @@ pub(crate) struct Finding {
     pub output: Option<String>,
     /// A lit test, for a bug in llc.
     pub test: Option<String>,
+    /// The IR that the function was compiled from.
+    pub program: Option<String>,
 }
 
 impl Finding {
+    /// The name and the text of the file that shows the failure.
+    pub fn reproducer(&self) -> (&'static str, &str) {
+        match (&self.record.action, &self.program) {
+            (Action::Program { .. }, Some(program)) => ("program.ll", program),
+            _ => ("reduced.mir", &self.reduced),
+        }
+    }
+
+    /// The id that a failure with `cause` in the same pass has.
+    pub(super) fn id_for(&self, cause: &Cause) -> Option<String> {
+        Some(bucket_id(&self.record.action, &self.record.pass, Arch::of_triple(&self.record.target.triple)?, cause))
+    }
+
     /// Of two findings of one bucket, the one with the smaller key is kept, whichever came first.
     pub(super) fn rank(&self) -> impl Ord + '_ {
         (
@@ -99,15 +119,20 @@ impl Finding {
 }
 
 /// The name of the bucket. It does not depend on the llc, the processor or how the pass is spelt, so that it holds from night to night.
-pub(super) fn bucket_id(subject: &Subject, case: &Case, cause: &Cause) -> String {
-    let side = if subject.llc().is_some() { "llc" } else { "built-in" };
-    let passes = transformations(subject.name()).collect::<Vec<_>>().join(",");
-    let key = format!("{side} {} {passes} {} {cause}", case.function.target().arch().name(), cause.kind);
+pub(super) fn bucket_id(action: &Action, passes: &str, arch: Arch, cause: &Cause) -> String {
+    let side = if matches!(action, Action::BuiltIn(_)) { "built-in" } else { "llc" };
+    let passes = usual_names(passes);
+    let key = format!("{side} {} {passes} {}", arch.name(), cause.key());
     // FNV-1a: stored ids must never change with a library's version.
     let hash =
         key.bytes().fold(0xcbf2_9ce4_8422_2325u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
     let pass: String = passes.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
     format!("{pass}-{}-{:08x}", cause.kind, hash >> 32)
+}
+
+/// The passes that change functions, each under one name for all releases.
+pub(super) fn usual_names(passes: &str) -> String {
+    transformations(passes).map(known::usual_name).collect::<Vec<_>>().join(",")
 }
 
 /// Words as a shell, or lit, reads them back.
@@ -120,12 +145,13 @@ pub(super) fn shell_words<'a>(words: impl IntoIterator<Item = &'a String>) -> St
 }
 
 /// The comments that make a file run on its own: its RUN line, dialect, start states and operations.
-pub(crate) fn header(subject: &Subject, case: &Case) -> String {
-    let target = case.function.target();
-    let flags = shell_words(target.llc_flags().iter().chain(&subject.pass_flags()));
-    let command = match subject {
-        Subject::Remat | Subject::Tool(_) => format!("mirsmith check {flags} %s"),
-        _ => format!("llc {flags} -verify-machineinstrs %s -o -"),
+pub(crate) fn header(subject: &AnySubject, case: &Case) -> String {
+    let target = case.function.file_target();
+    let flags = shell_words(&subject.flags(target));
+    let command = match subject.action() {
+        Action::BuiltIn(name) if name == REMAT || Tool::named(&name).is_some() => format!("mirsmith check {flags} %s"),
+        Action::Program { .. } => return "# This MIR is for reading. Only program.ll shows the failure.\n".into(),
+        _ => format!("llc {flags}{} %s -o -", verifier_flag(subject)),
     };
     let script = case.script.as_ref().map_or(String::new(), ToString::to_string);
     let Settings { seed, vlen, .. } = case.settings;
@@ -135,4 +161,37 @@ pub(crate) fn header(subject: &Subject, case: &Case) -> String {
         format!("# states: --seed {seed} --vlen {vlen}\n")
     };
     format!("# RUN: {command}\n# llc: {}\n{states}{script}", target.llvm())
+}
+
+pub(super) fn verifier_flag(subject: &AnySubject) -> &'static str {
+    if subject.action().invocation().verifies() { " -verify-machineinstrs" } else { "" }
+}
+
+/// The IR of a subject that starts from IR, with a RUN line in place of its own comments.
+pub(super) fn program_file(subject: &AnySubject) -> Option<String> {
+    let program = subject.program()?;
+    let lines = program.source.text().lines().filter(|line| !line.trim_start().starts_with(';'));
+    let head =
+        format!("; RUN: llc {}{} %s -o -\n", shell_words(&subject.flags(program.target)), verifier_flag(subject));
+    Some(lines.fold(head, |text, line| text + line + "\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::llvm::LlcPasses;
+    use crate::oracle::{Aspect, Named, Rule};
+
+    #[test]
+    fn an_id_depends_neither_on_our_wording_nor_on_the_release() {
+        let id = |pass, cause: &Cause| bucket_id(&Action::Llc(LlcPasses::none().into()), pass, Arch::Riscv, cause);
+        let worded = |sentence| Cause::from(Rule::Verifier(Named::new("key", sentence)));
+        assert_eq!(id("prologepilog", &worded("one way")), id("liveintervals,prolog-epilog", &worded("another")));
+        // Users have this id in their stored results.
+        let cause = Cause {
+            rewrite: [Aspect::Removed("VMERGE".into()), Aspect::Reduction].into(),
+            ..Rule::UndefinedValue.into()
+        };
+        assert_eq!(id("riscv-vector-peephole", &cause), "riscv-vector-peephole-miscompile-00000000");
+    }
 }

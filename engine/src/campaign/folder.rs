@@ -1,14 +1,13 @@
 //! A folder of results. Each file is replaced atomically, so whatever is there is whole.
 
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 
 use super::finding::{self, Finding};
 use super::summary::{self, Summary};
-use super::{CampaignError, report};
+use super::{CampaignError, format1, report};
+use crate::files;
 
 const SUMMARY: &str = "summary.json";
 const FINDINGS: &str = "findings";
@@ -17,21 +16,28 @@ const RECORD: &str = "finding.json";
 pub(crate) struct Folder(PathBuf);
 
 impl Folder {
-    /// Makes `path` a folder for results, unless it holds some.
+    /// Makes `path` a folder for results, unless it holds some. The first summary claims it, so
+    /// that of two campaigns that start at once, only one gets it.
     pub fn create(path: &Path) -> Result<Folder, CampaignError> {
         if Folder::holds_results(path) {
             return Err(CampaignError::Occupied(path.into()));
         }
-        std::fs::create_dir_all(path.join(FINDINGS))
-            .map_err(|source| CampaignError::Write { path: path.into(), source })?;
-        Ok(Folder(path.into()))
+        let unwritable = |source| CampaignError::Write { path: path.into(), source };
+        std::fs::create_dir_all(path.join(FINDINGS)).map_err(unwritable)?;
+        match files::create(&path.join(SUMMARY), json(&Summary::new(0, 0.0))) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {
+                Err(CampaignError::Occupied(path.into()))
+            }
+            claimed => claimed.map(|()| Folder(path.into())).map_err(unwritable),
+        }
     }
 
     /// The first of `name`, `name-2`, ... that is free.
     pub fn create_numbered(name: &str) -> Result<Folder, CampaignError> {
         let paths =
             (1..).map(|number| PathBuf::from(if number == 1 { name.to_owned() } else { format!("{name}-{number}") }));
-        Folder::create(&paths.into_iter().find(|path| !path.exists()).unwrap_or_default())
+        let mut attempts = paths.filter(|path| !path.exists()).map(|path| Folder::create(&path));
+        attempts.find(|attempt| !matches!(attempt, Err(CampaignError::Occupied(_)))).expect("the names do not run out")
     }
 
     pub fn holds_results(path: &Path) -> bool {
@@ -46,8 +52,8 @@ impl Folder {
         self.0.join(FINDINGS).join(id)
     }
 
-    /// Says whether the bucket is new in this folder. A new one appears whole or not at all.
-    pub(super) fn write_finding(&self, finding: &Finding) -> Result<bool, CampaignError> {
+    /// A new bucket appears whole or not at all.
+    pub(super) fn write_finding(&self, finding: &Finding) -> Result<(), CampaignError> {
         let path = self.finding_path(&finding.record.id);
         let is_new = !path.exists();
         let staging = if is_new { self.0.join(".incoming") } else { path.clone() };
@@ -58,6 +64,7 @@ impl Folder {
             ("reduced.mir", Some(&finding.reduced)),
             ("output.mir", finding.output.as_ref()),
             ("test.mir", finding.test.as_ref()),
+            ("program.ll", finding.program.as_ref()),
         ];
         for (name, text) in files {
             match text {
@@ -69,7 +76,7 @@ impl Folder {
         if is_new {
             std::fs::rename(&staging, &path).map_err(failed)?;
         }
-        Ok(is_new)
+        Ok(())
     }
 
     pub(super) fn write_summary(&self, summary: &Summary) -> Result<(), CampaignError> {
@@ -78,7 +85,7 @@ impl Folder {
 
     pub(super) fn write_all(&self, summary: &Summary, findings: &[Finding]) -> Result<(), CampaignError> {
         self.write_summary(summary)?;
-        findings.iter().try_for_each(|finding| self.write_finding(finding).map(drop))?;
+        findings.iter().try_for_each(|finding| self.write_finding(finding))?;
         write_atomically(&self.0.join("report.html"), &report::html(summary, findings))
     }
 }
@@ -88,13 +95,7 @@ fn json(value: &impl serde::Serialize) -> String {
 }
 
 fn write_atomically(path: &Path, text: &str) -> Result<(), CampaignError> {
-    let write = || {
-        let permissions = std::fs::Permissions::from_mode(0o666);
-        let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|source| CampaignError::Write { path: path.into(), source })
+    files::write(path, text).map_err(|source| CampaignError::Write { path: path.into(), source })
 }
 
 fn read(path: &Path) -> Result<String, CampaignError> {
@@ -102,19 +103,29 @@ fn read(path: &Path) -> Result<String, CampaignError> {
 }
 
 /// The format is checked first, so that a newer file is called that rather than malformed.
-fn read_json<T: DeserializeOwned>(path: &Path, format: u32) -> Result<T, CampaignError> {
+fn read_json<T: DeserializeOwned>(
+    path: &Path,
+    format: u32,
+    upgrade: fn(&mut serde_json::Value),
+) -> Result<T, CampaignError> {
     let unreadable = |why: String| CampaignError::Read { path: path.into(), why };
-    let value: serde_json::Value =
+    let mut value: serde_json::Value =
         serde_json::from_str(read(path)?.trim_start_matches('\u{feff}')).map_err(|e| unreadable(e.to_string()))?;
-    if value["format"] != format {
-        return Err(unreadable(format!("it has format {}, and this mirsmith reads format {format}", value["format"])));
+    if value["format"] == 1 {
+        upgrade(&mut value);
+        value["format"] = format.into();
+    } else if value["format"] != format {
+        return Err(unreadable(format!(
+            "it has format {}, and this mirsmith reads formats 1 to {format}",
+            value["format"]
+        )));
     }
     serde_json::from_value(value).map_err(|error| unreadable(error.to_string()))
 }
 
 pub(super) fn read_summary(folder: &Path) -> Option<Result<Summary, CampaignError>> {
     let path = folder.join(SUMMARY);
-    path.exists().then(|| read_json(&path, summary::FORMAT))
+    path.exists().then(|| read_json(&path, summary::FORMAT, format1::upgrade_summary))
 }
 
 pub(super) fn is_finding(folder: &Path) -> bool {
@@ -123,13 +134,14 @@ pub(super) fn is_finding(folder: &Path) -> bool {
 
 pub(super) fn read_finding(folder: &Path) -> Result<Finding, CampaignError> {
     let optional = |name| Some(folder.join(name)).filter(|path| path.exists()).map(|path| read(&path)).transpose();
-    let record: finding::Record = read_json(&folder.join(RECORD), finding::FORMAT)?;
+    let record: finding::Record = read_json(&folder.join(RECORD), finding::FORMAT, format1::upgrade_record)?;
     // The id becomes a path when folders are merged.
     if record.id.is_empty() || !record.id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return Err(CampaignError::Read { path: folder.join(RECORD), why: "its id is not a bucket's name".into() });
     }
     let (original, reduced) = (read(&folder.join("original.mir"))?, read(&folder.join("reduced.mir"))?);
-    Ok(Finding { record, original, reduced, output: optional("output.mir")?, test: optional("test.mir")? })
+    let (output, test, program) = (optional("output.mir")?, optional("test.mir")?, optional("program.ll")?);
+    Ok(format1::with_cause(Finding { record, original, reduced, output, test, program }))
 }
 
 /// The entries of a folder, sorted, without hidden ones.
@@ -157,20 +169,19 @@ pub(crate) fn stored_findings(path: &Path) -> Result<Vec<(PathBuf, Finding)>, Ca
     Ok(found)
 }
 
-/// The `.mir` files anywhere under `path`, or `path` itself if it is a file.
-pub(crate) fn mir_files(path: &Path) -> Result<Vec<PathBuf>, CampaignError> {
+/// Whether a file in a folder is taken for an input, going by its name.
+pub(super) fn is_input(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["mir", "ll", "bc"].iter().any(|known| extension == *known))
+}
+
+/// The MIR and IR files anywhere under `path`, or `path` itself if it is a file. `enters` chooses the folders.
+pub(crate) fn input_files(path: &Path, enters: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, CampaignError> {
     let (mut found, mut pending) = (Vec::new(), vec![path.to_owned()]);
     while let Some(path) = pending.pop() {
         if path.is_file() {
             found.push(path);
-        } else {
-            let is_wanted = |entry: &PathBuf| {
-                if entry.is_dir() {
-                    !entry.is_symlink()
-                } else {
-                    entry.extension().is_some_and(|extension| extension == "mir")
-                }
-            };
+        } else if enters(&path) {
+            let is_wanted = |entry: &PathBuf| if entry.is_dir() { !entry.is_symlink() } else { is_input(entry) };
             pending.extend(entries(&path)?.into_iter().rev().filter(is_wanted));
         }
     }

@@ -1,25 +1,22 @@
-//! A fuzzing campaign: what is done with each block.
+//! A fuzzing campaign: what is done with each batch of functions.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashMap;
-
-use super::buckets::{Hit, Rationing};
-use super::engine::{self, Examined, Observer, Setup};
-use super::hangs::check_block;
+use super::attention::Attention;
+use super::buckets::Budget;
+use super::engine::{self, Examined, Observer, Results, Setup};
+use super::hangs::check_batch;
 use super::inputs::Source;
-use super::plan::Job;
+use super::plan::{Job, Variant};
 use super::schedule::{self, Block, Shard};
 use super::summary::{PassCounts, Summary};
-use super::{CampaignError, bisect};
+use super::{CampaignError, FOR_CAMPAIGNS};
 use crate::llvm::{LlcError, LlcPasses};
-use crate::oracle::{Case, Subject, Verdict, compare_subjects};
-use crate::target::{Target, TargetSpec};
+use crate::mir::Function;
+use crate::oracle::{Agreement, Case, Status, Verdict, judge, make_rereadable};
+use crate::subjects::{AnySubject, Managers, Subject, Tool};
 
-/// How many failures of one block with the same rule or stack are bisected. Every miscompile is.
-const BISECTIONS_PER_RULE: u32 = 2;
-/// The most functions of a block that are put to both of llc's pass managers, which triples their cost.
+/// The most functions of a batch that are put to both of llc's pass managers, which triples their cost.
 const MANAGER_SAMPLE: usize = 256;
 
 pub(crate) struct Campaign {
@@ -27,87 +24,182 @@ pub(crate) struct Campaign {
     pub source: Source,
     pub count: Option<u64>,
     pub time: Option<Duration>,
-    pub shard: Shard,
+    pub shard: Option<Shard>,
+    pub min_compared: Option<f64>,
     /// For each job, the subject to compare it with, if that has the pass.
-    pub against: Vec<Option<Subject>>,
+    pub against: Vec<Option<AnySubject>>,
 }
 
 impl Campaign {
     /// Runs to the count, the time, or a request to stop. The summary is on disk even if this fails.
-    pub fn run(&self, setup: &Setup, observer: &mut dyn Observer) -> Result<Summary, CampaignError> {
+    pub fn run(&self, setup: &Setup, observer: &mut dyn Observer) -> Result<Results, CampaignError> {
         let started = Instant::now();
+        let is_one_pass = self.jobs.iter().all(|job| job.name == self.jobs[0].name);
+        // A count is divided evenly, so that the results do not depend on which worker ends first.
+        let attention = (self.count.is_none() && !is_one_pass).then(|| Attention::new(self.jobs.len()));
         let in_time = move |_: &Block| self.time.is_none_or(|time| started.elapsed() < time);
-        let blocks = schedule::blocks(&self.jobs, self.count, self.shard).take_while(in_time);
-        let in_both_managers = Mutex::default();
-        let summary = Summary::new(self.source.seed);
-        engine::run(
-            setup,
-            summary,
-            Rationing::ByFunctions,
-            blocks,
-            |block| self.examine(&block, &in_both_managers),
-            observer,
-        )
+        let has_turn = |block: &Block| attention.as_ref().is_none_or(|attention| attention.takes_turn(block.number));
+        let blocks = schedule::blocks(&self.jobs, self.count, self.shard.unwrap_or(Shard::WHOLE))
+            .take_while(in_time)
+            .filter(has_turn);
+
+        let mut summary = Summary::new(self.source.seed, self.min_compared.unwrap_or(FOR_CAMPAIGNS));
+        summary.expects_changes = is_one_pass && Tool::named(&self.jobs[0].name).is_none();
+        summary.shards.extend(self.shard);
+        let examine = |block| {
+            let mut examiner =
+                Examiner { campaign: self, setup, attention: attention.as_ref(), examined: Examined::default() };
+            examiner.examine(&block).map(|()| examiner.examined)
+        };
+        engine::run(setup, summary, Budget::ByFunctions, blocks, examine, observer)
+    }
+}
+
+struct Examiner<'a> {
+    campaign: &'a Campaign,
+    setup: &'a Setup,
+    /// Present if the campaign shares a time among several passes.
+    attention: Option<&'a Attention>,
+    examined: Examined,
+}
+
+impl Examiner<'_> {
+    fn examine(&mut self, block: &Block) -> Result<(), LlcError> {
+        let Block { job, variant, .. } = block;
+        let inputs = self.campaign.source.inputs(job, variant, block.indices.clone())?;
+        let verdicts = check_batch(&*variant.subject, &inputs.cases)?;
+        self.examined.target = Some(variant.target);
+        let mut counts = PassCounts::new(&job.name, job.arch());
+        inputs.lost.iter().for_each(|why| counts.add(&Verdict::without_output(Status::Rejected(why.clone()))));
+        if let Some(Some(other)) = self.campaign.against.get(block.number) {
+            self.compare_with(other, &inputs.cases, &verdicts, &mut counts)?;
+        }
+        if block.compare_managers && !job.is_range() {
+            self.compare_managers(block, &inputs.cases, &verdicts, &mut counts)?;
+        }
+        if self.attention.is_some() {
+            self.check_carrying(variant, inputs.generated, &inputs.cases)?;
+        }
+
+        // Carrying functions to a late pass costs far more than the pass, so the next ones get its output.
+        let (mut followers, mut cases) = (self.followers(block).into_iter(), inputs.cases);
+        let (mut number, mut subject, mut verdicts) = (block.number, &variant.subject, verdicts);
+        loop {
+            let next = followers.next();
+            let is_sound = |(_, verdict): &(&Case, &Verdict)| {
+                matches!(verdict.status, Status::Compared | Status::Inconclusive(_)) && verdict.caveat.is_none()
+            };
+            let output = |(case, verdict): (&Case, &Verdict)| {
+                let mut output = verdict.rewritten.as_deref().unwrap_or(&case.function).clone();
+                make_rereadable(&mut output);
+                case.with_function(output)
+            };
+            let outputs: Vec<_> =
+                cases.iter().zip(&verdicts).filter(|_| next.is_some()).filter(is_sound).map(output).collect();
+            self.record(number, subject, counts, cases.into_iter().zip(verdicts).collect())?;
+            let Some(next) = next else { return Ok(()) };
+            let job = &self.campaign.jobs[next];
+            (number, subject, counts, cases) =
+                (next, &job.variants[0].subject, PassCounts::new(&job.name, job.arch()), outputs);
+            verdicts = check_batch(&**subject, &cases)?;
+        }
     }
 
-    fn examine(&self, block: &Block, in_both_managers: &Mutex<FxHashMap<String, bool>>) -> Result<Examined, LlcError> {
-        let Block { job, variant, .. } = block;
-        let inputs = self.source.inputs(job, variant, block.indices.clone())?;
-        let verdicts = check_block(&variant.subject, &inputs.cases)?;
-        let mut counts = PassCounts::new(&job.name, job.arch());
-        inputs.lost.iter().for_each(|why| counts.add_rejected(why));
-        verdicts.iter().for_each(|verdict| counts.add(verdict));
+    fn job_named(&self, name: &str, variant: &Variant) -> Option<usize> {
+        self.campaign.jobs.iter().position(|job| job.name == name && job.arch() == variant.target.arch())
+    }
 
-        let mut examined = Examined::default();
-        let mut note = |subject: &Subject, case: Case, verdict: Verdict| {
-            let origin = format!("{} of seed {}", case.function.name(), self.source.seed);
-            examined.hits.extend(Hit::new(subject, case, verdict, origin));
+    /// The jobs that take the output in turn, as far as the last that wants it.
+    fn followers(&self, block: &Block) -> Vec<usize> {
+        let Some(attention) = self.attention else { return Vec::new() };
+        let mut jobs: Vec<_> =
+            block.variant.followers.iter().map_while(|name| self.job_named(name, block.variant)).collect();
+        jobs.truncate(jobs.iter().rposition(|&job| attention.takes_turn(job)).map_or(0, |last| last + 1));
+        jobs
+    }
+
+    fn record(
+        &mut self,
+        job: usize,
+        subject: &AnySubject,
+        mut counts: PassCounts,
+        checked: Vec<(Case, Verdict)>,
+    ) -> Result<(), LlcError> {
+        checked.iter().for_each(|(_, verdict)| counts.add(verdict));
+        let earlier = self.examined.sifted.hits.len();
+        self.note(subject, checked)?;
+        self.attention
+            .iter()
+            .for_each(|attention| attention.learn(job, &counts.counts, &self.examined.sifted.hits[earlier..]));
+        self.examined.counts.push(counts);
+        Ok(())
+    }
+
+    fn note(
+        &mut self,
+        subject: &AnySubject,
+        checked: impl IntoIterator<Item = (Case, Verdict)>,
+    ) -> Result<(), LlcError> {
+        let (baseline, input) =
+            (self.setup.investigator.baseline.as_ref(), format!("seed {}", self.campaign.source.seed));
+        self.examined.sifted.add(subject, checked, baseline, &input)
+    }
+
+    /// The passes that carried the functions are checked all at once, for the price of running both versions.
+    fn check_carrying(
+        &mut self,
+        variant: &Variant,
+        generated: Vec<Function>,
+        carried: &[Case],
+    ) -> Result<(), LlcError> {
+        let Some((carrier, job)) = variant.carry.as_ref().zip(self.job_named(LlcPasses::PIPELINE, variant)) else {
+            return Ok(());
         };
-        let position = self.jobs.iter().position(|other| std::ptr::eq(other, *job));
-        if let Some(other) = position.and_then(|position| self.against.get(position)?.as_ref()) {
-            let llvm = other.llc().map_or(variant.target.llvm(), |llc| llc.major());
-            let target =
-                Target::from_spec(&TargetSpec { llvm, ..variant.target.spec().clone() }).unwrap_or(variant.target);
-            for comparison in compare_subjects(&inputs.cases, &verdicts, other, target)? {
-                counts.add_agreement(comparison.agreement);
-                comparison.other.into_iter().for_each(|(case, verdict)| note(other, case, verdict));
-            }
-        }
-        if let (true, Subject::Llc(llc, LlcPasses::RunPass(_) | LlcPasses::Passes(_))) =
-            (block.compare_managers, &variant.subject)
-        {
-            let pass = &job.aim;
-            let managers = Subject::Managers(llc.clone(), pass.clone());
-            let mut known = in_both_managers.lock().unwrap_or_else(|poison| poison.into_inner());
-            let exists = *known
-                .entry(format!("{} {pass}", job.arch().name()))
-                .or_insert_with(|| managers.accepts(variant.target).is_ok());
-            drop(known);
-            let sound = inputs.cases.iter().zip(&verdicts).filter(|(_, verdict)| exists && verdict.failure().is_none());
-            let sound: Vec<_> = sound.take(MANAGER_SAMPLE).map(|(case, _)| case.clone()).collect();
-            let verdicts = check_block(&managers, &sound)?;
-            counts.both_managers += verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
-            sound.into_iter().zip(verdicts).for_each(|(case, verdict)| note(&managers, case, verdict));
-        }
-        let mut bisected = FxHashMap::<String, u32>::default();
-        let mut is_worth_bisecting = |verdict: &Verdict| {
-            let rule = verdict.failure().map_or("", |failure| &failure.rule);
-            rule.is_empty()
-                || *bisected.entry(rule.to_owned()).and_modify(|count| *count += 1).or_insert(1) <= BISECTIONS_PER_RULE
+        let check = |(before, after): (Function, &Case)| {
+            let case = after.with_function(before);
+            let verdict = judge::compare_functions(&case, after.function.clone());
+            (case, verdict)
         };
-        for (case, verdict) in inputs.cases.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.failure().is_some())
-        {
-            match variant.bisect.as_ref().zip(variant.subject.llc()) {
-                // Bisecting costs several processes, and a hang seconds for each.
-                Some(_) if !is_worth_bisecting(&verdict) => {}
-                Some((stages, llc)) => {
-                    let (subject, case, verdict) = bisect::bisect(llc, stages, case, verdict)?;
-                    note(&subject, case, verdict);
-                }
-                None => note(&variant.subject, case, verdict),
-            }
+        let counts = PassCounts::new(LlcPasses::PIPELINE, variant.target.arch());
+        self.record(job, carrier, counts, generated.into_iter().zip(carried).map(check).collect())
+    }
+
+    fn compare_with(
+        &mut self,
+        other: &AnySubject,
+        cases: &[Case],
+        verdicts: &[Verdict],
+        counts: &mut PassCounts,
+    ) -> Result<(), LlcError> {
+        let answers = other.second_opinion(&cases.iter().collect::<Vec<_>>())?;
+        for (ours, answer) in verdicts.iter().zip(&answers) {
+            let agreement =
+                answer.as_ref().map(|(case, theirs)| Agreement::of(ours, theirs, case.function.file_target()));
+            counts.add_agreement(agreement.unwrap_or(Agreement::Unknown));
         }
-        examined.counts.push(counts);
-        Ok(examined)
+        self.note(other, answers.into_iter().flatten())
+    }
+
+    fn compare_managers(
+        &mut self,
+        block: &Block,
+        cases: &[Case],
+        verdicts: &[Verdict],
+        counts: &mut PassCounts,
+    ) -> Result<(), LlcError> {
+        let (subject, target) = (&block.variant.subject, block.variant.target);
+        let Some(llc) = subject.llc() else { return Ok(()) };
+        let managers = Managers {
+            llc: llc.clone(),
+            legacy: subject.action().invocation().with(LlcPasses::RunPass(block.job.aim.clone())),
+        };
+        if managers.accepts(target).is_err() {
+            return Ok(());
+        }
+        let sound = cases.iter().zip(verdicts).filter(|(_, verdict)| verdict.failure().is_none());
+        let sound: Vec<_> = sound.take(MANAGER_SAMPLE).map(|(case, _)| case.clone()).collect();
+        let verdicts = check_batch(&managers, &sound)?;
+        counts.both_managers += verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
+        self.note(&(std::sync::Arc::new(managers) as AnySubject), sound.into_iter().zip(verdicts))
     }
 }

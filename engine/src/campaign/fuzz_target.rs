@@ -5,12 +5,13 @@ use std::path::Path;
 use arbitrary::Unstructured;
 
 use super::case_file::CaseFile;
-use super::plan::{self, TargetChoice};
-use crate::generate::{self, Choose, Form, Recipe, Shape};
+use super::{TargetChoice, plan};
+use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
-use crate::mir::text::LlcFlags;
-use crate::oracle::{Case, Subject, Tool};
+use crate::llvm::{LlcFlags, known};
+use crate::oracle::Case;
 use crate::passes::BUILT_IN;
+use crate::subjects::{AnySubject, REMAT, Tool};
 use crate::target::{Arch, DEFAULT_LLVM, Target};
 
 /// A target under `fuzz/`.
@@ -53,7 +54,7 @@ impl FuzzTarget {
     }
 
     /// The checks that `bytes` stand for, in order.
-    pub(crate) fn checks(self, bytes: &[u8]) -> Vec<(Subject, Case)> {
+    pub(crate) fn checks(self, bytes: &[u8]) -> Vec<(AnySubject, Case)> {
         if self == FuzzTarget::Parse {
             let file = CaseFile::parse(
                 "input".into(),
@@ -62,13 +63,13 @@ impl FuzzTarget {
                 None,
             );
             let cases = file.and_then(|file| file.cases(Settings::default())).unwrap_or_default();
-            return cases.into_iter().map(|case| (Subject::Tool(Tool::Roundtrip), case)).collect();
+            return cases.into_iter().map(|case| (subject(Tool::Roundtrip.name()), case)).collect();
         }
         let bytes = extended(bytes);
         let u = &mut Unstructured::new(&bytes);
         let settings = Settings { seed: u.below(1 << 15) as u64, ..Settings::default() };
         let any_pass = BUILT_IN[u.below(BUILT_IN.len())].name;
-        let tool = |tool, (_, case)| (Subject::Tool(tool), case);
+        let tool = |tool: Tool, (_, case)| (subject(tool.name()), case);
         match self {
             FuzzTarget::Parse | FuzzTarget::Roundtrip => vec![tool(Tool::Roundtrip, pass_case(any_pass, settings, u))],
             FuzzTarget::FoldMasks => vec![pass_case("riscv-fold-masks", settings, u)],
@@ -92,40 +93,44 @@ fn extended(bytes: &[u8]) -> Vec<u8> {
     if first % 2 == 1 { [rest, &generate::bytes(seed, 0)].concat() } else { rest.to_vec() }
 }
 
+fn subject(name: &str) -> AnySubject {
+    plan::built_in(name).expect("the pass is built in")
+}
+
 fn target(arch: Arch, u: &mut Unstructured) -> Target {
     let llvm = u.pick(if arch == Arch::Riscv {
         &[DEFAULT_LLVM, DEFAULT_LLVM, 19, 18]
     } else {
         &[DEFAULT_LLVM, DEFAULT_LLVM, 19]
     });
-    let targets = TargetChoice { triple: None, cpu: None, attrs: None, llvm }.targets(arch);
+    let targets = TargetChoice { flags: LlcFlags::default(), release: llvm.into() }.targets(arch);
     u.pick(&targets.expect("the default targets exist"))
 }
 
-fn pass_case(pass: &str, settings: Settings, u: &mut Unstructured) -> (Subject, Case) {
+fn pass_case(pass: &str, settings: Settings, u: &mut Unstructured) -> (AnySubject, Case) {
     let info = BUILT_IN.iter().find(|info| info.name == pass).expect("the pass is built in");
     let recipe = Recipe {
         target: target(info.arch, u),
         pass,
-        form: Form::for_pass(pass),
+        form: known::facts(pass).form(),
         shape: u.pick(&[Shape::Pipeline, Shape::Edge]),
     };
-    (plan::built_in(pass).expect("the pass is built in"), Case::new(recipe.function(u), settings))
+    (subject(pass), Case::new(recipe.function(u), settings))
 }
 
-fn remat_case(settings: Settings, u: &mut Unstructured) -> (Subject, Case) {
+fn remat_case(settings: Settings, u: &mut Unstructured) -> (AnySubject, Case) {
     let (function, script) = generate::remat::case(target(u.pick(&Arch::ALL), u), u);
-    (Subject::Remat, Case { script: Some(script), ..Case::new(function, settings) })
+    (subject(REMAT), Case { script: Some(script), ..Case::new(function, settings) })
 }
 
 /// A function for `first` goes through that pass and the later ones of its backend. The
 /// rematerializer and the reducer then get the result.
-fn pipeline(first: &str, settings: Settings, u: &mut Unstructured) -> Vec<(Subject, Case)> {
+fn pipeline(first: &str, settings: Settings, u: &mut Unstructured) -> Vec<(AnySubject, Case)> {
     let (_, mut case) = pass_case(first, settings, u);
     let arch = case.function.target().arch();
     let mut checks = Vec::new();
     for pass in BUILT_IN.iter().skip_while(|pass| pass.name != first).filter(|pass| pass.arch == arch) {
-        let subject = plan::built_in(pass.name).expect("the pass is built in");
+        let subject = subject(pass.name);
         let verdict = subject.check_one(&case).expect("no llc is involved");
         checks.push((subject, case.clone()));
         if verdict.failure().is_some() {
@@ -134,7 +139,7 @@ fn pipeline(first: &str, settings: Settings, u: &mut Unstructured) -> Vec<(Subje
         verdict.rewritten.into_iter().for_each(|output| case.function = *output);
     }
     let script = generate::remat::script(&case.function, u);
-    checks.push((Subject::Remat, Case { script: Some(script), ..case.clone() }));
-    checks.push((Subject::Tool(Tool::Reducer), case));
+    checks.push((subject(REMAT), Case { script: Some(script), ..case.clone() }));
+    checks.push((subject(Tool::Reducer.name()), case));
     checks
 }

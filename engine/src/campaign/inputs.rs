@@ -1,4 +1,4 @@
-//! The cases of a block: generated or mutated, then carried to the pass.
+//! The cases of a batch: generated or mutated, then carried to the pass.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,8 +10,10 @@ use super::plan::{Job, Variant};
 use super::seeds::Seed;
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
-use crate::llvm::{AbortKind, LlcError, Outcome, Request};
-use crate::oracle::{Case, Subject};
+use crate::llvm::{LlcError, Outcome, Request};
+use crate::mir::Function;
+use crate::oracle::{Case, Reason, make_rereadable};
+use crate::subjects::REMAT;
 use crate::verify::{Rules, verify};
 
 /// Where the functions of a campaign come from.
@@ -28,12 +30,14 @@ pub(crate) struct Source {
 pub(crate) struct Inputs {
     pub cases: Vec<Case>,
     pub lost: Vec<String>,
+    /// The first cases as they were generated, if llc has carried them.
+    pub generated: Vec<Function>,
 }
 
 impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
         let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.suits(job)).map(|seed| &seed.case).collect();
-        let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && !matches!(variant.subject, Subject::Remat);
+        let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && job.name != REMAT;
         let generated =
             indices.clone().filter(|index| !is_mutant(index)).map(|index| self.generated(job, variant, index));
         let mut inputs = carry(variant, generated.collect())?;
@@ -50,7 +54,7 @@ impl Source {
     }
 
     fn generated(&self, job: &Job, variant: &Variant, index: u64) -> Case {
-        if let Subject::Remat = variant.subject {
+        if job.name == REMAT {
             let (mut function, script) =
                 generate::remat::case(variant.target, &mut Unstructured::new(&generate::bytes(self.seed, index)));
             function.name = format!("f{index}");
@@ -70,37 +74,40 @@ impl Source {
     }
 }
 
-fn carry(variant: &Variant, mut cases: Vec<Case>) -> Result<Inputs, LlcError> {
-    let (Some(passes), Some(llc)) = (&variant.carry, variant.subject.llc()) else {
-        return Ok(Inputs { cases, lost: Vec::new() });
+fn carry(variant: &Variant, cases: Vec<Case>) -> Result<Inputs, LlcError> {
+    let Some((carrier, llc)) = variant.carry.as_ref().zip(variant.subject.llc()) else {
+        return Ok(Inputs { cases, lost: Vec::new(), generated: Vec::new() });
     };
-    let mut carried = vec![Err(Hangs::NOT_RUN.to_owned()); cases.len()];
-    let inputs: Vec<_> = cases.iter().map(|case| &case.function).collect();
+    let mut carried = vec![Err(Reason::NotRun.to_string()); cases.len()];
+    let functions: Vec<_> = cases.iter().map(|case| &case.function).collect();
     // What an earlier pass breaks is a finding of that pass's job, and must not be blamed on this one.
     let mut hangs = Hangs::default();
-    llc.run(Request { passes, verify: false }, &inputs, &mut |index, outcome| {
-        let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.kind == AbortKind::Hang));
-        carried[index] = match outcome {
-            Outcome::Output(function) => match verify(&function, Rules::Strict).first() {
-                Some(violation) => Err(violation.rule.to_owned()),
-                None => Ok(*function),
-            },
-            Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
-            Outcome::Aborted(abort) => Err(abort.cause),
-        };
-        flow
-    })?;
-    let (mut carried, mut lost) = (carried.into_iter(), Vec::new());
-    cases.retain_mut(|case| {
-        match carried.next() {
-            Some(Ok(function)) => case.function = function,
-            Some(Err(why)) if !variant.takes_generated => {
-                lost.push(format!("on the way to the pass: {why}"));
-                return false;
+    llc.run(
+        Request { invocation: &carrier.action().invocation(), verify: false },
+        &functions,
+        &mut |index, outcome| {
+            let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));
+            carried[index] = match outcome {
+                Outcome::Output(mut function) => {
+                    make_rereadable(&mut function);
+                    let violation = verify(&function, Rules::Strict).into_iter().next();
+                    violation.map_or(Ok(*function), |violation| Err(violation.broken.to_string()))
+                }
+                Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
+                Outcome::Aborted(abort) => Err(abort.death.to_string()),
+            };
+            flow
+        },
+    )?;
+    let mut inputs = Inputs { cases: Vec::new(), lost: Vec::new(), generated: Vec::new() };
+    for (mut case, carried) in cases.into_iter().zip(carried) {
+        match carried {
+            Ok(function) => {
+                inputs.generated.push(std::mem::replace(&mut case.function, function));
+                inputs.cases.push(case);
             }
-            _ => {}
+            Err(why) => inputs.lost.push(format!("on the way to the pass: {why}")),
         }
-        true
-    });
-    Ok(Inputs { cases, lost })
+    }
+    Ok(inputs)
 }

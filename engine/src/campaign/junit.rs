@@ -1,6 +1,7 @@
-//! The results as JUnit XML: a passing case for each clean pass, a failing one for each bucket.
+//! The results as JUnit XML: a passing case for each clean pass, a failing one for each bucket,
+//! and an error for each reason why a run without findings is no assurance.
 
-use super::Summary;
+use super::Results;
 
 /// XML 1.0 cannot hold most control characters, even escaped.
 fn escaped(text: &str) -> String {
@@ -9,8 +10,7 @@ fn escaped(text: &str) -> String {
     quick_xml::escape::escape(allowed).into_owned()
 }
 
-/// `reproducer` gives the text of a finding's `reduced.mir`.
-pub(crate) fn junit(summary: &Summary, reproducer: impl Fn(&str) -> String) -> String {
+pub(crate) fn junit(Results { summary, findings }: &Results) -> String {
     let case = |class: &str, name: &str, body: String| {
         format!("  <testcase classname=\"{}\" name=\"{}\">{body}</testcase>\n", escaped(class), escaped(name))
     };
@@ -21,16 +21,19 @@ pub(crate) fn junit(summary: &Summary, reproducer: impl Fn(&str) -> String) -> S
         .iter()
         .filter(|pass| pass.counts.failed == 0 || summary.findings.iter().all(|finding| finding.pass != pass.pass))
     {
-        let is_idle = pass.counts.compared == 0;
+        let is_idle = pass.counts.changed_compared == 0;
         skipped += usize::from(is_idle);
         cases.push(case(
             &pass.pass,
             &pass.target,
-            if is_idle { "<skipped message=\"nothing could be compared\"/>".into() } else { String::new() },
+            if is_idle { "<skipped message=\"no change was compared\"/>".into() } else { String::new() },
         ));
     }
-    for finding in &summary.findings {
-        let (cause, text) = (escaped(&finding.cause), escaped(&reproducer(&finding.id)));
+    for (number, doubt) in (1..).zip(&summary.doubts) {
+        cases.push(case("assurance", &format!("doubt {number}"), format!("<error message=\"{}\"/>", escaped(doubt))));
+    }
+    for (text, finding) in findings.iter().map(|finding| (escaped(finding.reproducer().1), &finding.record)) {
+        let cause = escaped(&finding.cause.to_string());
         cases.push(case(
             &finding.pass,
             &finding.id,
@@ -38,9 +41,10 @@ pub(crate) fn junit(summary: &Summary, reproducer: impl Fn(&str) -> String) -> S
         ));
     }
     format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"mirsmith\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{skipped}\" time=\"{}\">\n{}</testsuite>\n",
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuite name=\"mirsmith\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{skipped}\" time=\"{}\">\n{}</testsuite>\n",
         cases.len(),
-        summary.findings.len(),
+        findings.len(),
+        summary.doubts.len(),
         summary.seconds,
         cases.concat()
     )

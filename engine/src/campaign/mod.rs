@@ -3,45 +3,58 @@
 //! Work comes in numbered pieces whose results are taken in order, whichever worker ends first. So
 //! the same seed and count give the same findings on any number of cores.
 
-mod bisect;
+mod assurance;
+mod attention;
 mod buckets;
 mod case_file;
 mod engine;
+mod file_run;
 mod finding;
 mod folder;
+mod format1;
 mod fuzz;
 mod fuzz_target;
 mod hangs;
+mod hits;
 mod inputs;
 mod investigate;
 mod junit;
-mod lit;
+mod known;
 mod plan;
+mod regression_test;
 mod replay;
 mod report;
 mod schedule;
 mod seeds;
+mod source_file;
+mod stages;
 mod summary;
-mod triage;
+mod targets;
+mod units;
 
 use std::path::PathBuf;
 
-pub(crate) use case_file::{CaseFile, States, passes};
-pub(crate) use engine::{Observer, Progress, Setup};
+pub(crate) use assurance::{FOR_CAMPAIGNS, FOR_FILES};
+pub(crate) use case_file::{CaseFile, States};
+pub(crate) use engine::{Observer, Progress, Results, Setup};
+pub(crate) use file_run::{FileRun, Other, Purpose, Report};
 pub(crate) use finding::{Finding, Recurrence, header};
-pub(crate) use folder::{Folder, mir_files, stored_findings};
+pub(crate) use folder::{Folder, input_files, stored_findings};
 pub(crate) use fuzz::Campaign;
 #[cfg(feature = "fuzzing")]
 pub use fuzz_target::FuzzTarget;
+pub(crate) use hits::Hit;
 pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;
 pub(crate) use junit::junit;
-pub(crate) use plan::{Job, Selection, TargetChoice, accepted, built_in};
+pub(crate) use known::Known;
+pub(crate) use plan::{Job, Selection, built_in};
 pub(crate) use report::body;
 pub(crate) use schedule::Shard;
-pub(crate) use seeds::Seed;
-pub(crate) use summary::{Counts, Summary};
-pub(crate) use triage::Triage;
+pub(crate) use seeds::Seeds;
+pub(crate) use summary::{Category, Counts, PassCounts, RunLines, Summary, by_count};
+pub(crate) use targets::TargetChoice;
+pub(crate) use units::Loader;
 
 use crate::llvm::LlcError;
 

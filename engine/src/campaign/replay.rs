@@ -3,12 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::case_file::CaseFile;
-use super::investigate::recurrence;
+use super::case_file::{CaseFile, States};
 use super::{Finding, Recurrence, plan};
-use crate::llvm::{Llc, LlcError};
-use crate::mir::text::LlcFlags;
-use crate::oracle::{Action, Case, Subject};
+use crate::interp::Settings;
+use crate::llvm::{Llc, LlcError, LlcFlags, Stage, untrusted_option};
+use crate::mir::Function;
+use crate::oracle::{Case, Cause, Verdict};
+use crate::subjects::{Action, AnySubject, InLlc, Managers, Program, Subject};
+use crate::target::Target;
 
 impl Finding {
     /// The program that the finding was made with, if its name says that it is an llc: a result
@@ -18,31 +20,71 @@ impl Finding {
         program.file_name()?.to_str()?.starts_with("llc").then_some(program)
     }
 
-    fn case(&self) -> Result<Case, String> {
-        let target = &self.record.target;
-        let flags = LlcFlags {
-            triple: Some(target.triple.clone()),
-            cpu: Some(target.cpu.clone()),
-            attrs: Some(target.attrs.clone()),
-            ..LlcFlags::default()
-        };
-        let file = CaseFile::parse("reduced.mir".into(), self.reduced.clone(), &flags, Some(target.llvm));
-        file.and_then(|file| file.cases(self.record.settings))
-            .map(|mut cases| cases.remove(0))
-            .map_err(|error| error.to_string())
+    /// The reduced function. It gets more start states than it needed, since those may differ between releases of mirsmith.
+    pub(super) fn case(&self) -> Result<Case, String> {
+        let record = &self.record;
+        let settings = Settings { states: record.settings.states.max(States::DEFAULT_COUNT), ..record.settings };
+        if let Action::Program { .. } = record.action {
+            let target = Target::from_spec(&record.target).map_err(|error| error.to_string())?;
+            return Ok(Case::new(Function::new(target, crate::llvm::name_of(&self.reduced)), settings));
+        }
+        let flags = LlcFlags::from(&record.target);
+        let file =
+            CaseFile::with_flags("reduced.mir".into(), self.reduced.clone(), flags, Some(record.target.llvm.into()));
+        file.and_then(|file| file.cases(settings)).map(|mut cases| cases.remove(0)).map_err(|error| error.to_string())
+    }
+
+    /// `options` are the user's, and take precedence over the stored ones.
+    fn subject(&self, llc: Option<&Arc<Llc>>, options: &[String], target: Target) -> Result<AnySubject, String> {
+        let (action, stage) =
+            (&self.record.action, Stage { pass: self.record.pass.clone(), instance: self.record.instance });
+        if let Action::BuiltIn(passes) = action {
+            return plan::built_in(passes).map_err(|error| error.to_string());
+        }
+        let (llc, mut invocation) = (llc.ok_or("it needs --llc")?, action.invocation());
+        let with = |options: &[String]| LlcFlags { options: options.to_vec(), ..LlcFlags::default() };
+        invocation.options = with(options).or(with(&invocation.options)).options;
+        let stored = &invocation.options[..invocation.options.len() - options.len()];
+        if let Some(option) = untrusted_option(stored) {
+            return Err(format!(
+                "`{option}` could load code or touch other files, so it must be given on the command line again"
+            ));
+        }
+        Ok(match action {
+            Action::Managers(_) => Arc::new(Managers { llc: llc.clone(), legacy: invocation }),
+            Action::Program { reference, .. } => {
+                let source = crate::ir::Module::new(self.program.clone().ok_or("program.ll is missing")?);
+                Program {
+                    llc: llc.clone(),
+                    source,
+                    target,
+                    invocation,
+                    reference: reference.clone(),
+                    blamed: Some(stage),
+                }
+                .in_llc(llc)
+            }
+            _ => Arc::new(InLlc::new(llc, invocation).named(stage)),
+        })
+    }
+
+    /// What `llc` makes of the reproducer today, or why it cannot be asked.
+    pub(super) fn rerun(
+        &self,
+        llc: Option<&Arc<Llc>>,
+        options: &[String],
+    ) -> Result<Result<(Case, Verdict), String>, LlcError> {
+        match self.case().and_then(|case| Ok((self.subject(llc, options, case.function.file_target())?, case))) {
+            Ok((subject, case)) => Ok(subject.second_opinion(&[&case])?.remove(0)),
+            Err(why) => Ok(Err(why)),
+        }
     }
 
     /// Whether the bug is still there. A finding in llc needs `llc`; one in a built-in pass ignores it.
-    pub fn replay(&self, llc: Option<&Arc<Llc>>) -> Result<Recurrence, LlcError> {
-        let subject = match (self.record.action.clone(), llc.cloned()) {
-            (Action::BuiltIn(passes), _) => plan::built_in(&passes).map_err(|error| error.to_string()),
-            (Action::Llc(passes), Some(llc)) => Ok(Subject::Llc(llc, passes)),
-            (Action::Managers(pass), Some(llc)) => Ok(Subject::Managers(llc, pass)),
-            (_, None) => Err("it needs --llc".to_owned()),
+    pub fn replay(&self, llc: Option<&Arc<Llc>>, options: &[String]) -> Result<Recurrence, LlcError> {
+        let is_same = |(case, verdict): (&Case, &Verdict)| {
+            Cause::of(case, verdict).is_some_and(|cause| cause.is_like(&self.record.cause))
         };
-        match subject.and_then(|subject| Ok((subject, self.case()?))) {
-            Ok((subject, case)) => recurrence(&subject, &case, &self.record.cause),
-            Err(why) => Ok(Recurrence::CouldNotTell(why)),
-        }
+        Ok(Recurrence::of(self.rerun(llc, options)?, self.record.kind, is_same))
     }
 }

@@ -4,7 +4,7 @@ use quick_xml::escape::escape;
 use similar::DiffTag;
 
 use super::Finding;
-use super::summary::{PassCounts, Summary};
+use super::summary::{PassCounts, Summary, by_count};
 use crate::mir::text::diff_lines;
 
 /// Markup. The only way to put text into it is escaped.
@@ -59,13 +59,12 @@ fn details(title: &str, text: &str) -> Html {
 
 pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
     let counts = summary.counts;
-    let state = if summary.complete { "" } else { " The run was interrupted." };
     let mut body = vec![
         tag("h1", format!("mirsmith: {} finding{}", findings.len(), if findings.len() == 1 { "" } else { "s" })),
         tag(
             "p class=dim",
             format!(
-                "{} functions in {:.0} s with seed {}: {} changed, {} compared, {} inconclusive, {} rejected.{state}",
+                "{} functions in {:.0} s with seed {}: {} changed, {} compared, {} inconclusive, {} rejected.",
                 counts.functions,
                 summary.seconds,
                 summary.seed,
@@ -76,6 +75,10 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
             ),
         ),
     ];
+    let warnings = summary.doubts.iter().map(|doubt| format!("Not all was checked: {doubt}."));
+    body.extend(
+        warnings.chain(summary.blind_spots().iter().map(|note| format!("Note: {note}."))).map(|text| tag("p", text)),
+    );
     if !findings.is_empty() {
         body.push(table(
             "table",
@@ -88,7 +91,7 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
         let rows = summary
             .hidden
             .iter()
-            .map(|entry| Html::from_iter([tag("td", &entry.id), number(entry.hits), tag("td", &entry.why)]));
+            .map(|entry| Html::from_iter([tag("td", &entry.id), number(entry.hits), tag("td", entry.why)]));
         body.push(
             Html::from_iter([tag("h2", "Hidden"), table("table", &["Bucket", "Hits", "Why"], rows)]).section("hidden"),
         );
@@ -129,7 +132,8 @@ fn overview(finding: &Finding) -> Html {
 fn rates(pass: &PassCounts) -> Html {
     let counts = pass.counts;
     let share = |part: u64| number(format!("{:.1}%", 100.0 * part as f64 / counts.functions.max(1) as f64));
-    let obstacle = pass.top_reasons().first().map_or(String::new(), |(reason, count)| format!("{reason} ({count})"));
+    let obstacle =
+        by_count(&pass.reasons).first().map_or(String::new(), |(reason, count)| format!("{reason} ({count})"));
     let shares = [counts.changed, counts.compared, counts.rejected].map(share);
     [tag("td", &pass.pass), tag("td", &pass.target), number(counts.functions)]
         .into_iter()
@@ -180,7 +184,7 @@ fn bucket(finding: &Finding) -> Html {
     parts.push(details("Message", &record.detail));
     parts.push(details(
         if finding.test.is_some() { "lit test" } else { "Reproducer" },
-        finding.test.as_ref().unwrap_or(&finding.reduced),
+        finding.test.as_deref().unwrap_or(finding.reproducer().1),
     ));
     Html::from_iter(parts).section(&record.id)
 }

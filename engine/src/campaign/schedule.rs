@@ -11,14 +11,19 @@ const FIRST_BLOCK: u64 = 32;
 const MANAGER_INTERVAL: u64 = 16;
 
 /// Part `index`, from 1, of `count`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Shard {
-    index: u64,
-    count: u64,
+    pub index: u64,
+    pub count: u64,
 }
 
 impl Shard {
     pub const WHOLE: Shard = Shard { index: 1, count: 1 };
+
+    /// Whether piece `number` of the work, from 0, falls to this shard.
+    pub fn takes(self, number: u64) -> bool {
+        number % self.count + 1 == self.index
+    }
 }
 
 impl FromStr for Shard {
@@ -29,12 +34,14 @@ impl FromStr for Shard {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
         numbers
             .filter(|&(index, count)| index <= count && count > 0)
-            .map(|(index, count)| Shard { index, count })
+            .map(|(index, count)| Shard { index: if index == 0 { count } else { index }, count })
             .ok_or("expected I/N, such as 2/4, with I at most N")
     }
 }
 
 pub(super) struct Block<'a> {
+    /// The job's place among all.
+    pub number: usize,
     pub job: &'a Job,
     pub variant: &'a Variant,
     /// Numbers in the sequence of functions for the job's aim and the variant's target.
@@ -43,13 +50,15 @@ pub(super) struct Block<'a> {
 }
 
 /// A pass that runs alone gets larger blocks, since no other waits for its turn.
-fn largest_block(variant: &Variant, is_alone: bool) -> u64 {
-    match (&variant.bisect, &variant.carry, variant.subject.llc()) {
-        (Some(_), ..) => 64,
-        (_, Some(_), _) if is_alone => 512,
-        (_, Some(_), _) | (.., None) => 256,
-        _ => 1024,
-    }
+fn largest_block(job: &Job, variant: &Variant, is_alone: bool) -> u64 {
+    let size = if job.is_range() {
+        128
+    } else if variant.carry.is_some() || variant.subject.llc().is_none() {
+        256
+    } else {
+        1024
+    };
+    if is_alone && variant.subject.llc().is_some() { 2 * size } else { size }
 }
 
 /// The blocks of `shard`. `count` functions are divided among the jobs; without it there is no end.
@@ -64,13 +73,15 @@ pub(super) fn blocks(jobs: &[Job], count: Option<u64>, shard: Shard) -> impl Ite
             let (round, number) = turns.next()?;
             let job = &jobs[number];
             let variant = &job.variants[round as usize % job.variants.len()];
-            let size = (FIRST_BLOCK << (round / 2).min(16)).min(largest_block(variant, total == 1)).min(left[number]);
+            let size =
+                (FIRST_BLOCK << (round / 2).min(16)).min(largest_block(job, variant, total == 1)).min(left[number]);
             let sequence = job.variants.iter().position(|other| other.target == variant.target)?;
             let start = next_index[number][sequence];
             next_index[number][sequence] += size;
             left[number] -= size;
-            if size > 0 && (round + number as u64 + 1) % shard.count == shard.index % shard.count {
+            if size > 0 && shard.takes(round + number as u64) {
                 return Some(Block {
+                    number,
                     job,
                     variant,
                     indices: start..start + size,

@@ -1,9 +1,17 @@
 //! The user's own functions, and which passes may be given them.
 
+use std::ops::ControlFlow;
+use std::path::Path;
+
 use super::plan::Job;
+use super::units::{Loaded, Loader, UnitError};
+use super::{CampaignError, CaseFile, input_files};
+use crate::interp::Settings;
+use crate::llvm::{Compilation, LlcFlags, Outcome, known};
 use crate::mir::{Function, Operand};
 use crate::oracle::Case;
 use crate::passes::transformations;
+use crate::verify::{Rules, verify};
 
 /// How far along the pipeline a function is. A pass may crash on one from elsewhere, and that is no bug.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +45,7 @@ impl Phase {
 
 pub(crate) struct Seed {
     pub case: Case,
-    /// The passes of its file's RUN line.
+    /// The passes that its file's RUN line names, or that it was compiled up to.
     pub passes: Option<String>,
 }
 
@@ -45,9 +53,78 @@ impl Seed {
     /// Whether it is a test of the job's pass, or looks like what that pass gets.
     pub fn suits(&self, job: &Job) -> bool {
         let function = &self.case.function;
-        let [ours, theirs] = [function.target(), job.variants[0].target].map(|target| &target.spec().triple);
-        let is_own_test = self.passes.as_deref().and_then(|passes| transformations(passes).next()) == Some(&job.aim);
-        ours.split('-').next() == theirs.split('-').next()
-            && (is_own_test || job.phase.is_some_and(|phase| phase.admits(function)))
+        let [ours, theirs] = [function.target(), job.variants[0].target]
+            .map(|target| (target.arch(), target.spec().triple.starts_with("riscv32")));
+        let is_own_test =
+            self.passes.as_deref().and_then(|passes| transformations(passes).next()).map(known::usual_name)
+                == Some(&job.aim);
+        ours == theirs && (is_own_test || job.phase.admits(function))
     }
+}
+
+/// What one folder holds. A test suite has many files for other backends, so those are only counted.
+#[derive(Default)]
+pub(crate) struct Seeds {
+    /// The functions that verify and suit a job.
+    pub usable: Vec<Seed>,
+    pub files: usize,
+    pub functions: usize,
+    /// Why each of some files cannot be read.
+    pub errors: Vec<String>,
+}
+
+impl Seeds {
+    pub fn read(folder: &Path, loader: &Loader, jobs: &[Job]) -> Result<Seeds, CampaignError> {
+        let mut seeds = Seeds::default();
+        for path in input_files(folder, |_| true)? {
+            let is_mir = path.extension().is_none_or(|extension| extension != "ll" && extension != "bc");
+            let found = if is_mir { of_mir(&path, loader) } else { of_ir(&path, loader, jobs) };
+            seeds.files += 1;
+            match found {
+                Ok(found) => {
+                    seeds.functions += found.len();
+                    let is_usable = |seed: &Seed| {
+                        jobs.iter().any(|job| seed.suits(job)) && verify(&seed.case.function, Rules::Llvm).is_empty()
+                    };
+                    seeds.usable.extend(found.into_iter().filter(is_usable));
+                }
+                Err(UnitError::Llc(error @ crate::llvm::LlcError::Cancelled)) => return Err(error.into()),
+                Err(error) => seeds.errors.push(error.located(&path.display().to_string())),
+            }
+        }
+        Ok(seeds)
+    }
+}
+
+fn of_mir(path: &Path, loader: &Loader) -> Result<Vec<Seed>, UnitError> {
+    let file = CaseFile::read(path, &LlcFlags::default(), loader.release)?;
+    let passes = file.flags.selected_passes().map(|passes| passes.name().to_owned());
+    Ok(file.cases(Settings::default())?.into_iter().map(|case| Seed { case, passes: passes.clone() }).collect())
+}
+
+/// The functions of the file's first llc command, compiled up to the first job of each phase.
+/// The campaign's own target stands in for one that the file does not name.
+fn of_ir(path: &Path, loader: &Loader, jobs: &[Job]) -> Result<Vec<Seed>, UnitError> {
+    let Some(mut unit) = loader.plan(path)?.units.into_iter().next() else { return Ok(Vec::new()) };
+    (unit.flags.start, unit.flags.stop, unit.flags.run_pass, unit.flags.passes) = (None, None, None, None);
+    if unit.flags.triple.is_none() && crate::llvm::triple_in_ir(&unit.file.text).is_none() {
+        unit.flags = unit.flags.or(jobs[0].variants[0].target.into());
+    }
+    let Loaded::Ir { program, .. } = loader.load(&unit)? else { return Ok(Vec::new()) };
+    let (mut seeds, mut phases) = (Vec::new(), Vec::new());
+    for job in jobs.iter().filter(|job| job.arch() == program.target.arch()) {
+        let Some(stop) = job.entry.as_ref().filter(|_| !phases.contains(&job.phase)) else { continue };
+        phases.push(job.phase);
+        let options = &job.variants[0].subject.action().invocation().options;
+        let (source, target) = (&program.source, program.target);
+        let compilation =
+            Compilation { source, target, options, start: None, reference: None, stop: Some(stop), verify: false };
+        program.llc.compile(compilation, &mut |compiled| {
+            if let Outcome::Output(function) = compiled.outcome {
+                seeds.push(Seed { case: Case::new(*function, Settings::default()), passes: Some(job.aim.clone()) });
+            }
+            ControlFlow::Continue(())
+        })?;
+    }
+    Ok(seeds)
 }

@@ -5,11 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::{Result, output};
-use crate::campaign::{self, CaseFile, Job, Selection, States, TargetChoice};
+use crate::campaign::{CaseFile, Loader, Other, Selection, States, TargetChoice};
 use crate::generate::Shape;
-use crate::llvm::{Cancel, Llc, LlcLimits};
-use crate::mir::text::LlcFlags;
-use crate::target::{DEFAULT_LLVM, Target};
+use crate::llvm::{Cancel, Cut, Llc, LlcFlags, LlcLimits, Stage};
+use crate::target::{DEFAULT_LLVM, Release, Target};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Target")]
@@ -23,7 +22,10 @@ pub(super) struct TargetFlags {
     /// Features, such as +v,+m
     #[arg(long, value_name = "FEATURES", allow_hyphen_values = true)]
     mattr: Vec<String>,
-    /// The LLVM release whose dialect to use when there is no --llc [default: 22]
+    /// RISC-V's ABI, such as lp64d
+    #[arg(long, value_name = "ABI")]
+    target_abi: Option<String>,
+    /// The LLVM release whose MIR to read and write when there is no --llc [default: 22]
     #[arg(long, value_name = "N")]
     llvm: Option<u32>,
 }
@@ -37,6 +39,23 @@ pub(super) struct PassFlags {
     /// The same in the new pass manager's syntax
     #[arg(long, value_name = "PIPELINE", conflicts_with = "run_pass")]
     passes: Option<String>,
+    /// Start llc's pipeline before this pass, such as machine-cse or machine-cse,1
+    #[arg(long, value_name = "PASS")]
+    start_before: Option<String>,
+    /// Start it after this pass
+    #[arg(long, value_name = "PASS", conflicts_with = "start_before")]
+    start_after: Option<String>,
+    /// Stop it before this pass
+    #[arg(long, value_name = "PASS", conflicts_with_all = ["run_pass", "passes"])]
+    stop_before: Option<String>,
+    /// Stop it after this pass
+    #[arg(long, value_name = "PASS", conflicts_with_all = ["run_pass", "passes", "stop_before"])]
+    stop_after: Option<String>,
+}
+
+fn cut(before: &Option<String>, after: &Option<String>) -> Option<Cut> {
+    let stage = |text: &Option<String>| text.as_deref().map(Stage::parse);
+    stage(before).map(Cut::Before).or(stage(after).map(Cut::After))
 }
 
 fn joined(values: &[String]) -> Option<String> {
@@ -51,17 +70,31 @@ impl TargetFlags {
             attrs: joined(&self.mattr),
             run_pass: joined(&passes.run_pass),
             passes: passes.passes.clone(),
-            ..LlcFlags::default()
+            abi: self.target_abi.clone(),
+            start: cut(&passes.start_before, &passes.start_after),
+            stop: cut(&passes.stop_before, &passes.stop_after),
+            options: Vec::new(),
         }
     }
 
-    /// The dialect that the user asked for, if any.
-    pub fn llvm(&self, llc: Option<&Arc<Llc>>) -> Option<u32> {
-        llc.map(|llc| llc.major()).or(self.llvm)
+    /// The release that the user asked for, if any.
+    pub fn release(&self, llc: Option<&Arc<Llc>>) -> Option<Release> {
+        llc.map(|llc| llc.release()).or(self.llvm.map(Release::from))
+    }
+
+    pub fn loader(
+        &self,
+        passes: &PassFlags,
+        options: &LlcOptions,
+        llc: Option<&Arc<Llc>>,
+        states: &StateFlags,
+    ) -> Loader {
+        let flags = LlcFlags { options: options.options(), ..self.with(passes) };
+        Loader { flags, release: self.release(llc), llc: llc.cloned(), states: states.states() }
     }
 
     pub fn read(&self, path: &Path, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Result<CaseFile> {
-        let file = CaseFile::read(path, &self.with(passes), self.llvm(llc))?;
+        let file = CaseFile::read(path, &self.with(passes), self.release(llc))?;
         self.note_doubts(file.target);
         Ok(file)
     }
@@ -74,6 +107,13 @@ impl TargetFlags {
                 "there are no {arch} tables for LLVM {wanted}, so those of LLVM {used} are used; `mirsmith target import` builds exact ones"
             ));
         }
+        let misfits = crate::isa::misfits(target);
+        if let Some(first) = misfits.first() {
+            note_once(format!(
+                "{} opcodes, such as {first}, have other operands in this LLVM than mirsmith knows, so they are not modelled",
+                misfits.len()
+            ));
+        }
         let features =
             self.mattr.iter().flat_map(|list| list.split(',')).map(|word| word.trim_start_matches(['+', '-']));
         for feature in features.filter(|feature| !feature.is_empty() && !target.knows_feature(feature)) {
@@ -81,33 +121,19 @@ impl TargetFlags {
         }
     }
 
-    pub fn selection(&self, passes: &PassFlags, llc: Option<&Arc<Llc>>) -> Selection {
-        let flags = self.with(passes);
-        let llvm = self.llvm(llc).unwrap_or(DEFAULT_LLVM);
-        Selection {
-            passes: campaign::passes(&flags),
-            llc: llc.cloned(),
-            targets: TargetChoice { triple: flags.triple, cpu: flags.cpu, attrs: flags.attrs, llvm },
-        }
+    pub fn selection(&self, passes: &PassFlags, options: &LlcOptions, llc: Option<&Arc<Llc>>) -> Selection {
+        let flags = LlcFlags { options: options.options(), ..self.with(passes) };
+        let release = self.release(llc).unwrap_or(DEFAULT_LLVM.into());
+        Selection { choice: TargetChoice { flags, release }, llc: llc.cloned() }
     }
 }
 
-fn note_once(text: String) {
+pub(super) fn note_once(text: String) {
     static NOTED: Mutex<Vec<String>> = Mutex::new(Vec::new());
     let mut noted = NOTED.lock().unwrap_or_else(PoisonError::into_inner);
     if !noted.contains(&text) {
         output::note(&text);
         noted.push(text);
-    }
-}
-
-pub(super) fn note_unknown_stage(job: &Job) {
-    if job.phase.is_none() {
-        note_once(format!(
-            "`{}` is not in llc's pipeline for {}, so it gets SSA functions. If it is meant for a later stage, its findings are false",
-            job.aim,
-            job.arch().name()
-        ));
     }
 }
 
@@ -123,15 +149,35 @@ pub(super) struct LlcOptions {
     /// How much memory one llc process may use
     #[arg(long, value_name = "MIB", default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
     llc_memory: u32,
+    /// A flag for llc. Any flag that mirsmith does not have is one, such as -O0; give its value after `=`
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    llc_flag: Vec<String>,
 }
 
 impl LlcOptions {
     pub fn open(&self, program: &Path, cancel: &Cancel) -> Result<Arc<Llc>> {
-        Ok(Arc::new(Llc::open(
-            program,
-            LlcLimits { time: self.llc_timeout, memory: u64::from(self.llc_memory) << 20 },
-            cancel,
-        )?))
+        let limits = LlcLimits { time: self.llc_timeout, memory: u64::from(self.llc_memory) << 20 };
+        let mut llc = Llc::open(program, limits, cancel)?;
+        llc.choose_tables(&mut note_once);
+        Ok(Arc::new(llc))
+    }
+
+    /// The value of `--against`.
+    pub fn open_other(&self, name: &Path, cancel: &Cancel) -> Result<Other> {
+        Ok(if matches!(name.to_str(), Some("built-in" | "builtin")) {
+            Other::BuiltIn
+        } else {
+            Other::Llc(self.open(name, cancel)?)
+        })
+    }
+
+    /// The flags for llc, without those that only choose its output.
+    pub fn options(&self) -> Vec<String> {
+        LlcFlags::from_words(self.llc_flag.iter().map(String::as_str)).options
+    }
+
+    pub fn programs(&self) -> &[PathBuf] {
+        &self.llc
     }
 
     /// The llc under test, if any, then the further ones.
@@ -153,6 +199,11 @@ pub(super) fn duration(text: &str) -> std::result::Result<Duration, String> {
     let duration =
         seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).filter(|duration| !duration.is_zero());
     duration.ok_or_else(|| "expected a time such as 60s, 5m or 2h".into())
+}
+
+pub(super) fn percent(text: &str) -> std::result::Result<f64, String> {
+    let number = text.trim_end_matches('%').parse::<f64>().ok().filter(|number| (0.0..=100.0).contains(number));
+    number.ok_or_else(|| "expected a number from 0 to 100".into())
 }
 
 pub(super) fn vlen(text: &str) -> std::result::Result<u32, String> {

@@ -1,18 +1,16 @@
 //! `mirsmith fuzz`.
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use super::Result;
 use super::flags::{self, LlcOptions, PassFlags, TargetFlags};
-use super::results::ResultFlags;
-use super::{Result, check, output};
-use crate::campaign::{self, Campaign, Job, Seed, Shard, Source};
+use super::output::{self, counted};
+use super::results::{Command, ResultFlags, Task};
+use crate::campaign::{Campaign, Job, Loader, Seeds, Shard, Source};
 use crate::generate::Shape;
-use crate::interp::Settings;
-use crate::llvm::Llc;
-use crate::verify::{self, Rules};
+use crate::subjects::counterpart;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +38,7 @@ pub(super) struct Args {
     /// RISC-V's vector length in bits
     #[arg(long, value_name = "BITS", default_value_t = 128, value_parser = flags::vlen)]
     vlen: u32,
-    /// Also mutate the functions of the .mir files under this folder
+    /// Also mutate the functions of the .mir and .ll files under this folder
     #[arg(long, value_name = "DIR")]
     seeds: Vec<PathBuf>,
     /// Compare the outputs with those of `built-in` or of another llc
@@ -62,14 +60,17 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result {
     let cancel = super::cancel_on_interrupt()?;
     let llcs = args.llc.open_all(&cancel)?;
-    let selection = args.target.selection(&args.passes, llcs.first());
+    let selection = args.target.selection(&args.passes, &args.llc, llcs.first());
     let mut jobs = selection.jobs()?;
     let mut against = Vec::new();
     if let Some(other) = &args.against {
-        let other = check::Other::open(other, &args.llc, &cancel)?;
-        let counterpart =
-            |job: &Job| other.counterpart(&job.variants[0].subject, job.variants[0].target).map(|pair| pair.0);
-        if selection.passes.is_none() {
+        let other = args.llc.open_other(other, &cancel)?;
+        let counterpart = |job: &Job| -> Result<_> {
+            let (subject, target) = (other.counterpart(&job.variants[0].subject)?, job.variants[0].target);
+            subject.accepts(subject.llc().map_or(Ok(target), |llc| counterpart(target, llc))?)?;
+            Ok(subject)
+        };
+        if selection.passes().is_none() {
             jobs.retain(|job| counterpart(job).is_ok());
         }
         against = jobs.iter().map(|job| counterpart(job).map(Some)).collect::<Result<_>>()?;
@@ -77,79 +78,61 @@ pub(super) fn run(args: Args) -> Result {
     if jobs.is_empty() {
         return Err("the two subjects have no pass in common".into());
     }
-    for job in &jobs {
-        args.target.note_doubts(job.variants[0].target);
-        flags::note_unknown_stage(job);
-    }
 
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 32);
-    let seeds = read_seeds(&args, &jobs, llcs.first())?.into();
-    let source = Source { seed, shape: args.shape, vlen: args.vlen, seeds };
+    let loader = Loader { release: args.target.release(llcs.first()), llc: llcs.first().cloned(), ..Loader::default() };
+    let seeds = args.seeds.iter().map(|folder| read_seeds(folder, &loader, &jobs)).collect::<Result<Vec<_>>>()?;
+    let source = Source {
+        seed,
+        shape: args.shape,
+        vlen: args.vlen,
+        seeds: seeds.into_iter().flat_map(|seeds| seeds.usable).collect(),
+    };
     let default_time = Duration::from_secs(if llcs.is_empty() { 10 } else { 60 });
     let time = args.time.or(args.count.is_none().then_some(default_time));
-    let setup = args.results.setup(&args.llc, &llcs, &cancel)?;
+    let task = Task { command: Command::Fuzz, inputs: &args.seeds, target: &args.target };
+    let setup = args.results.setup(&task, &args.llc, &llcs, &cancel)?;
     let subject = llcs.first().map_or("built in".into(), |llc| format!("{}, LLVM {}", llc.name(), llc.version()));
     let passes = if jobs.iter().all(|job| job.name == jobs[0].name) {
         jobs[0].name.clone()
     } else {
         format!("{} passes", jobs.len())
     };
-    output::status(format_args!(
-        "fuzzing {passes} ({subject}) with --seed {seed}, into {}",
-        setup.folder.path().display()
-    ));
+    for folder in setup.folder.iter() {
+        output::status(format_args!(
+            "fuzzing {passes} ({subject}) with --seed {seed}, into {}",
+            folder.path().display()
+        ));
+    }
 
-    let campaign =
-        Campaign { jobs, source, count: args.count, time, shard: args.shard.unwrap_or(Shard::WHOLE), against };
-    args.results.report(&setup, |observer| {
-        let summary = campaign.run(&setup, observer)?;
-        let missed = campaign.jobs.len().saturating_sub(summary.passes.len());
+    let (count, shard, min_compared) = (args.count, args.shard, args.results.min_compared);
+    let campaign = Campaign { jobs, source, count, time, shard, min_compared, against };
+    args.results.report(&task, &setup, |observer| {
+        let results = campaign.run(&setup, observer)?;
+        let (missed, all) = (campaign.jobs.len().saturating_sub(results.summary.passes.len()), campaign.jobs.len());
         if missed > 0 && args.shard.is_none() {
-            output::note(format_args!(
-                "the campaign ended before it reached {missed} of {} passes",
-                campaign.jobs.len()
-            ));
+            output::note(format_args!("the campaign ended before it reached {missed} of {all} passes"));
         }
-        Ok(summary)
+        Ok(results)
     })
 }
 
-/// The functions that verify and suit a job. A test suite has many files for other backends, so those are only counted.
-fn read_seeds(args: &Args, jobs: &[Job], llc: Option<&Arc<Llc>>) -> Result<Vec<Seed>> {
-    let mut seeds = Vec::new();
-    for folder in &args.seeds {
-        let files = campaign::mir_files(folder)?;
-        let (before, mut functions) = (seeds.len(), 0);
-        let read = |path: &Path| {
-            let file = campaign::CaseFile::read(path, &Default::default(), args.target.llvm(llc))?;
-            let passes = campaign::passes(&file.flags).map(|passes| passes.name().to_owned());
-            let seed = move |case| Seed { case, passes: passes.clone() };
-            file.cases(Settings::default()).map(|cases| cases.into_iter().map(seed))
-        };
-        let is_usable = |seed: &Seed| {
-            jobs.iter().any(|job| seed.suits(job)) && verify::verify(&seed.case.function, Rules::Llvm).is_empty()
-        };
-        let (mut skipped, mut first_error) = (0, None);
-        for path in &files {
-            match read(path) {
-                Ok(found) => seeds.extend(found.inspect(|_| functions += 1).filter(is_usable)),
-                Err(error) => (skipped, first_error) = (skipped + 1, first_error.or(Some(error))),
-            }
-        }
-        if let Some(error) = first_error {
-            output::note(format_args!(
-                "{skipped} of {} under {} cannot be read, such as {error}",
-                output::counted(files.len(), "file"),
-                folder.display()
-            ));
-        }
-        let (used, folder) = (seeds.len() - before, folder.display());
-        if used == 0 {
-            return Err(
-                format!("{folder}: no function there verifies and suits the target and the stage of the pass").into()
-            );
-        }
-        output::status(format_args!("{used} of {} under {folder} are seeds", output::counted(functions, "function")));
+fn read_seeds(folder: &std::path::Path, loader: &Loader, jobs: &[Job]) -> Result<Seeds> {
+    let seeds = Seeds::read(folder, loader, jobs)?;
+    let folder = folder.display();
+    if let Some(error) = seeds.errors.first() {
+        let (unread, files) = (seeds.errors.len(), counted(seeds.files, "file"));
+        output::note(format_args!("{unread} of {files} under {folder} cannot be read, such as {error}"));
     }
+    if seeds.usable.is_empty() {
+        return Err(
+            format!("{folder}: no function there verifies and suits the target and the stage of the pass").into()
+        );
+    }
+    output::status(format_args!(
+        "{} of {} under {folder} are seeds",
+        seeds.usable.len(),
+        counted(seeds.functions, "function")
+    ));
     Ok(seeds)
 }

@@ -31,16 +31,15 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result {
     let llcs = args.llc.open_all(&super::cancel_on_interrupt()?)?;
-    let selection = args.target.selection(&args.passes, llcs.first());
+    let selection = args.target.selection(&args.passes, &args.llc, llcs.first());
     // With an llc, the functions are carried to a later pass as in a campaign.
-    let job = if llcs.is_empty() || selection.passes.is_none() {
+    let job = if llcs.is_empty() || selection.passes().is_none() {
         selection.generator_job()?
     } else {
         selection.jobs()?.remove(0)
     };
     let variant = &job.variants[0];
     args.target.note_doubts(variant.target);
-    flags::note_unknown_stage(&job);
     if llcs.is_empty() && campaign::built_in(&job.name).is_err() {
         output::note(format_args!(
             "`{}` is not built in, so these are SSA functions; --llc carries them to a later pass",

@@ -1,6 +1,7 @@
 //! The `mirsmith` command. Not a library interface.
 
 mod check;
+mod closing;
 mod equiv;
 mod flags;
 mod fuzz;
@@ -15,10 +16,12 @@ mod results;
 mod run;
 mod show;
 mod spelling;
+mod terminal;
 mod triage;
 mod verify;
 
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -34,8 +37,8 @@ enum Exit {
 }
 
 impl Exit {
-    fn of(has_finding: bool, has_compared: bool) -> Exit {
-        match (has_finding, has_compared) {
+    fn of(has_finding: bool, is_assured: bool) -> Exit {
+        match (has_finding, is_assured) {
             (true, _) => Exit::Finding,
             (false, true) => Exit::Clean,
             (false, false) => Exit::Inconclusive,
@@ -50,11 +53,12 @@ const EXAMPLES: &str = "\
 Examples:
   mirsmith fuzz                                  a short campaign on the built-in passes
   mirsmith fuzz --llc llc-22 -run-pass=riscv-vector-peephole --time 60s
-  mirsmith check --llc build/bin/llc test.mir    the pass and target come from the RUN line
+  mirsmith check --llc llc-22 program.ll         which pass breaks a function?
+  mirsmith check --llc build/bin/llc llvm/test/CodeGen/RISCV
   mirsmith reduce --llc llc-22 -run-pass=machine-cse crash.mir
 
-Flags take one dash or two, and `=` or a space.
-Exit codes: 0 clean, 1 a finding, 2 bad usage or unreadable input, 3 nothing could be compared.";
+Flags take one dash or two, and `=` or a space. With --llc, any other flag goes to llc.
+Exit codes: 0 clean, 1 a finding, 2 bad usage or unreadable input, 3 no finding, but not all was checked.";
 
 /// Finds wrong code in LLVM's AMDGPU and RISC-V machine passes
 #[derive(Parser)]
@@ -62,6 +66,9 @@ Exit codes: 0 clean, 1 a finding, 2 bad usage or unreadable input, 3 nothing cou
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Print each llc command that is run
+    #[arg(short = 'v', global = true)]
+    logs_commands: bool,
 }
 
 #[derive(Subcommand)]
@@ -94,9 +101,12 @@ enum TargetCommand {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     let cli = Cli::parse_from(spelling::with_double_dashes(&Cli::command(), std::env::args_os()));
+    if cli.logs_commands {
+        env_logger::Builder::new().filter_level(log::LevelFilter::Info).format_target(false).format_level(false).init();
+    }
     let exit = dispatch(cli.command).unwrap_or_else(|error| {
         output::error(&error);
-        Exit::Error
+        if INTERRUPTED.load(Ordering::Relaxed) { Exit::Inconclusive } else { Exit::Error }
     });
     ExitCode::from(exit as u8)
 }
@@ -123,17 +133,20 @@ fn dispatch(command: Command) -> Result {
     }
 }
 
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
 /// A token that Ctrl-C and SIGTERM set. Commands that start children call this once, so that they end them.
 fn cancel_on_interrupt() -> Result<Cancel> {
     let cancel = Cancel::default();
     let token = cancel.clone();
     let mut signals = 0;
     ctrlc::set_handler(move || {
+        INTERRUPTED.store(true, Ordering::Relaxed);
         token.request();
         signals += 1;
         // A user who insists may be stuck on a terminal's input.
         if signals == 3 {
-            std::process::exit(Exit::Error as i32);
+            std::process::exit(Exit::Inconclusive as i32);
         }
     })?;
     Ok(cancel)

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::flags::{PassFlags, TargetFlags};
 use super::{Exit, Result, output, verify};
+use crate::files;
 use crate::interp::Settings;
-use crate::oracle::Subject;
+use crate::passes::Pipeline;
 use crate::verify::Rules;
 
 /// Run built-in passes and print the MIR. -run-pass=none only reads and prints
@@ -34,12 +35,13 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result {
     let mut file = args.target.read(&args.file, &args.passes, None)?;
     let subject = file.subject(None)?;
-    let only_prints = matches!(&subject, Subject::BuiltIn(_, pipeline) if pipeline.arch().is_none());
+    let pipeline = Pipeline::parse(&subject.name()).ok();
+    let only_prints = pipeline.as_ref().is_some_and(|pipeline| pipeline.arch().is_none());
     if !only_prints && !verify::report(&file, Rules::Llvm) {
         return Ok(Exit::Finding);
     }
     let name = file.name.clone();
-    if let Subject::BuiltIn(_, pipeline) = &subject {
+    if let Some(pipeline) = &pipeline {
         for function in &mut file.module.functions {
             pipeline.run(function).map_err(|error| format!("{name}: {}: {error}", function.name()))?;
         }
@@ -56,8 +58,7 @@ pub(super) fn run(args: Args) -> Result {
     if args.output == Path::new("-") {
         output::data(&text)?;
     } else {
-        std::fs::write(&args.output, text)
-            .map_err(|error| format!("cannot write {}: {error}", args.output.display()))?;
+        files::write(&args.output, text).map_err(|error| format!("cannot write {}: {error}", args.output.display()))?;
     }
     Ok(Exit::Clean)
 }

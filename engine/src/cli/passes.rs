@@ -2,8 +2,9 @@
 
 use super::flags::{LlcOptions, PassFlags, TargetFlags};
 use super::{Exit, Result, output};
-use crate::oracle::Subject;
+use crate::llvm::LlcPasses;
 use crate::passes::BUILT_IN;
+use crate::subjects::REMAT;
 
 /// List what can be fuzzed: the built-in passes, or those of an llc
 #[derive(clap::Args)]
@@ -17,14 +18,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result {
     let llcs = args.llc.open_all(&super::cancel_on_interrupt()?)?;
-    let mut jobs = args.target.selection(&PassFlags::default(), llcs.first()).jobs()?;
+    let mut jobs = args.target.selection(&PassFlags::default(), &args.llc, llcs.first()).jobs()?;
     jobs.sort_by_key(|job| job.arch().name());
     for job in jobs {
         let variant = &job.variants[0];
-        let about = match &variant.subject {
-            Subject::Remat => "Rematerializes registers and rolls back, under generated operation sequences",
-            Subject::BuiltIn(..) => BUILT_IN.iter().find(|pass| pass.name == job.name).map_or("", |pass| pass.summary),
-            _ if variant.bisect.is_some() => "every pass at once; a failure is bisected",
+        let about = match variant.subject.llc() {
+            None if job.name == REMAT => "Rematerializes registers and rolls back, under generated operation sequences",
+            None => BUILT_IN.iter().find(|pass| pass.name == job.name).map_or("", |pass| pass.summary),
+            _ if job.name == LlcPasses::PIPELINE => "every pass at once; a failure is bisected",
             _ if variant.carry.is_some() => "generated functions, carried here by llc's pipeline",
             _ => "generated functions",
         };

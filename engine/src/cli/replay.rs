@@ -41,7 +41,7 @@ pub(super) fn run(args: Args) -> Result {
                 .map(|program| args.llc.open(program, &cancel))
                 .transpose();
             let fate = match own {
-                Ok(own) => finding.replay(llcs.first().or(own.as_ref()))?,
+                Ok(own) => finding.replay(llcs.first().or(own.as_ref()), &args.llc.options())?,
                 Err(error) => Recurrence::CouldNotTell(error.to_string()),
             };
             let (count, text) = match &fate {
@@ -55,5 +55,5 @@ pub(super) fn run(args: Args) -> Result {
         }
     }
     output::line(format_args!("{failing} still failing, {fixed} fixed, {unknown} unknown"));
-    Ok(Exit::of(failing > 0, fixed > 0 || unknown == 0))
+    Ok(Exit::of(failing > 0, unknown == 0))
 }

@@ -1,73 +1,102 @@
 //! Failures, for a person at a terminal.
 
-use similar::ChangeTag;
-
 use super::output::{self, ADDED, BAD, GOOD, NOTE, REMOVED, styled};
 use crate::interp::Witness;
-use crate::mir::Function;
+use crate::llvm::Stage;
 use crate::mir::text::diff_lines;
-use crate::oracle::{Case, Cause, Status, Verdict};
+use crate::oracle::{self, Excerpt, Reduced};
 
 const CONTEXT_LINES: usize = 12;
 const DETAIL_LINES: usize = 24;
+/// A function of up to this many instructions is shown whole.
+const SMALL_FUNCTION: usize = 24;
+const DIFF_LINES: usize = 120;
 
-/// The verdict on the function at `place`, and for a failure all that shows it.
-pub(super) fn verdict(place: &str, case: &Case, verdict: &Verdict) {
-    match &verdict.status {
-        Status::Compared => output::line(format_args!(
-            "{place}: {}{}",
-            styled(GOOD, "ok"),
-            if verdict.rewritten.is_some() { "" } else { " (unchanged)" }
-        )),
-        Status::Rejected(why) => output::line(format_args!("{place}: {}: {why}", styled(NOTE, "rejected"))),
-        Status::Inconclusive(why) => output::line(format_args!("{place}: {}: {why}", styled(NOTE, "inconclusive"))),
-        Status::Failed(failure) => {
-            let cause = Cause::of(case, verdict).map_or(String::new(), |cause| cause.to_string());
-            output::line(format_args!("{place}: {}: {cause}", styled(BAD, failure.kind)));
-            verdict.rewritten.iter().for_each(|after| diff(&case.function, after));
-            failure.witness.as_deref().into_iter().for_each(witness);
-            detail(&failure.detail);
+/// A function on which no oracle failed. `obstacle` is why it was not checked.
+pub(super) fn sound(place: &str, is_changed: bool, obstacle: Option<String>) {
+    let verdict = match obstacle {
+        None => styled(GOOD, "ok") + if is_changed { "" } else { " (unchanged)" },
+        Some(why) => format!("{}: {why}", styled(NOTE, "inconclusive")),
+    };
+    output::line(format_args!("{place}: {verdict}"));
+}
+
+/// The pass, the function and the first wrong value, and then all that shows the failure.
+pub(super) fn failure(place: &str, stage: Option<&Stage>, Reduced { case, verdict, cause }: &Reduced, in_full: bool) {
+    let instance =
+        |stage: &Stage| if stage.instance == 0 { String::new() } else { format!(" (instance {})", stage.instance) };
+    let pass = stage.map_or(String::new(), |stage| format!("in {}{}: ", stage.pass, instance(stage)));
+    output::line(format_args!("{place}: {}: {pass}{cause}", styled(BAD, cause.kind)));
+    let Some(failure) = verdict.failure().filter(|_| in_full) else { return };
+    let witness = failure.witness.as_deref();
+    witness.into_iter().for_each(first_difference);
+    match (verdict.rewritten.as_deref(), witness) {
+        (Some(after), Some(witness)) if case.function.all_insts().count() > SMALL_FUNCTION => {
+            excerpt(&oracle::excerpt(&case.function, after, witness));
         }
+        (Some(after), _) => text_diff(&case.function.to_string(), &after.to_string()),
+        (None, _) => {}
+    }
+    witness.into_iter().for_each(witness_state);
+    detail(&failure.detail);
+}
+
+fn excerpt(Excerpt { hunks, left_out }: &Excerpt) {
+    print_hunks(hunks);
+    if *left_out > 0 {
+        output::line(format_args!("   ({} that the pass also edits play no part)", output::counted(*left_out, "line")));
     }
 }
 
-pub(super) fn diff(before: &Function, after: &Function) {
-    let (before, after) = (before.to_string(), after.to_string());
-    text_diff(&before, &after);
+/// Each line starts with `-`, `+` or a space.
+fn print_hunks(hunks: &[Vec<String>]) {
+    let gap = |index| if index == 0 { "" } else { "   ..." };
+    let mut lines = hunks
+        .iter()
+        .enumerate()
+        .flat_map(|(index, hunk)| [gap(index)].into_iter().chain(hunk.iter().map(String::as_str)));
+    for line in lines.by_ref().take(DIFF_LINES) {
+        output::line(match line.bytes().next() {
+            Some(b'-') => styled(REMOVED, line),
+            Some(b'+') => styled(ADDED, line),
+            _ => line.to_owned(),
+        });
+    }
+    if lines.next().is_some() {
+        output::line("   ... and more; `mirsmith reduce` makes the function small");
+    }
 }
 
 /// The bodies of two printed functions, as a unified diff.
 pub(super) fn text_diff(before: &str, after: &str) {
     let [old, new] = [before, after].map(|text| crate::campaign::body(text).lines().collect::<Vec<_>>());
-    for (index, group) in similar::group_diff_ops(diff_lines(&old, &new), CONTEXT_LINES).iter().enumerate() {
-        output::line(if index == 0 { "" } else { "   ..." });
-        for change in group.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
-            let line = change.value().trim_end();
-            output::line(match change.tag() {
-                ChangeTag::Equal => format!(" {line}"),
-                ChangeTag::Delete => styled(REMOVED, format_args!("-{line}")),
-                ChangeTag::Insert => styled(ADDED, format_args!("+{line}")),
-            });
-        }
-    }
+    let hunk = |group: &Vec<similar::DiffOp>| {
+        let changes = group.iter().flat_map(|operation| operation.iter_changes(&old, &new));
+        changes.map(|change| format!("{}{}", change.tag(), change.value().trim_end())).collect()
+    };
+    print_hunks(&similar::group_diff_ops(diff_lines(&old, &new), CONTEXT_LINES).iter().map(hunk).collect::<Vec<_>>());
 }
 
 pub(super) fn start_state(start: &[(String, String)]) {
     start.iter().for_each(|(register, value)| output::line(format_args!("    {register} = {value}")));
 }
 
-pub(super) fn witness(witness: &Witness) {
+pub(super) fn first_difference(witness: &Witness) {
+    if let Some(first) = witness.differences.first() {
+        output::line(format_args!(
+            "  first difference, in {}:\n    before: {}\n    after:  {}",
+            first.place, first.before, first.after
+        ));
+    }
+}
+
+pub(super) fn witness_state(witness: &Witness) {
     output::line(format_args!(
         "\n  start state {} of seed {} (memory is filled from the seed):",
         witness.state, witness.settings.seed
     ));
     start_state(&witness.start);
-    if let Some(first) = witness.differences.first() {
-        output::line(format_args!(
-            "  first difference, in {}:\n    before: {}\n    after:  {}\n",
-            first.place, first.before, first.after
-        ));
-    }
+    output::line("");
 }
 
 /// The telling part of what llc or the verifier said: not its dump of the function, nor the stack of a verifier error.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::Result;
 use super::flags::{LlcOptions, PassFlags, StateFlags, TargetFlags};
-use super::results::ResultFlags;
-use crate::campaign::Triage;
+use super::results::{Command, ResultFlags, Task};
+use crate::campaign::{FileRun, Purpose};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -17,7 +17,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// .mir files, libFuzzer artifacts and result folders, or folders that hold them
+    /// .mir, .ll and .bc files, libFuzzer artifacts and result folders, or folders that hold them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -36,18 +36,12 @@ pub(super) fn run(args: Args) -> Result {
     let cancel = super::cancel_on_interrupt()?;
     let llcs = args.llc.open_all(&cancel)?;
     for path in &args.paths {
-        let real = path.canonicalize().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        if args.results.out.as_ref().is_some_and(|out| out.canonicalize().is_ok_and(|out| out == real)) {
-            return Err(format!("--out {} is also an input; name another folder", path.display()).into());
-        }
+        path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     }
-    let setup = args.results.setup(&args.llc, &llcs, &cancel)?;
-    let triage = Triage {
-        paths: args.paths,
-        flags: args.target.with(&args.passes),
-        llvm: args.target.llvm(llcs.first()),
-        llc: llcs.first().cloned(),
-        states: args.states.states(),
-    };
-    args.results.report(&setup, |observer| triage.run(&setup, observer))
+    let loader = args.target.loader(&args.passes, &args.llc, llcs.first(), &args.states);
+    let task = Task { command: Command::Triage, inputs: &args.paths, target: &args.target };
+    let setup = args.results.setup(&task, &args.llc, &llcs, &cancel)?;
+    let (paths, min_compared) = (args.paths.clone(), args.results.min_compared);
+    let files = FileRun { paths, loader, purpose: Purpose::Triage, others: Vec::new(), shard: None, min_compared };
+    args.results.report(&task, &setup, |observer| files.run(&setup, observer))
 }

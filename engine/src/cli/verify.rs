@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::flags::{PassFlags, TargetFlags};
-use super::output::{self, BAD, GOOD, counted, styled};
+use super::output::{self, BAD, GOOD, NOTE, counted, styled};
 use super::{Exit, Result};
 use crate::campaign::CaseFile;
-use crate::verify::{Rules, verify};
+use crate::oracle::other_release;
+use crate::verify::{Rules, skips, verify};
 
 /// Check that functions are well formed
 #[derive(clap::Args)]
@@ -27,14 +28,24 @@ pub(super) fn run(args: Args) -> Result {
     for path in &args.files {
         match args.target.read(path, &PassFlags::default(), None) {
             Ok(file) if report(&file, if args.strict { Rules::Strict } else { Rules::Llvm }) => {
-                output::line(format_args!(
-                    "{}: {} ({})",
-                    file.name,
-                    styled(GOOD, "ok"),
-                    counted(file.module.functions.len(), "function")
-                ));
+                let functions = &file.module.functions;
+                let skipped: Vec<_> =
+                    functions.iter().filter_map(|function| Some((function.name(), skips(function)?))).collect();
+                for (name, why) in &skipped {
+                    output::line(format_args!("{}: {name}: {}: {why}", file.name, styled(NOTE, "skipped")));
+                }
+                if skipped.is_empty() {
+                    output::line(format_args!(
+                        "{}: {} ({})",
+                        file.name,
+                        styled(GOOD, "ok"),
+                        counted(functions.len(), "function")
+                    ));
+                } else if exit == Exit::Clean {
+                    exit = Exit::Inconclusive;
+                }
             }
-            Ok(_) if exit == Exit::Clean => exit = Exit::Finding,
+            Ok(_) if exit != Exit::Error => exit = Exit::Finding,
             Ok(_) => {}
             Err(error) => {
                 output::error(error);
@@ -59,6 +70,9 @@ pub(super) fn report(file: &CaseFile, rules: Rules) -> bool {
             ));
             clean = false;
         }
+    }
+    if let Some(foreign) = (!clean).then(|| other_release(&file.text, file.target)).flatten() {
+        output::note(format_args!("{}:{foreign}", file.name));
     }
     if !clean && file.flags.triple.is_none() && file.flags.cpu.is_none() {
         let assumed = file.target.llc_flags().join(" ");

@@ -58,17 +58,6 @@ pub(crate) enum Form {
     Lowered,
 }
 
-impl Form {
-    /// The form that `pass` gets, or from which llc's pipeline can reach it.
-    pub fn for_pass(pass: &str) -> Form {
-        match pass {
-            "si-fix-sgpr-copies" | "si-i1-copies" => Form::Selected,
-            "si-optimize-exec-masking-pre-ra" => Form::Lowered,
-            _ => Form::Ssa,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Recipe<'a> {
     pub target: Target,

@@ -1,39 +1,21 @@
 //! What an llc that did not succeed says about the reason.
 
+use std::os::unix::process::ExitStatusExt;
+
+use super::abort::{Abort, Death, Frame};
 use super::process::End;
 
 /// How much of llc's error output is kept with a finding.
 const MAX_LOG_LINES: usize = 400;
-/// How many named frames identify a crash.
+/// How many frames identify a crash.
 const FRAMES: usize = 3;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum AbortKind {
-    Verifier,
-    Crash,
-    Hang,
-}
-
-/// A failure that ended the process.
-#[derive(Clone, Debug)]
-pub(crate) struct Abort {
-    pub kind: AbortKind,
-    /// The verifier's rule, the assertion or the top of the stack: the same for every function that fails so.
-    pub cause: String,
-    pub log: String,
-}
-
-pub(super) enum Reason {
-    /// llc printed an error and left in good order.
-    Refused(String),
-    Abort(Abort),
-}
+const VERIFIER_MARK: &str = "*** Bad machine code: ";
 
 pub(super) struct Diagnosis<'a> {
-    pub reason: Reason,
+    pub abort: Abort,
     /// The function that llc names.
     pub function: Option<&'a str>,
-    /// The line of the input that llc names.
+    /// The line of the input that llc's reader names.
     pub line: Option<usize>,
     /// Whether passes were surely running, so that all functions were read and the earlier ones survived.
     pub in_pass: bool,
@@ -42,116 +24,166 @@ pub(super) struct Diagnosis<'a> {
 pub(super) fn describe_end(end: End) -> String {
     match end {
         End::Exited(status) => status.to_string(),
-        End::OutOfTime => "over its time limit".into(),
-        End::OutOfMemory => "over its memory limit".into(),
-        End::TooMuchOutput => "floods its output".into(),
+        End::OutOfTime => Death::OutOfTime.to_string(),
+        End::OutOfMemory => Death::OutOfMemory.to_string(),
+        End::TooMuchOutput => Death::Flood.to_string(),
         End::Cancelled => "interrupted".into(),
     }
 }
 
+fn after<'a>(stderr: &'a str, prefix: &str) -> Option<&'a str> {
+    stderr.lines().find_map(|line| line.split_once(prefix)).map(|parts| parts.1.trim())
+}
+
 pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
-    let after = |prefix: &str| stderr.lines().find_map(|line| line.split_once(prefix)).map(|parts| parts.1.trim());
     let running = stderr.lines().rfind(|line| line.contains("Running pass") && line.contains(" on function "));
-    let function = after("- function:")
-        .or_else(|| Some(running?.rsplit_once(" on function ")?.1.trim_matches(['\'', '"', '@', '.'])));
-    let abort = |kind, cause| {
-        let log = stderr.lines().take(MAX_LOG_LINES).flat_map(|line| [line, "\n"]).collect();
-        Reason::Abort(Abort { kind, cause, log })
+    let in_error = after(stderr, "error: ").and_then(function_in);
+    let function = after(stderr, "- function:")
+        .or_else(|| Some(running?.rsplit_once(" on function ")?.1.trim_end_matches('.').trim_matches(['\'', '"', '@'])))
+        .or(in_error)
+        .or_else(|| after(stderr, "LLVM ERROR: ").and_then(function_in));
+    let death = match end {
+        End::Exited(status) => stated(stderr, status.code() == Some(1)).unwrap_or_else(|| match status.code() {
+            None => Death::Signal(status.signal().unwrap_or(0)),
+            // A wrapper script turns a signal into a code.
+            Some(code @ 129..160) => Death::Signal(code - 128),
+            Some(code) => Death::Exit { code, said: general(stderr.lines().next().unwrap_or_default()) },
+        }),
+        End::OutOfMemory => Death::OutOfMemory,
+        End::TooMuchOutput => Death::Flood,
+        End::OutOfTime | End::Cancelled => Death::OutOfTime,
     };
-    let error = after("error: ").filter(|_| matches!(end, End::Exited(status) if status.code() == Some(1)));
-    let reason = if let Some(rule) = after("*** Bad machine code: ") {
-        abort(AbortKind::Verifier, without_numbers(rule.trim_end_matches(['*', ' '])))
-    } else if !matches!(end, End::Exited(_)) {
-        abort(AbortKind::Hang, describe_end(end))
-    } else if let Some(error) = error.filter(|_| !stderr.contains("LLVM ERROR")) {
-        Reason::Refused(without_numbers(
-            error.split_once(": ").filter(|_| error.starts_with("<stdin>")).map_or(error, |parts| parts.1),
-        ))
-    } else {
-        // After a signal, which a wrapper script turns into a code, the first line is only LLVM's plea for a bug report.
-        let has_code = matches!(end, End::Exited(status) if status.code().is_some());
-        let said = stderr.lines().next().filter(|line| has_code && !line.starts_with("PLEASE submit"));
-        let said = said.map_or(String::new(), |line| format!(": {}", without_numbers(line)));
-        abort(AbortKind::Crash, crash_cause(stderr).unwrap_or_else(|| describe_end(end) + &said))
-    };
-    let line = after("error: <stdin>:").and_then(|rest| rest.split(':').next()?.parse().ok());
-    Diagnosis { reason, function, line, in_pass: running.is_some() || stderr.contains("\n# After ") }
+    let line = after(stderr, "<stdin>:").and_then(|rest| rest.split(':').next()?.parse().ok());
+    let in_pass = running.is_some() || in_error.is_some() || stderr.contains("\n# After ");
+    Diagnosis { abort: Abort::new(death, stderr), function, line, in_pass }
 }
 
-fn crash_cause(stderr: &str) -> Option<String> {
-    let stated = |line: &str| {
-        let assertion = line.find("Assertion ").map(|at| line[at..].to_owned());
-        let unreachable = || {
-            line.strip_prefix("UNREACHABLE executed")
-                .map(|at| format!("unreachable in {}", at.rsplit('/').next().unwrap_or(at)))
-        };
-        let sanitizer = || Some(line.split_once("Sanitizer: ")?.1.split(' ').next()?.to_owned());
-        assertion
-            .or_else(unreachable)
-            .or_else(sanitizer)
-            .or_else(|| line.strip_prefix("LLVM ERROR: ").map(str::to_owned))
-    };
-    stderr.lines().find_map(stated).map(|cause| without_numbers(&cause)).or_else(|| {
-        let frames = stderr
-            .lines()
-            .filter_map(frame_name)
-            .take_while(|name| !name.contains("MachineFunctionPass::") && !name.contains("PassManager"));
-        let frames: Vec<_> =
-            frames.filter(|name| name.contains("::") && !name.starts_with("llvm::sys::")).take(FRAMES).collect();
-        (!frames.is_empty()).then(|| format!("crash in {}", frames.join(" < ")))
-    })
+impl Abort {
+    fn new(death: Death, stderr: &str) -> Abort {
+        // The verifier prints the whole function before its complaint.
+        let complaint = stderr.lines().position(|line| line.starts_with(VERIFIER_MARK)).unwrap_or(0);
+        let lines = stderr.lines().skip(complaint.saturating_sub(MAX_LOG_LINES / 2)).take(MAX_LOG_LINES);
+        let frames = if death.needs_frames() { frames(stderr) } else { Vec::new() };
+        Abort { death, frames, log: lines.flat_map(|line| [line, "\n"]).collect() }
+    }
+
+    /// What a stored log tells. `otherwise` is how the process ended, which no log says.
+    pub fn from_log(log: &str, otherwise: Death) -> Abort {
+        Abort::new(stated(log, false).unwrap_or(otherwise), log)
+    }
 }
 
-/// The function in a line such as `6  libLLVM.so 0x00007f03 llvm::f(int) + 729`.
-fn frame_name(line: &str) -> Option<&str> {
-    line.split_whitespace().next()?.trim_start_matches('#').parse::<u32>().ok()?;
-    line.split_once(" 0x")?.1.split_once(' ')?.1.split('(').next()
+/// The reason that llc itself gives. `is_orderly` is whether it left as it does after an error.
+fn stated(stderr: &str, is_orderly: bool) -> Option<Death> {
+    if let Some(rule) = after(stderr, VERIFIER_MARK) {
+        return Some(Death::Verifier(rule.trim_end_matches(['*', ' ']).to_owned()));
+    }
+    let earlier_lines = std::iter::once("").chain(stderr.lines());
+    let fatal = stderr.lines().zip(earlier_lines).find_map(|(line, earlier)| {
+        if let Some((_, condition)) = line.split_once("Assertion ") {
+            Some(Death::Assertion(condition.to_owned()))
+        } else if let Some(place) = line.strip_prefix("UNREACHABLE executed") {
+            let file = place.rsplit(['/', ' ']).next()?.split([':', '!']).next()?;
+            Some(Death::Unreachable { message: earlier.to_owned(), file: file.to_owned() })
+        } else if let Some((_, report)) = line.split_once("Sanitizer: ") {
+            Some(Death::Sanitizer(report.split(' ').next()?.to_owned()))
+        } else {
+            line.strip_prefix("LLVM ERROR: ").map(|message| Death::Fatal(general(message)))
+        }
+    });
+    fatal.or_else(|| after(stderr, "error: ").filter(|_| is_orderly).map(|message| Death::Error(general(message))))
 }
 
-/// Register numbers, line numbers and addresses differ between hits of one cause.
-fn without_numbers(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if !c.is_ascii_digit() {
-            out.push(c);
-        } else if !out.ends_with('N') {
-            out.push('N');
+/// The name in `in function f void (): ...`, `... (in function: f)` or `... in function 'f'`.
+fn function_in(message: &str) -> Option<&str> {
+    let rest = message.split_once("in function")?.1.trim_start_matches([':', ' ', '\'']);
+    rest.split([' ', ')', '\'']).next().filter(|name| !name.is_empty())
+}
+
+/// `message` without what differs between hits of one bug: the place, the function, and numbers.
+fn general(message: &str) -> String {
+    let mut message = message;
+    while let Some((place, rest)) = message.split_once(": ")
+        && (place.starts_with("in function ") || !place.contains(' ') && (place.contains(':') || place == "error"))
+    {
+        message = rest;
+    }
+    let message = message.split("in function").next().unwrap_or(message).trim_end_matches([' ', '(']);
+    let mut out = String::with_capacity(message.len());
+    for word in message.split_inclusive(' ') {
+        let word = if word.starts_with("0x") { "0 " } else { word };
+        for c in word.chars() {
+            if !c.is_ascii_digit() {
+                out.push(c);
+            } else if !out.ends_with('N') {
+                out.push('N');
+            }
         }
     }
     out
 }
 
+/// The innermost frames between the signal and the pass manager.
+fn frames(stderr: &str) -> Vec<Frame> {
+    let is_libc = |line: &&str| line.contains("libc.so") || line.contains("libpthread");
+    let stack: Vec<_> = stderr.lines().filter(|line| frame(line).is_some()).collect();
+    let is_outer = |line: &&str| line.contains("MachineFunctionPass::") || line.contains("PassManager");
+    let stack = &stack[..stack.iter().position(is_outer).unwrap_or(stack.len())];
+    // The signal handler is called from the C library, and so is `abort`.
+    let inner = stack.iter().skip(stack.iter().position(is_libc).unwrap_or(0)).filter(|line| !is_libc(line));
+    let is_telling = |line: &&&str| !line.contains("llvm::sys::") && !line.contains("llvm_unreachable_internal");
+    inner.filter(is_telling).filter_map(|line| frame(line)).take(FRAMES).collect()
+}
+
+/// A line such as `6  libLLVM.so 0x00007f03 llvm::f(int) + 729`, which may lack the name.
+fn frame(line: &str) -> Option<Frame> {
+    line.split_whitespace().next()?.trim_start_matches('#').parse::<u32>().ok()?;
+    let rest = line.split_once(" 0x")?.1;
+    let (address, symbol) = rest.split_once(' ').unwrap_or((rest, ""));
+    let symbol = symbol.replace("(anonymous namespace)::", "");
+    Some(match symbol.split(['(', '+']).next()?.trim() {
+        "" => Frame::Offset((u64::from_str_radix(address, 16).ok()? % 4096) as u16),
+        name => Frame::Named(name.to_owned()),
+    })
+}
+
 #[cfg(test)]
 mod tests {
-    use std::os::unix::process::ExitStatusExt;
     use std::process::ExitStatus;
 
     use super::*;
 
     fn cause(raw_status: i32, stderr: &str) -> String {
-        match diagnose(End::Exited(ExitStatus::from_raw(raw_status)), stderr).reason {
-            Reason::Refused(why) => format!("refused: {why}"),
-            Reason::Abort(abort) => format!("{:?}: {}", abort.kind, abort.cause),
-        }
+        diagnose(End::Exited(ExitStatus::from_raw(raw_status)), stderr).abort.to_string()
     }
 
     #[test]
-    fn causes_do_not_depend_on_the_function() {
+    fn a_crash_is_known_by_its_frames_wherever_the_library_is_loaded() {
         let stack = "2.\tRunning pass 'P' on function '@f7'\n0  libLLVM.so 0x7f llvm::sys::PrintStackTrace(int) + 5\n\
-                     4  libLLVM.so 0x7f\n5  libLLVM.so 0x7f llvm::MachineOperand::setReg(llvm::Register) + 1\n\
+                     2  libLLVM.so 0x7fBASE4f4\n3  libc.so.6 0x7f050\n4  libLLVM.so 0x7fBASE1f5\n\
+                     5  libLLVM.so 0x7f llvm::MachineOperand::setReg(llvm::Register) + 1\n\
                      6  libLLVM.so 0x7f llvm::MachineFunctionPass::runOnFunction() + 7\n7  llc 0x55 llvm::other() + 1\n";
-        assert_eq!(cause(11, stack), "Crash: crash in llvm::MachineOperand::setReg");
+        for base in ["12", "ab"] {
+            assert_eq!(cause(11, &stack.replace("BASE", base)), "SIGSEGV in 0x...1f5 < llvm::MachineOperand::setReg");
+        }
         assert_eq!(diagnose(End::OutOfTime, stack).function, Some("f7"));
-        assert_eq!(
-            cause(6, "llc: a.cpp:12: void f(): Assertion `X < 4' failed.\n"),
-            "Crash: Assertion `X < N' failed."
-        );
-        assert_eq!(
-            cause(6, "*** Bad machine code: Too few operands ***\nLLVM ERROR: Found 2"),
-            "Verifier: Too few operands"
-        );
-        assert_eq!(cause(127 << 8, "llc: no libLLVM.so\n"), "Crash: exit status: 127: llc: no libLLVM.so");
-        assert_eq!(cause(139 << 8, "PLEASE submit a bug report\n"), "Crash: exit status: 139");
-        assert_eq!(cause(1 << 8, "error: <stdin>:17:14: unknown name 'X'\n"), "refused: unknown name 'X'");
+    }
+
+    #[test]
+    fn messages_do_not_depend_on_the_function_or_the_line() {
+        let rows = [
+            (6, "llc: a.cpp:12: void f(): Assertion `X < 4' failed.\n", "Assertion `X < 4' failed."),
+            (6, "no such operand\nUNREACHABLE executed at /src/A.cpp:10!\n", "unreachable in A.cpp: no such operand"),
+            (6, "*** Bad machine code: Too few operands ***\nLLVM ERROR: Found 2", "Too few operands"),
+            (6, "LLVM ERROR: cannot select: %3:_ = G_X (in function: f)", "LLVM ERROR: cannot select: %N:_ = G_X"),
+            (127 << 8, "llc: no libLLVM.so\n", "exit code 127: llc: no libLLVM.so"),
+            (139 << 8, "PLEASE submit a bug report\n", "SIGSEGV"),
+            (1 << 8, "error: <stdin>:17:14: unknown name 'X'\n", "error: unknown name 'X'"),
+            (1 << 8, "error: <unknown>:0:0: in function f1 void (): illegal copy\n", "error: illegal copy"),
+            (1 << 8, "error: <unknown>:0:0: ran out of registers in function 'f2'\n", "error: ran out of registers"),
+        ];
+        for (status, stderr, expected) in rows {
+            assert_eq!(cause(status, stderr), expected);
+        }
     }
 }

@@ -1,59 +1,123 @@
 //! The machine passes that an llc runs for a target, read from the llc itself.
 
-use super::{Llc, LlcError, Stage, diagnosis};
+use std::sync::Arc;
+
+use super::known::{self, Role};
+use super::{Cut, Llc, LlcError, LlcPasses, Stage, diagnosis};
 use crate::target::Target;
 
-/// Analyses that the pipeline asks for by name, which makes them look like passes.
-const ANALYSES: [&str; 7] = [
-    "machinedomtree",
-    "machinepostdomtree",
-    "machine-loops",
-    "livevars",
-    "gc-analysis",
-    "regallocscoringpass",
-    "stackmap-liveness",
-];
-
-/// From the first pass after instruction selection to the last before emission.
+/// From instruction selection to the last pass before emission.
 #[derive(Clone, Debug)]
 pub(crate) struct Pipeline {
+    /// Never empty.
     pub stages: Vec<Stage>,
+    /// Where the first pass stands that gets the target's own instructions.
+    pub selected: usize,
+}
+
+fn role(pass: &str) -> Role {
+    known::facts(pass).role
+}
+
+fn starts_selection(pass: &str) -> bool {
+    matches!(role(pass), Role::Translator | Role::Selector)
 }
 
 impl Pipeline {
-    /// Reads what `-debug-pass=Arguments -verify-machineinstrs` prints.
-    fn parse(listing: &str) -> Option<Pipeline> {
-        let names: Vec<_> = listing.split_whitespace().filter_map(|word| word.strip_prefix('-')).collect();
-        let selection = names.iter().position(|name| name.ends_with("-isel"))?;
-        let first_verifier = names.iter().position(|&name| name == "machineverifier")?;
+    fn of<'a>(passes: impl Iterator<Item = &'a str>) -> Option<Pipeline> {
         let mut stages = Vec::<Stage>::new();
-        for (at, &name) in names.iter().enumerate().skip(selection + 1) {
-            // The verifier follows every pass from `finalize-isel` on, but not the analyses that a pass requires.
-            let is_pass = at < first_verifier || names.get(at + 1) == Some(&"machineverifier");
-            if is_pass && name != "machineverifier" && !ANALYSES.contains(&name) {
-                let instance = stages.iter().filter(|stage| stage.pass == name).count() as u32;
-                stages.push(Stage { pass: name.to_owned(), instance });
-            }
+        for pass in passes.skip_while(|pass| !starts_selection(pass)).filter(|pass| role(pass) != Role::Analysis) {
+            let instance = stages.iter().filter(|stage| stage.pass == pass).count() as u32;
+            stages.push(Stage { pass: pass.to_owned(), instance });
         }
-        (!stages.is_empty()).then_some(Pipeline { stages })
+        let selected = stages.iter().rposition(|stage| role(&stage.pass) == Role::Selector)? + 1;
+        (selected < stages.len()).then_some(Pipeline { stages, selected })
+    }
+
+    /// Reads what the legacy pass manager prints for `-debug-pass=Arguments -verify-machineinstrs`.
+    fn of_legacy_manager(listing: &str) -> Option<Pipeline> {
+        const VERIFIER: &str = "machineverifier";
+        let names: Vec<_> = listing.split_whitespace().filter_map(|word| word.strip_prefix('-')).collect();
+        let selection = names.iter().position(|name| starts_selection(name))?;
+        // SelectionDAG's output does not verify until `finalize-isel`. Everywhere else the verifier
+        // follows each pass, but not the analyses that a pass requires.
+        let is_unverified = |at: usize| {
+            role(names[selection]) == Role::Selector && !names[selection..at].contains(&known::END_OF_SELECTION)
+        };
+        let is_pass = |&at: &usize| names.get(at + 1) == Some(&VERIFIER) || is_unverified(at);
+        Pipeline::of((selection..names.len()).filter(is_pass).map(|at| names[at]).filter(|&name| name != VERIFIER))
+    }
+
+    /// Reads what the new pass manager prints for `-print-pipeline-passes`.
+    fn of_new_manager(listing: &str) -> Option<Pipeline> {
+        let lists = listing.split("machine-function(").skip(1).filter_map(|rest| rest.split(')').next());
+        let names = lists.flat_map(|list| list.split(',')).filter_map(|pass| pass.split('<').next());
+        Pipeline::of(
+            names
+                .filter(|name| !matches!(*name, "require" | "invalidate" | "verify") && !name.ends_with("asm-printer")),
+        )
     }
 
     /// Where `pass` first stands.
     pub fn position(&self, pass: &str) -> Option<usize> {
-        self.stages.iter().position(|stage| stage.pass == pass)
+        self.stages.iter().position(|stage| stage.is(pass))
+    }
+
+    /// How many stages lie before `cut`, if it is at one of them.
+    pub fn index(&self, cut: &Cut) -> Option<usize> {
+        let wanted = cut.stage();
+        let at = self.stages.iter().position(|stage| stage.instance == wanted.instance && stage.is(&wanted.pass))?;
+        Some(at + usize::from(matches!(cut, Cut::After(_))))
+    }
+
+    /// The cut that has exactly `index` stages before it.
+    pub fn cut(&self, index: usize) -> Cut {
+        match self.stages.get(index) {
+            Some(stage) => Cut::Before(stage.clone()),
+            None => Cut::After(self.stages[self.stages.len() - 1].clone()),
+        }
+    }
+
+    pub fn range(&self, stages: std::ops::Range<usize>) -> LlcPasses {
+        LlcPasses::range(self.cut(stages.start), self.cut(stages.end))
+    }
+
+    /// The allocator whose assignments are pending when stage `at` starts. From an allocator to its
+    /// rewriter, passes share state that MIR does not hold, so llc cannot start between them.
+    pub fn pending_allocator(&self, at: usize) -> Option<usize> {
+        let is_allocator = |stage: &Stage| role(&stage.pass) == Role::Allocator;
+        let latest = self.stages[..at].iter().rposition(|stage| is_allocator(stage) || stage.is(known::REWRITER))?;
+        is_allocator(&self.stages[latest]).then_some(latest)
+    }
+
+    /// Whether `-run-pass` can run stage `at` on its own.
+    pub fn stands_alone(&self, at: usize) -> bool {
+        role(&self.stages[at].pass) != Role::Allocator && self.pending_allocator(at).is_none()
     }
 }
 
 impl Llc {
-    pub fn pipeline(&self, target: Target) -> Result<Pipeline, LlcError> {
-        let flags = ["-debug-pass=Arguments", "-verify-machineinstrs", "-filetype=null"].map(String::from);
-        let finished = self.execute(&[&target.llc_flags(), &flags[..]].concat(), "", 1)?;
-        Pipeline::parse(&String::from_utf8_lossy(&finished.stderr)).ok_or_else(|| LlcError::Misbehaves {
-            program: self.name(),
-            problem: format!(
-                "does not list its passes under -debug-pass=Arguments ({})",
-                diagnosis::describe_end(finished.end)
-            ),
+    /// The pipeline for `target` under llc's `options`.
+    pub fn pipeline(&self, target: Target, options: &[String]) -> Result<Arc<Pipeline>, LlcError> {
+        let options = options.iter().filter(|option| *option != super::flags::NO_VERIFIER).cloned();
+        let flags: Vec<_> = target.llc_flags().into_iter().chain(options).collect();
+        self.pipelines.get_or_try(flags.clone(), || {
+            let ask = |question: &[&str]| {
+                let question = question.iter().chain(&["-filetype=null", "-o=-"]).map(|&flag| flag.to_owned());
+                self.execute(&flags.iter().cloned().chain(question).collect::<Vec<_>>(), b"", 1)
+            };
+            let legacy = ask(&["-debug-pass=Arguments", "-verify-machineinstrs"])?;
+            if let Some(pipeline) = Pipeline::of_legacy_manager(&String::from_utf8_lossy(&legacy.stderr)) {
+                return Ok(Arc::new(pipeline));
+            }
+            self.refusal(&flags, &legacy)?;
+            let new = ask(&["-print-pipeline-passes"])?;
+            Pipeline::of_new_manager(&String::from_utf8_lossy(&new.stdout)).map(Arc::new).ok_or_else(|| {
+                self.misbehaves(format!(
+                    "lists its passes neither under -debug-pass=Arguments nor under -print-pipeline-passes ({})",
+                    diagnosis::describe_end(new.end)
+                ))
+            })
         })
     }
 }
@@ -62,11 +126,33 @@ impl Llc {
 mod tests {
     use super::*;
 
+    fn names(pipeline: Option<Pipeline>) -> String {
+        let Pipeline { stages, selected } = pipeline.unwrap();
+        format!("{selected}: {}", stages.iter().map(Stage::to_string).collect::<Vec<_>>().join(" "))
+    }
+
     #[test]
     fn passes_are_told_from_analyses_and_repeats_are_numbered() {
-        let listing = "Pass Arguments: -domtree -x-isel -machinedomtree -fix -finalize-isel -machineverifier \
-                       -slotindexes -dce -machineverifier -machineverifier -livevars -machineverifier -dce -machineverifier -printer";
-        let stages: Vec<_> = Pipeline::parse(listing).unwrap().stages.iter().map(Stage::to_string).collect();
-        assert_eq!(stages, ["fix", "finalize-isel", "dce", "dce,1"]);
+        let legacy = |listing: &str| names(Pipeline::of_legacy_manager(&listing.replace('V', "-machineverifier")));
+        assert_eq!(
+            legacy(
+                "-domtree -amdgpu-isel -machinedomtree -fix -finalize-isel V -slotindexes -dce V V -livevars V -dce V -printer"
+            ),
+            "1: amdgpu-isel fix finalize-isel dce dce,1"
+        );
+        assert_eq!(
+            legacy("-cseinfo -irtranslator V -gisel-known-bits -instruction-select V -finalize-isel V"),
+            "2: irtranslator instruction-select finalize-isel"
+        );
+    }
+
+    #[test]
+    fn the_new_pass_manager_is_read_too() {
+        let listing = "function(licm,machine-function(amdgpu-isel,finalize-isel,dce)),require<reg-usage>,\
+                       function(machine-function(require<live-vars>,dce,greedy<sgpr>,virt-reg-rewriter,verify),free)";
+        let pipeline = Pipeline::of_new_manager(listing);
+        assert_eq!(pipeline.as_ref().unwrap().position("virtregrewriter"), Some(5));
+        assert_eq!(pipeline.as_ref().unwrap().pending_allocator(5), Some(4));
+        assert_eq!(names(pipeline), "1: amdgpu-isel finalize-isel dce dce,1 greedy virt-reg-rewriter");
     }
 }

@@ -4,56 +4,91 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Case, Kind, Verdict, rewrite};
-use crate::interp::Symptom;
+use super::{Aspect, Case, Kind, Rule, Verdict, rewrite};
+use crate::interp::{self, Equivalence, Symptom, Witness};
+use crate::mir::{Function, MemFlags};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cause {
     pub kind: Kind,
-    /// The verifier's rule, the invariant or the stack; for wrong code, how it shows.
-    pub rule: String,
-    /// For wrong code, the rewrite that is to blame.
-    pub rewrite: BTreeSet<String>,
+    pub rule: Rule,
+    /// For wrong code, the rewrite that is to blame. For a crash that has no other mark, what the function holds.
+    pub rewrite: BTreeSet<Aspect>,
+}
+
+impl From<Rule> for Cause {
+    fn from(rule: Rule) -> Cause {
+        Cause { kind: rule.kind(), rule, rewrite: BTreeSet::new() }
+    }
 }
 
 impl Cause {
     /// `None` unless `verdict` is a failure.
     pub fn of(case: &Case, verdict: &Verdict) -> Option<Cause> {
         let failure = verdict.failure()?;
-        let mut cause = Cause { kind: failure.kind, rule: failure.rule.clone(), rewrite: BTreeSet::new() };
-        if let (Some(witness), Some(after)) = (&failure.witness, &verdict.rewritten) {
-            let culprit = rewrite::culprit(&case.function, after, witness);
-            // Whether a wrong value is stored, passed to a call, ends a loop or skips a volatile access is chance.
-            let rule = match witness.symptom {
-                Symptom::Volatile if culprit.edits_a_volatile_access => "a volatile access changes",
-                Symptom::Trap => "the output traps",
-                _ => "wrong result",
-            };
-            (cause.rule, cause.rewrite) = (rule.into(), culprit.phrases);
+        Some(match (&failure.witness, &verdict.rewritten) {
+            (Some(witness), Some(after)) => Cause::of_wrong_code(&case.function, after, witness),
+            _ if failure.rule.is_anonymous() => Cause::by_contents(&failure.rule, &case.function),
+            _ => failure.rule.clone().into(),
+        })
+    }
+
+    /// The cause that knows a crash by its function, where its stack does not serve.
+    pub fn by_contents(rule: &Rule, function: &Function) -> Cause {
+        Cause { rewrite: rewrite::contents(function), ..rule.portable().into() }
+    }
+
+    /// A volatile store may merely read a value that is wrong anyway. It is part of the cause only
+    /// if nothing differs once no access is volatile.
+    fn of_wrong_code(before: &Function, after: &Function, witness: &Witness) -> Cause {
+        let described = |rule: Rule, before, after, witness| Cause {
+            rewrite: rewrite::aspects(before, after, witness),
+            ..rule.into()
+        };
+        if witness.symptom != Symptom::Volatile {
+            return described(Rule::of_witness(witness), before, after, witness);
         }
-        Some(cause)
+        let [plain_before, plain_after] = [before, after].map(without_volatile);
+        match interp::refines(&plain_before, &plain_after, &rewrite::states_of(witness)) {
+            Equivalence::Differs(other) => Cause {
+                rewrite: rewrite::aspects(&plain_before, &plain_after, &other),
+                ..Rule::of_witness(&other).into()
+            },
+            _ => described(Rule::VolatileAccess, before, after, witness),
+        }
     }
 
     /// Whether a reduced function with this cause still shows `original`: the same rule, and no new part in the rewrite.
     pub fn is_part_of(&self, original: &Cause) -> bool {
-        (self.kind, &self.rule) == (original.kind, &original.rule) && self.rewrite.is_subset(&original.rewrite)
+        self.rule == original.rule && self.rewrite.is_subset(&original.rewrite)
     }
 
-    /// The rewrite's phrases, with the circumstances last.
-    fn phrases(&self) -> impl Iterator<Item = &String> {
-        let is_circumstance = |phrase: &&String| phrase.starts_with("on ") || phrase.starts_with("across ");
-        self.rewrite
-            .iter()
-            .filter(move |phrase| !is_circumstance(phrase))
-            .chain(self.rewrite.iter().filter(is_circumstance))
+    /// Whether the two are the same, as far as that can be said of two builds of llc.
+    pub fn is_like(&self, other: &Cause) -> bool {
+        match (&self.rule, &other.rule) {
+            (Rule::Recorded { .. }, _) | (_, Rule::Recorded { .. }) => self.kind == other.kind,
+            (a, b) => a.portable() == b.portable() && (self.kind != Kind::Miscompile || self.rewrite == other.rewrite),
+        }
     }
+
+    /// The same in every release of mirsmith.
+    pub fn key(&self) -> String {
+        self.rule.key() + &serde_json::to_string(&self.rewrite).expect("a rewrite has only string keys")
+    }
+}
+
+fn without_volatile(function: &Function) -> Function {
+    let mut plain = function.clone();
+    for inst in function.all_insts() {
+        plain[inst].memory.iter_mut().for_each(|access| access.flags.remove(MemFlags::VOLATILE));
+    }
+    plain
 }
 
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.rule)?;
-        self.phrases()
-            .enumerate()
-            .try_for_each(|(index, phrase)| write!(f, "{}{phrase}", if index == 0 { ": " } else { ", " }))
+        write!(f, "{}", self.rule)?;
+        let mut aspects = self.rewrite.iter().enumerate();
+        aspects.try_for_each(|(index, aspect)| write!(f, "{}{aspect}", if index == 0 { ": " } else { ", " }))
     }
 }

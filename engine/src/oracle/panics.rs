@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, set_hook, take_hook};
 use std::sync::Once;
 
-use super::{Failure, Kind};
+use super::{Failure, Rule};
 
 thread_local! {
     /// `Some` while this thread runs a subject: the file that panicked, then the whole message.
@@ -12,7 +12,7 @@ thread_local! {
 }
 
 /// Runs `subject`. Its panic is not printed; other panics go to the hook that was there before.
-pub(super) fn guarded<T>(subject: impl FnOnce() -> T) -> Result<T, Failure> {
+pub(crate) fn guarded<T>(subject: impl FnOnce() -> T) -> Result<T, Failure> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let earlier = take_hook();
@@ -33,6 +33,6 @@ pub(super) fn guarded<T>(subject: impl FnOnce() -> T) -> Result<T, Failure> {
     result.map_err(|_| {
         let gist: String =
             message.lines().nth(1).unwrap_or_default().chars().filter(|c| !c.is_ascii_digit()).take(80).collect();
-        Failure::new(Kind::Crash, format!("panic in {file}: {gist}"), message)
+        Failure::new(Rule::Panic { file, gist }, message)
     })
 }

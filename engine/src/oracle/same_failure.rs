@@ -6,7 +6,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Case, Cause, Failure, Kind, Subject, Verdict};
+use super::{Case, Cause, Failure, Kind, Pass, Verdict};
 use crate::generate::remat::Script;
 use crate::generate::{Shape, shape_of};
 use crate::interp::{self, Settings, Stop};
@@ -31,9 +31,45 @@ pub(crate) struct Reduced {
     pub cause: Cause,
 }
 
+impl Reduced {
+    /// `None` unless `verdict` is a failure.
+    pub fn new(case: Case, verdict: Verdict) -> Option<Reduced> {
+        Some(Reduced { cause: Cause::of(&case, &verdict)?, case, verdict })
+    }
+}
+
+/// A further demand on a candidate that fails in the same way.
+type Demand<'a> = dyn Fn(&Case, &Verdict) -> Result<bool, LlcError> + 'a;
+
 /// The smallest case found that fails as `failing` does, and the error that ended the search early, if one did.
-pub(crate) fn reduce_failure(subject: &Subject, failing: Reduced, cancel: &Cancel) -> (Reduced, Option<LlcError>) {
-    let mut predicate = SameFailure { hangs_left: MAX_HANGS, ..SameFailure::new(subject, &failing, cancel) };
+pub(crate) fn reduce_failure(pass: &dyn Pass, failing: Reduced, cancel: &Cancel) -> (Reduced, Option<LlcError>) {
+    match shortcut(pass, &failing, cancel) {
+        Ok(Some(reduced)) => (reduced, None),
+        Ok(None) => reduce_failure_if(pass, failing, cancel, &|_, _| Ok(true)),
+        Err(error) => (failing, Some(error)),
+    }
+}
+
+/// Each candidate on which llc's verifier fails costs a process. Where our own verifier sees the
+/// fault too, all of a batch can share one, and llc is asked only about the result.
+fn shortcut(pass: &dyn Pass, failing: &Reduced, cancel: &Cancel) -> Result<Option<Reduced>, LlcError> {
+    let is_llcs = failing.cause.kind == Kind::Verifier && failing.verdict.failure().is_some_and(Failure::ends_llc);
+    let Some(unguarded) = pass.unguarded().filter(|_| is_llcs) else { return Ok(None) };
+    let ours = Reduced::new(failing.case.clone(), unguarded.check_one(&failing.case)?);
+    let Some(ours) = ours.filter(|ours| ours.cause.kind == Kind::Verifier) else { return Ok(None) };
+    let (Reduced { case, .. }, stop) = reduce_failure_if(&*unguarded, ours, cancel, &|_, _| Ok(true));
+    let verdict = stop.map_or_else(|| pass.check_one(&case), Err)?;
+    Ok(Reduced::new(case, verdict).filter(|reduced| reduced.cause == failing.cause))
+}
+
+/// [`reduce_failure`], among the cases that also meet `demand`.
+pub(crate) fn reduce_failure_if(
+    pass: &dyn Pass,
+    failing: Reduced,
+    cancel: &Cancel,
+    demand: &Demand,
+) -> (Reduced, Option<LlcError>) {
+    let mut predicate = SameFailure { hangs_left: MAX_HANGS, demand, ..SameFailure::new(pass, &failing, cancel) };
     let (module, stop) =
         match predicate.start().map(|source| reduce::reduce(&source, &mut predicate, &SameFailure::options())) {
             Ok(Ok(module)) => (module, None),
@@ -41,15 +77,16 @@ pub(crate) fn reduce_failure(subject: &Subject, failing: Reduced, cancel: &Cance
             Err(error) => return (failing, Some(error)),
         };
     let case = predicate.case(&module);
-    match subject.check_one(&case).map(|verdict| (Cause::of(&case, &verdict), verdict)) {
-        Ok((Some(cause), verdict)) if cause.is_part_of(&failing.cause) => (Reduced { case, verdict, cause }, stop),
+    match pass.check_one(&case).map(|verdict| Reduced::new(case, verdict)) {
+        Ok(Some(reduced)) if reduced.cause.is_part_of(&failing.cause) => (reduced, stop),
         Ok(_) => (failing, stop),
         Err(error) => (failing, Some(error)),
     }
 }
 
 pub(crate) struct SameFailure<'a> {
-    pub subject: &'a Subject,
+    pass: &'a dyn Pass,
+    demand: &'a Demand<'a>,
     cancel: &'a Cancel,
     original: &'a Reduced,
     shape: Shape,
@@ -66,10 +103,11 @@ pub(crate) struct SameFailure<'a> {
 }
 
 impl<'a> SameFailure<'a> {
-    pub fn new(subject: &'a Subject, original: &'a Reduced, cancel: &'a Cancel) -> SameFailure<'a> {
+    pub fn new(pass: &'a dyn Pass, original: &'a Reduced, cancel: &'a Cancel) -> SameFailure<'a> {
         let Case { function, settings, script } = &original.case;
         SameFailure {
-            subject,
+            pass,
+            demand: &|_, _| Ok(true),
             cancel,
             original,
             shape: shape_of(function),
@@ -107,15 +145,25 @@ impl<'a> SameFailure<'a> {
         }
     }
 
+    /// What a candidate does matters only if that is the failure, so no other is run.
+    fn candidate(&self, module: &Module) -> Case {
+        let mut case = self.case(module);
+        if self.original.cause.kind != Kind::Miscompile && self.script.is_none() {
+            case.settings.states = 0;
+        }
+        case
+    }
+
     fn is_same(&self, case: &Case, verdict: &Verdict) -> bool {
-        Cause::of(case, verdict).is_some_and(|cause| cause.is_part_of(&self.original.cause))
+        verdict.kind() == Some(self.original.cause.kind)
+            && Cause::of(case, verdict).is_some_and(|cause| cause.is_part_of(&self.original.cause))
     }
 
     /// The first simpler script with which `best` fails in the same way.
     fn smaller_script(&self, best: &Module) -> Result<Option<Script>, LlcError> {
         for script in self.script.iter().flat_map(Script::smaller) {
             let case = Case { script: Some(script), ..self.case(best) };
-            if self.is_same(&case, &self.subject.check_one(&case)?) {
+            if self.is_same(&case, &self.pass.check_one(&case)?) {
                 return Ok(case.script);
             }
         }
@@ -131,7 +179,7 @@ impl<'a> SameFailure<'a> {
 
     /// Whether the failure ends llc. Each interesting candidate then costs a process of its own.
     fn ends_llc(&self) -> bool {
-        matches!(self.subject, Subject::Llc(..)) && self.original.verdict.failure().is_some_and(Failure::ends_llc)
+        self.original.verdict.failure().is_some_and(Failure::ends_llc)
     }
 }
 
@@ -157,7 +205,7 @@ impl Predicate for SameFailure<'_> {
     type Stop = LlcError;
 
     fn batch_size(&self) -> usize {
-        match (self.subject.llc().is_some() && !self.has_ir, self.ends_llc()) {
+        match (self.pass.prefers_batches() && !self.has_ir, self.ends_llc()) {
             (false, _) => 1,
             // All after the first interesting candidate is made for nothing.
             (true, true) => LLC_BATCH / 3,
@@ -174,11 +222,13 @@ impl Predicate for SameFailure<'_> {
             return Ok(answers);
         }
         let eligible = candidates.iter().enumerate().filter(|(_, module)| self.is_eligible(&module.functions[0]));
-        let (places, cases): (Vec<_>, Vec<_>) = eligible.map(|(place, module)| (place, self.case(module))).unzip();
-        self.subject.check_each(&cases, &mut |index, verdict| {
+        let (places, cases): (Vec<_>, Vec<_>) = eligible.map(|(place, module)| (place, self.candidate(module))).unzip();
+        let mut demanded = Ok(());
+        self.pass.check_each(&cases, &mut |index, verdict| {
             let place = places[index];
-            answers[place] = self.is_same(&cases[index], &verdict);
-            hangs_left -= usize::from(verdict.failure().is_some_and(|failure| failure.kind == Kind::Hang));
+            let meets_demand = || (self.demand)(&cases[index], &verdict).map_err(|error| demanded = Err(error));
+            answers[place] = self.is_same(&cases[index], &verdict) && { meets_demand }() == Ok(true);
+            hangs_left -= usize::from(verdict.kind() == Some(Kind::Hang));
             if (answers[place] && self.ends_llc()) || hangs_left == 0 {
                 // llc got past the earlier ones, so they do not fail in this way.
                 answers.truncate(place + 1);
@@ -187,7 +237,7 @@ impl Predicate for SameFailure<'_> {
             ControlFlow::Continue(())
         })?;
         self.hangs_left = hangs_left;
-        Ok(answers)
+        demanded.map(|()| answers)
     }
 
     fn simplify_context(&mut self, best: &Module) -> Result<bool, LlcError> {

@@ -1,45 +1,13 @@
 //! What checking one function can show.
 
-use serde::{Deserialize, Serialize};
-
-use crate::interp::Witness;
-use crate::llvm::{Abort, AbortKind};
+use super::{Kind, Rule};
+use crate::interp::{Stop, Witness};
+use crate::llvm::Abort;
 use crate::mir::Function;
-
-/// The way in which a pass failed. The order of the kinds has no meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// The output does not do what the input does.
-    Miscompile,
-    /// The output is not well formed.
-    Verifier,
-    /// The pass crashed or panicked.
-    Crash,
-    /// The pass went over its limit on time or memory.
-    Hang,
-    /// The pass broke another promise, such as keeping an analysis valid.
-    Invariant,
-}
-
-impl std::fmt::Display for Kind {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(match self {
-            Kind::Miscompile => "miscompile",
-            Kind::Verifier => "verifier",
-            Kind::Crash => "crash",
-            Kind::Hang => "hang",
-            Kind::Invariant => "invariant",
-        })
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
-    pub kind: Kind,
-    /// The rule, invariant or stack, worded alike wherever it happens. Empty for a pass's wrong code.
-    pub rule: String,
+    pub rule: Rule,
     /// What the verifier, the panic or llc said.
     pub detail: String,
     /// Present exactly for a miscompile.
@@ -47,39 +15,62 @@ pub(crate) struct Failure {
 }
 
 impl Failure {
-    /// Whether llc itself shows it, by not finishing.
-    pub fn ends_llc(&self) -> bool {
-        matches!(self.kind, Kind::Crash | Kind::Hang) || self.detail.contains("Bad machine code")
+    pub fn new(rule: Rule, detail: impl Into<String>) -> Failure {
+        Failure { rule, detail: detail.into(), witness: None }
     }
 
-    pub fn new(kind: Kind, rule: impl Into<String>, detail: impl Into<String>) -> Failure {
-        Failure { kind, rule: rule.into(), detail: detail.into(), witness: None }
+    pub fn kind(&self) -> Kind {
+        self.rule.kind()
+    }
+
+    /// Whether llc itself shows it, by not finishing.
+    pub fn ends_llc(&self) -> bool {
+        matches!(self.rule, Rule::Llc { .. } | Rule::NewManager { .. })
     }
 }
 
 impl From<Witness> for Failure {
     fn from(witness: Witness) -> Failure {
-        Failure { witness: Some(witness.into()), ..Failure::new(Kind::Miscompile, "", "") }
+        Failure { rule: Rule::of_witness(&witness), detail: String::new(), witness: Some(witness.into()) }
     }
 }
 
 impl From<Abort> for Failure {
     fn from(abort: Abort) -> Failure {
-        let kind = match abort.kind {
-            AbortKind::Verifier => Kind::Verifier,
-            AbortKind::Crash => Kind::Crash,
-            AbortKind::Hang => Kind::Hang,
-        };
-        Failure::new(kind, abort.cause, abort.log)
+        Failure::new(Rule::from(&abort), abort.log)
     }
+}
+
+/// Why a function was not compared.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Reason {
+    #[error(transparent)]
+    Stopped(Stop),
+    /// With all such opcodes of the input and the output.
+    #[error("not modelled: {}", .0.join(", "))]
+    Unmodelled(Vec<String>),
+    #[error("llc's output cannot be read: {0}")]
+    Unreadable(String),
+    #[error("llc stops before the end of instruction selection, where comparing starts")]
+    BeforeSelection,
+    #[error("GlobalISel does not support the function")]
+    UnsupportedByGlobalIsel,
+    #[error("llc's verifier goes over the limits, although llc alone does not")]
+    SlowVerifier,
+    #[error("not run, because llc hung on others of its batch")]
+    NotRun,
+    #[error("no output from one of the pass managers")]
+    OneManager,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Status {
-    /// The subject refused the input, for this reason.
+    /// The pass refused the input, with this message.
     Rejected(String),
-    /// Nothing could be compared, for this reason.
-    Inconclusive(String),
+    /// There is no output to look at.
+    Unknown(Reason),
+    /// The output is well formed, but it could not be compared with the input.
+    Inconclusive(Reason),
     /// Every oracle holds, on at least one start state with something to observe.
     Compared,
     Failed(Box<Failure>),
@@ -91,25 +82,62 @@ impl From<Failure> for Status {
     }
 }
 
+/// An oracle that could not be applied, although the others were.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Caveat {
+    #[error("the output breaks a stricter rule, but so does the input")]
+    InputNotStrict,
+    #[error("our verifier rejects what llc's accepts, so the stricter rules were not applied")]
+    VerifiersDisagree,
+    #[error("the verifier is turned off")]
+    NotVerified,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Verdict {
     pub status: Status,
-    /// The subject's output, if there is one and it is not the input. For a failure, its registers have the input's names.
+    /// The output, if there is one and it is not the input. For a failure, its registers have the input's names.
     pub rewritten: Option<Box<Function>>,
+    pub caveat: Option<Caveat>,
 }
 
 impl Verdict {
     pub fn without_output(status: impl Into<Status>) -> Verdict {
-        Verdict { status: status.into(), rewritten: None }
+        Verdict { status: status.into(), rewritten: None, caveat: None }
+    }
+
+    pub fn with_output(status: impl Into<Status>, output: Box<Function>) -> Verdict {
+        Verdict { status: status.into(), rewritten: Some(output), caveat: None }
     }
 
     pub fn failure(&self) -> Option<&Failure> {
         if let Status::Failed(failure) = &self.status { Some(failure) } else { None }
     }
 
+    pub fn kind(&self) -> Option<Kind> {
+        self.failure().map(Failure::kind)
+    }
+
     /// Whether both versions ran. They did for a miscompile too.
     pub fn is_compared(&self) -> bool {
-        matches!(self.status, Status::Compared)
-            || self.failure().is_some_and(|failure| failure.kind == Kind::Miscompile)
+        matches!(self.status, Status::Compared) || self.kind() == Some(Kind::Miscompile)
+    }
+
+    /// Whether the pass changed the function or may have, and nothing is known about the result.
+    pub fn is_unchecked(&self) -> bool {
+        match self.status {
+            Status::Rejected(_) | Status::Unknown(_) => true,
+            Status::Inconclusive(_) => self.rewritten.is_some(),
+            Status::Compared | Status::Failed(_) => false,
+        }
+    }
+
+    /// Why there was no comparison, for a person.
+    pub fn obstacle(&self) -> Option<String> {
+        match &self.status {
+            Status::Rejected(why) => Some(format!("rejected: {why}")),
+            Status::Unknown(reason) | Status::Inconclusive(reason) => Some(reason.to_string()),
+            Status::Compared | Status::Failed(_) => None,
+        }
     }
 }

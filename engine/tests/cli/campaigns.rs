@@ -9,7 +9,7 @@ fn the_built_in_passes_are_clean_and_the_summary_adds_up() {
     let sandbox = Sandbox::new();
     sandbox.run("fuzz --count 250 --seed 3 --junit junit.xml").expect(0, "no findings");
     let summary = sandbox.json("mirsmith-out/summary.json");
-    assert_eq!((&summary["format"], &summary["seed"], &summary["functions"]), (&1.into(), &3.into(), &250.into()));
+    assert_eq!((&summary["format"], &summary["seed"], &summary["functions"]), (&2.into(), &3.into(), &250.into()));
     for key in ["functions", "rejected", "changed", "compared", "inconclusive"] {
         let sum: u64 = summary["passes"].as_array().unwrap().iter().map(|pass| pass[key].as_u64().unwrap()).sum();
         assert_eq!(summary[key], sum, "{key}");

@@ -5,9 +5,13 @@
 mod campaigns;
 mod corpus;
 mod files;
+mod hiding;
+mod lit;
 mod misbehaving_llc;
 mod nightly;
+mod programs;
 mod sandbox;
 mod stages;
 mod terminal;
 mod triage;
+mod verdicts;

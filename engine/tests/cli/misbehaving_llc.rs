@@ -87,9 +87,8 @@ fn a_campaign_gives_up_on_a_block_that_keeps_hanging() {
 }
 
 #[test]
-fn an_llc_over_the_memory_limit_is_stopped() {
-    let sandbox =
-        fake(&on("PseudoRET", r#"exec awk 'BEGIN { s = "x"; while (n++ < 26) s = s s; system("sleep 600") }'"#));
+fn an_llc_whose_child_is_over_the_memory_limit_is_stopped() {
+    let sandbox = fake(&on("PseudoRET", r#"awk 'BEGIN { s = "x"; while (n++ < 26) s = s s; system("sleep 600") }'"#));
     sandbox.write("f.mir", sandbox.run("gen -mtriple=riscv64").text);
     sandbox
         .run("check --llc './fake llc' -run-pass=some-pass --llc-memory 40 --llc-timeout 5m f.mir")
@@ -113,11 +112,33 @@ fn ctrl_c_leaves_a_summary_and_no_child() {
     signal(&campaign, "INT");
     assert_eq!(campaign.wait().unwrap().code(), Some(3));
     assert_eq!(sandbox.json("out/summary.json")["complete"], false);
-    let alive = std::process::Command::new("sh")
-        .args(["-c", &format!("kill -0 {} 2>/dev/null", sandbox.read("pid").trim())])
-        .status()
-        .unwrap();
-    assert!(!alive.success());
+    assert!(!is_alive(&sandbox.read("pid")));
+}
+
+/// A process that has ended may wait a while to be collected.
+fn is_alive(pid: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{}/stat", pid.trim())).is_ok_and(|stat| !stat.contains(") Z "))
+}
+
+#[test]
+fn no_child_of_llc_outlives_a_kill() {
+    let sandbox = fake("sleep 600 & echo $! > pid.new; mv pid.new pid; wait");
+    let mut campaign = sandbox.start(&format!("{FUZZ} --time 10m --jobs 1 --llc-timeout 10m --junit junit.xml"));
+    wait_until(|| sandbox.path("pid").exists());
+    sandbox.run(&format!("{FUZZ} --count 1")).expect(2, "already holds results");
+    signal(&campaign, "KILL");
+    campaign.wait().unwrap();
+    wait_until(|| !is_alive(&sandbox.read("pid")));
+    assert!(sandbox.read("junit.xml").contains("<error message=\"the run did not finish"));
+    sandbox.run("triage out --out merged").expect(3, "was interrupted");
+}
+
+#[test]
+fn an_error_of_a_pass_is_a_finding_and_one_of_the_reader_is_not() {
+    let complaint = "echo 'error: <unknown>:0:0: ran out of registers' >&2; exit 1";
+    let in_pass = fake(&format!(r#"case "$*" in *some-pass*) {complaint};; esac; printf '%s\n' "$input""#));
+    in_pass.run(&format!("{FUZZ} --count 2")).expect(1, "crash in some-pass: error: ran out of registers");
+    fake(complaint).run(&format!("{FUZZ} --count 2")).expect(3, "rejected: error: ran out of registers");
 }
 
 #[test]

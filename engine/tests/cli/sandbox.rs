@@ -38,6 +38,15 @@ pub fn corpus_file(path: &str) -> String {
 }
 
 impl Sandbox {
+    /// With these files of `tests/cases`.
+    pub fn with(cases: &[&str]) -> Sandbox {
+        let sandbox = Sandbox::new();
+        cases
+            .iter()
+            .for_each(|name| sandbox.write(name, std::fs::read(repository("engine/tests/cases").join(name)).unwrap()));
+        sandbox
+    }
+
     /// Its path has a space, so that every test also checks that.
     pub fn new() -> Sandbox {
         Sandbox(tempfile::Builder::new().prefix("mirsmith test").tempdir().unwrap())
@@ -84,7 +93,8 @@ impl Sandbox {
         command
             .args(shlex::split(line).unwrap())
             .current_dir(self.0.path())
-            .env("MIRSMITH_TABLES", self.path("tables"));
+            .env("MIRSMITH_TABLES", self.path("tables"))
+            .env("XDG_CACHE_HOME", self.path("cache"));
         command.env_remove("CLICOLOR_FORCE").stdin(Stdio::null());
         command
     }

@@ -38,7 +38,28 @@ fn inputs_of_later_passes_are_carried_there_and_check_runs_them() {
         sandbox.run("check --llc llc-22 cases.mir --states 4").expect(0, "4 compared");
     }
     sandbox.run(&format!("gen {RISCV} -run-pass=machine-cp")).expect(0, "--llc carries them");
-    sandbox.run(&format!("gen --llc llc-22 {RISCV} -run-pass=regallocfast")).expect(0, "not in llc's pipeline");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_pass_outside_the_default_pipeline_gets_inputs_of_its_stage_or_is_refused() {
+    let (sandbox, fuzz) = (Sandbox::new(), format!("fuzz --llc llc-22 {RISCV} --count 32 --seed 1"));
+    sandbox.run(&format!("{fuzz} -run-pass=regallocfast")).expect(0, "no findings");
+    sandbox.run(&format!("{fuzz} -run-pass=mir-namer")).expect(2, "name the stage with -start-before");
+    let named = sandbox.run(&format!("gen --llc llc-22 {RISCV} -run-pass=mir-namer -start-before=machine-cp"));
+    assert!(!named.expect(0, "PseudoRET").text.contains("    %"));
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_campaign_takes_a_range_with_options_and_seeds_in_ir() {
+    let sandbox = Sandbox::new();
+    sandbox.write("seeds/a.ll", corpus_file("found/riscv/peep-samemask-reduction.ll"));
+    let fuzz = format!("fuzz --llc llc-22 {RISCV} --count 12 --seed 1");
+    let ran = sandbox.run(&format!("{fuzz} -v -start-after=machine-cse -stop-before=greedy -enable-misched=0"));
+    ran.expect(0, "-enable-misched=0 -start-before=machine-sink -stop-before=greedy");
+    sandbox.run(&format!("{fuzz} -run-pass=riscv-vector-peephole --seeds seeds")).expect(1, "1 of 1 function");
+    sandbox.run(&format!("{fuzz} -run-pass=machine-cse -no-such-option")).expect(2, "Unknown command line argument");
 }
 
 #[test]
@@ -46,7 +67,7 @@ fn inputs_of_later_passes_are_carried_there_and_check_runs_them() {
 fn a_failure_of_the_whole_pipeline_is_pinned_on_its_pass() {
     let sandbox = Sandbox::new();
     sandbox.write("seeds/bug.mir", corpus_file("found/riscv/peep-samemask-reduction.mir"));
-    sandbox.run("check --llc llc-22 -run-pass=pipeline seeds/bug.mir").expect(1, "miscompile");
+    sandbox.run("check --llc llc-22 -run-pass=pipeline seeds/bug.mir").expect(1, "miscompile in riscv-vector-peephole");
     sandbox
         .run(&format!("fuzz --llc llc-22 {RISCV} -run-pass=pipeline --seeds seeds --count 8 --seed 1"))
         .expect(1, "miscompile in riscv-vector-peephole");

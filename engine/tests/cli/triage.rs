@@ -11,7 +11,7 @@ fn files_that_give_no_finding_are_listed_apart() {
     sandbox.write("in/deep/broken.mir", "name: [");
     sandbox.write("in/fold_masks/crash-0123", [1, 2, 3, 4]);
     sandbox.write("in/notes.txt", "not MIR");
-    sandbox.run("triage in --out out").expect(0, "unreadable: in/deep/broken.mir");
+    sandbox.run("triage in --out out").expect(3, "unreadable: in/deep/broken.mir");
     let summary = sandbox.json("out/summary.json");
     let categories: Vec<_> =
         summary["set_aside"].as_array().unwrap().iter().map(|entry| entry["category"].as_str().unwrap()).collect();

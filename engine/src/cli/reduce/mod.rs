@@ -1,6 +1,7 @@
 //! `mirsmith reduce`: llvm-reduce's command line for MIR, and reduction without a script.
 
 mod destination;
+mod keeping;
 mod script;
 mod supervisor;
 
@@ -10,25 +11,25 @@ use std::time::Duration;
 
 use super::flags::{self, LlcOptions, PassFlags, StateFlags, TargetFlags};
 use super::{Exit, Result, output};
-use crate::campaign::{self, CaseFile};
 use crate::llvm::Cancel;
-use crate::mir::Module;
-use crate::oracle::{Case, Cause, Reduced, SameFailure, Status, Subject};
+use crate::oracle::SameFailure;
 use crate::reduce::{DELTA_PASSES, DeltaPass, Options};
 use destination::Destination;
+use keeping::Keeping;
 use script::Script;
 use supervisor::{Supervisor, Test};
 
 const EXAMPLES: &str = "\
 Examples:
   mirsmith reduce --llc llc-22 -run-pass=machine-cse crash.mir    keeps the failure that `check` reports
+  mirsmith reduce --llc llc-22 program.ll                         finds the pass, and reduces the MIR that it gets
   mirsmith reduce --test ./interesting.sh -j 8 big.mir -o small.mir";
 
 /// Make a failing file small
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// A MIR file, or - for standard input
+    /// A MIR file, or - for standard input. With --llc, also IR, which is taken to the pass at fault
     #[arg(required_unless_present = "print_delta_passes", value_name = "FILE")]
     file: Option<PathBuf>,
     /// Where the smallest file so far is kept, or - to print the result
@@ -147,39 +148,28 @@ fn with_script(args: &Args, input: &Path, program: &Path, cancel: &Cancel) -> Re
     Ok(Exit::Clean)
 }
 
-impl Test for SameFailure<'_> {
-    fn header(&self, module: &Module) -> String {
-        campaign::header(self.subject, &self.case(module))
-    }
-}
-
 fn with_subject(args: &Args, input: &Path, cancel: &Cancel) -> Result {
     let llcs = args.llc.open_all(cancel)?;
-    let file = args.target.read(input, &args.passes, llcs.first())?;
-    let subject = file.subject(llcs.first()).map_err(|error| format!("{error}, or --test with a script"))?;
-    campaign::accepted(&subject, file.target)?;
-    let failing = first_failure(&file, &subject, file.cases(args.states.states())?)?;
-    let name = failing.case.function.name();
-    output::status(format_args!("keeping the {} in {name}: {}", failing.cause.kind, failing.cause));
+    let hit = args.target.loader(&args.passes, &args.llc, llcs.first(), &args.states).first_failure(input)?;
+    let (failing, stage) = (&hit.failing, hit.subject.stage());
+    args.target.note_doubts(failing.case.function.file_target());
+    if hit.subject.program().is_some() {
+        let kind = failing.cause.kind;
+        return Err(format!("the {kind} in {stage} shows only when llc starts from IR, so there is no MIR to reduce; llvm-reduce reduces IR").into());
+    }
+    if args.in_place && hit.program.is_some() {
+        return Err("--in-place would replace IR with MIR: name an output with -o".into());
+    }
+    output::status(format_args!(
+        "keeping the {} in {stage} of {}: {}",
+        failing.cause.kind,
+        failing.case.function.name(),
+        failing.cause
+    ));
 
-    let mut predicate = SameFailure::new(&subject, &failing, cancel);
+    let mut predicate = SameFailure::new(&*hit.subject, failing, cancel);
     let source = predicate.start()?;
-    let mut supervisor = args.supervisor(input, predicate, cancel)?;
+    let mut supervisor = args.supervisor(input, Keeping { predicate, subject: &hit.subject }, cancel)?;
     supervisor.reduce(&source, &args.deltas.applied_to(SameFailure::options()))?;
     Ok(Exit::Clean)
-}
-
-fn first_failure(file: &CaseFile, subject: &Subject, cases: Vec<Case>) -> Result<Reduced> {
-    let verdicts = subject.check(&cases)?;
-    let obstacle = verdicts.iter().find_map(|verdict| match &verdict.status {
-        Status::Rejected(why) => Some(format!(" (rejected: {why})")),
-        Status::Inconclusive(why) => Some(format!(" (inconclusive: {why})")),
-        Status::Compared | Status::Failed(_) => None,
-    });
-    let failure = |(case, verdict)| Some(Reduced { cause: Cause::of(&case, &verdict)?, case, verdict });
-    cases.into_iter().zip(verdicts).find_map(failure).ok_or_else(|| {
-        let place = subject.llc().map_or("the built-in passes; --llc names an llc".into(), |llc| llc.name());
-        let (name, pass, obstacle) = (&file.name, subject.name(), obstacle.unwrap_or_default());
-        format!("{name} is not interesting: no function fails{obstacle} with {pass} of {place}").into()
-    })
 }

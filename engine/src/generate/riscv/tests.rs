@@ -8,7 +8,7 @@ use crate::interp::Settings;
 use crate::isa::riscv::{Isa, ScalarMeaning, VectorFamily};
 use crate::llvm::{Cancel, Llc, LlcLimits, LlcPasses};
 use crate::mir::{Function, Module};
-use crate::oracle::{Case, Subject, Verdict};
+use crate::oracle::{Case, Pass, Verdict};
 use crate::target::{InstFlags, Target};
 use crate::testing;
 use crate::verify::{Rules, verify};
@@ -142,7 +142,7 @@ struct Rates {
 
 fn rates(pass: &str, llvm: u32) -> Rates {
     let llc = Llc::open(format!("llc-{llvm}").as_ref(), LlcLimits::default(), &Cancel::default()).unwrap();
-    let subject = Subject::Llc(llc.into(), LlcPasses::RunPass(pass.into()));
+    let subject = crate::subjects::InLlc::new(&llc.into(), LlcPasses::RunPass(pass.into()).into());
     let functions = sample(recipe(testing::riscv(llvm), pass), testing::count(400));
     let cases: Vec<_> = functions.into_iter().map(|function| Case::new(function, Settings::default())).collect();
     let verdicts: Vec<_> = cases.chunks(1000).flat_map(|batch| subject.check(batch).unwrap()).collect();

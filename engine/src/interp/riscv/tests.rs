@@ -251,7 +251,7 @@ fn every_known_miscompile_differs() {
         }
         let flags = LlcFlags::from_words(field("# args:"));
         for release in field("# llc:") {
-            let target = Target::from_spec(&flags.spec(release.parse().unwrap()).unwrap()).unwrap();
+            let target = Target::from_spec(&flags.spec(release.parse::<u32>().unwrap()).unwrap()).unwrap();
             let output =
                 testing::llc(target, &[&format!("-run-pass={}", flags.run_pass.as_ref().unwrap())], &text).unwrap();
             let [before, after] = [&text, &output].map(|text| Module::parse(text, target).unwrap().functions.remove(0));

@@ -25,7 +25,8 @@ use std::sync::Arc;
 pub(crate) use diff::diff_lines;
 pub use error::ParseError;
 pub(crate) use print::{print_function, print_function_as};
-pub(crate) use run_line::{FileHints, LlcFlags, promised_vlens};
+#[cfg(test)]
+pub(crate) use run_line::{FileHints, LlcFlags};
 pub(crate) use yaml::Yaml;
 
 use super::{Function, Module};

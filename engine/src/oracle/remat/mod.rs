@@ -4,15 +4,15 @@
 //! must still verify and behave as it did. Which requests are refused is not modelled: a refusal
 //! must change nothing, and a request that should have been refused breaks one of the invariants.
 
+mod invariant;
 mod model;
 mod names;
-#[cfg(test)]
-mod state_machine;
 #[cfg(test)]
 mod tests;
 
 use std::sync::mpsc::{self, Receiver};
 
+pub(crate) use invariant::Invariant;
 use model::Model;
 use names::{Names, Request};
 
@@ -22,18 +22,10 @@ use crate::mir::Function;
 use crate::remat::{Event, Refusal, Rematerializer, Rollbacker};
 use crate::verify::{self, Rules};
 
-const REFUSAL: &str = "a refused request changes nothing";
-const VERIFIES: &str = "the function verifies";
-const INTERVALS: &str = "updated live intervals equal recomputed ones";
-const CONNECTED: &str = "updated live intervals are connected";
-const BEHAVIOUR: &str = "behaviour is unchanged";
-const ROLLBACK: &str = "rollback restores the function";
-
 /// A broken invariant.
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
-    /// The same text wherever it is broken.
-    pub invariant: &'static str,
+    pub invariant: Invariant,
     pub detail: String,
     /// The function just after the operation.
     pub function: Box<Function>,
@@ -41,13 +33,13 @@ pub(crate) struct Failure {
 }
 
 struct Broken {
-    invariant: &'static str,
+    invariant: Invariant,
     detail: String,
     witness: Option<Box<Witness>>,
 }
 
 /// Breaks `invariant` if there is a `complaint`.
-fn require(invariant: &'static str, complaint: Option<String>) -> Result<(), Broken> {
+fn require(invariant: Invariant, complaint: Option<String>) -> Result<(), Broken> {
     complaint.map_or(Ok(()), |detail| Err(Broken { invariant, detail, witness: None }))
 }
 
@@ -133,7 +125,7 @@ impl Session {
         let is_changed = text != self.text;
         if let Err(refusal) = result {
             let complaint = || format!("it was refused ({refusal}), yet the function changed");
-            require(REFUSAL, (is_changed || !events.is_empty()).then(complaint))?;
+            require(Invariant::Refusal, (is_changed || !events.is_empty()).then(complaint))?;
             return self.model.compare(&self.remat).map(|()| Outcome::Refused(refusal));
         }
         self.text = text;
@@ -179,7 +171,10 @@ impl Session {
         let (model, text) = (self.marks[index].model.clone(), self.marks[index].text.clone());
         if let Some(expected) = text.as_ref().filter(|&expected| *expected != self.text) {
             let (expected, actual) = expected.lines().zip(self.text.lines()).find(|(a, b)| a != b).unwrap_or_default();
-            require(ROLLBACK, Some(format!("`{}` stands where `{}` stood", actual.trim(), expected.trim())))?;
+            require(
+                Invariant::Rollback,
+                Some(format!("`{}` stands where `{}` stood", actual.trim(), expected.trim())),
+            )?;
         }
         self.model.roll_back(&model, events, text.is_none().then_some(&self.remat))?;
         for later in &mut self.marks[index + 1..] {
@@ -191,10 +186,10 @@ impl Session {
     fn check_function(&self) -> Result<(), Broken> {
         let function = self.remat.function();
         let violations = self.rules.map(|rules| verify::verify(function, rules)).unwrap_or_default();
-        require(VERIFIES, violations.first().map(|violation| violation.describe(function)))?;
+        require(Invariant::Verifies, violations.first().map(|violation| violation.describe(function)))?;
         match interp::refines(&self.original, function, &self.settings) {
             Equivalence::Differs(witness) => {
-                Err(Broken { invariant: BEHAVIOUR, detail: "a run differs".into(), witness: Some(witness) })
+                Err(Broken { invariant: Invariant::Behaviour, detail: "a run differs".into(), witness: Some(witness) })
             }
             Equivalence::Refines | Equivalence::Inconclusive(_) => Ok(()),
         }
@@ -207,11 +202,11 @@ impl Session {
         if !matches!(request, Request::Move(..) | Request::Update) {
             intervals.update(function);
         }
-        require(INTERVALS, intervals.first_difference(function))?;
+        require(Invariant::Intervals, intervals.first_difference(function))?;
         if matches!(request, Request::Update) && self.rules.is_some() {
             let disconnected = verify::disconnected_registers(function);
             require(
-                CONNECTED,
+                Invariant::Connected,
                 disconnected.first().map(|&reg| format!("{} has several parts", function.reg_text(reg))),
             )?;
         }

@@ -6,16 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::names::{Choices, Request};
-use super::{Broken, require};
+use super::{Broken, Invariant, require};
 use crate::analysis::{Cfg, Dominators};
 use crate::mir::{Function, Inst, VReg};
 use crate::remat::{Candidate, Choice, Event, Position, Region, Rematerializer};
-
-const ORDER: &str = "each dependency is defined before its user";
-const USERS: &str = "user lists match the function";
-const ORIGINS: &str = "origins match the model";
-const REGIONS: &str = "region bounds match the model";
-const EVENTS: &str = "listeners hear of every copy and deletion";
 
 #[derive(Clone)]
 pub(super) struct Model {
@@ -116,7 +110,7 @@ impl Model {
 
     fn require_heard(&self, heard: &BTreeSet<Candidate>) -> Result<(), Broken> {
         let complaint = || format!("the events leave {} candidates, and the model {}", heard.len(), self.live.len());
-        require(EVENTS, (!heard.iter().eq(self.live.keys())).then(complaint))
+        require(Invariant::Events, (!heard.iter().eq(self.live.keys())).then(complaint))
     }
 
     fn dependencies(&self, candidate: Candidate) -> Vec<Candidate> {
@@ -145,7 +139,7 @@ impl Model {
             |event: &Event| if let Event::Created { copy, source } = *event { Some((source, copy)) } else { None };
         let copies: BTreeMap<_, _> = events.iter().filter_map(created).collect();
         let complaint = || format!("{} registers were copied, and {} should be", copies.len(), sources.len());
-        require(EVENTS, (!copies.keys().eq(&sources)).then(complaint))?;
+        require(Invariant::Events, (!copies.keys().eq(&sources)).then(complaint))?;
 
         for (source, copy) in events.iter().filter_map(created) {
             let Some(def) = remat.definition(copy) else { continue };
@@ -206,7 +200,7 @@ impl Model {
             |&(inst, candidate): &(Inst, Candidate)| format!("{} in `{}`", name(candidate), function.inst_text(inst));
         let actual = reads_in_function(remat);
         require(
-            ORDER,
+            Invariant::Order,
             first_early_read(remat, &actual).map(|read| format!("{} is not defined yet", read_text(&read))),
         )?;
 
@@ -221,15 +215,18 @@ impl Model {
             .chain(listed.symmetric_difference(&actual).copied())
             .chain(self.reads.symmetric_difference(&actual).copied())
             .chain(dependencies.filter(|read| !actual.contains(read)));
-        require(USERS, wrong.map(|read| format!("they disagree about {}", read_text(&read))).next())?;
+        require(Invariant::Users, wrong.map(|read| format!("they disagree about {}", read_text(&read))).next())?;
 
         let is_known = |candidate| {
             self.origins.get(&candidate) == Some(&remat.origin(candidate))
                 && self.live.get(&candidate).copied() == remat.definition(candidate)
         };
         let unknown = remat.candidates().find(|&candidate| !is_known(candidate));
-        require(ORIGINS, unknown.map(|candidate| format!("{} has another origin or definition", name(candidate))))?;
-        require(REGIONS, self.first_wrong_region(remat))
+        require(
+            Invariant::Origins,
+            unknown.map(|candidate| format!("{} has another origin or definition", name(candidate))),
+        )?;
+        require(Invariant::Regions, self.first_wrong_region(remat))
     }
 
     fn first_wrong_region(&self, remat: &Rematerializer) -> Option<String> {

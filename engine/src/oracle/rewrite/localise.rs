@@ -1,38 +1,52 @@
 //! Finds the few edits, among all that a pass made, that cause a difference.
 //!
 //! The edits are split into groups that can be undone on their own. A group is undone for good if
-//! the function still goes wrong at the same place with the same value. No subject runs, so this is
+//! the function still goes wrong at the same place with the same value. No pass runs, so this is
 //! cheap enough for every failure of a campaign.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edits::{Diff, Side};
 use crate::interp::{self, Equivalence, Settings, Witness};
 use crate::mir::Function;
 use crate::mir::text::parse_document;
 
-/// With more groups than this, the function is left to the reducer.
-const MAX_GROUPS: usize = 48;
+/// Up to this many groups are undone one at a time. More are first tried in halves, quarters and so on.
+const FEW_GROUPS: usize = 16;
+/// How many mixtures of the two functions are run at most.
+const MAX_TRIALS: usize = 128;
+
+/// The start states up to the witness's own.
+pub(in crate::oracle) fn states_of(witness: &Witness) -> Settings {
+    Settings { states: witness.state + 1, ..witness.settings }
+}
 
 /// The rows of the edits that `witness` needs.
 pub(super) fn essential_edits(diff: &Diff, witness: &Witness) -> Vec<usize> {
-    let mut groups = groups(diff);
     let has_bundles = |function: &Function| function.all_insts().any(|inst| function[inst].bundled);
-    if groups.len() <= MAX_GROUPS && diff.same_control_flow() && !has_bundles(diff.before) && !has_bundles(diff.after) {
-        let settings = Settings { states: witness.settings.states.max(witness.state + 1), ..witness.settings };
-        for index in (0..groups.len()).rev() {
-            let undone = groups.remove(index);
-            let still_wrong = !groups.is_empty() && hybrid(diff, &groups.concat()).is_some_and(|hybrid| {
-                let same = |other: &Witness| {
-                    other.state == witness.state
-                        && other.differences.first().zip(witness.differences.first()).is_some_and(|(a, b)| a.is_like(b))
-                };
-                matches!(interp::refines(diff.before, &hybrid, &settings), Equivalence::Differs(other) if same(&other))
-            });
-            if !still_wrong {
-                groups.insert(index, undone);
+    if !diff.same_control_flow() || has_bundles(diff.before) || has_bundles(diff.after) {
+        return diff.edits();
+    }
+    let is_still_wrong = |groups: &[Vec<usize>]| {
+        let same = |other: &Witness| {
+            other.state == witness.state
+                && other.differences.first().zip(witness.differences.first()).is_some_and(|(a, b)| a.is_like(b))
+        };
+        hybrid(diff, &groups.concat().into_iter().collect()).is_some_and(|hybrid| {
+            matches!(interp::refines(diff.before, &hybrid, &states_of(witness)), Equivalence::Differs(other) if same(&other))
+        })
+    };
+    let (mut groups, mut trials, mut size) = (groups(diff), 0, usize::MAX);
+    while size > 1 {
+        size = if groups.len() <= FEW_GROUPS { 1 } else { size.min(groups.len()) / 2 };
+        for start in (0..groups.len()).step_by(size).rev() {
+            let rest = [&groups[..start], &groups[groups.len().min(start + size)..]].concat();
+            trials += 1;
+            if trials <= MAX_TRIALS && !rest.is_empty() && is_still_wrong(&rest) {
+                groups = rest;
             }
         }
+        size = if trials > MAX_TRIALS { 0 } else { size };
     }
     let mut edits = groups.concat();
     edits.sort_unstable();
@@ -81,7 +95,7 @@ fn groups(diff: &Diff) -> Vec<Vec<usize>> {
 }
 
 /// The first function with only the edits in rows `applied`.
-fn hybrid(diff: &Diff, applied: &[usize]) -> Option<Function> {
+fn hybrid(diff: &Diff, applied: &FxHashSet<usize>) -> Option<Function> {
     let mut text = String::from("name: hybrid\nbody: |\n");
     let mut blocks = diff.before.blocks().iter();
     for (index, row) in diff.rows.iter().enumerate() {

@@ -1,34 +1,71 @@
 //! What a pass changed in a function, and which of those changes made it wrong.
 
+mod aspect;
+mod circumstances;
 mod describe;
 mod edits;
-mod hazards;
 mod localise;
 mod vectors;
 
 use std::collections::BTreeSet;
 
+pub(crate) use aspect::Aspect;
 use cranelift_entity::SecondaryMap;
+use edits::{Diff, Side};
+pub(super) use localise::states_of;
 
 use crate::interp::Witness;
-use crate::mir::{Function, MemFlags, VReg, VRegName};
+use crate::mir::{Function, VReg, VRegName};
 
-/// The rewrite that a witness exposes.
-pub(super) struct Culprit {
-    /// Without widths or register numbers.
-    pub phrases: BTreeSet<String>,
-    pub edits_a_volatile_access: bool,
+/// How many unchanged lines an excerpt shows on each side of an edit.
+const CONTEXT: usize = 3;
+
+/// The rewrite that a witness exposes. The registers of `after` must have the names that they have in `before`.
+pub(super) fn aspects(before: &Function, after: &Function, witness: &Witness) -> BTreeSet<Aspect> {
+    let diff = Diff::new(before, after);
+    let edits = localise::essential_edits(&diff, witness);
+    let mut aspects = describe::rewrite(&diff, &edits);
+    aspects.extend(circumstances::around(&diff, &edits));
+    aspects
 }
 
-/// The registers of `after` must have the names that they have in `before`.
-pub(super) fn culprit(before: &Function, after: &Function, witness: &Witness) -> Culprit {
-    let diff = edits::Diff::new(before, after);
+/// The families of the instructions that do the function's work.
+pub(super) fn contents(function: &Function) -> BTreeSet<Aspect> {
+    let working = function.all_insts().filter(|&inst| !function.desc(inst).is(crate::target::InstFlags::RETURN));
+    working.map(|inst| Aspect::Holds(describe::family(function, inst))).collect()
+}
+
+/// The edits that a witness needs, with the lines around them.
+pub(crate) struct Excerpt {
+    /// Each line starts with `-`, `+` or a space.
+    pub hunks: Vec<Vec<String>>,
+    /// How many further lines the pass removed or added.
+    pub left_out: usize,
+}
+
+pub(crate) fn excerpt(before: &Function, after: &Function, witness: &Witness) -> Excerpt {
+    let diff = Diff::new(before, after);
     let edits = localise::essential_edits(&diff, witness);
-    let mut phrases = describe::phrases(&diff, &edits);
-    phrases.extend(hazards::phrases(&diff, &edits));
-    let mut accesses =
-        edits.iter().filter_map(|&row| diff.inst(row)).flat_map(|(function, inst)| &function[inst].memory);
-    Culprit { phrases, edits_a_volatile_access: accesses.any(|access| access.flags.contains(MemFlags::VOLATILE)) }
+    let is_essential = |row: &usize| edits.binary_search(row).is_ok();
+    let shown: Vec<_> =
+        (0..diff.rows.len()).filter(|row| diff.rows[*row].only != Some(Side::After) || is_essential(row)).collect();
+    let is_near =
+        |&at: &usize| shown[at.saturating_sub(CONTEXT)..shown.len().min(at + CONTEXT + 1)].iter().any(is_essential);
+    let line = |&at: &usize| {
+        let row = shown[at];
+        let mark = match diff.rows[row].only.filter(|_| is_essential(&row)) {
+            Some(Side::Before) => '-',
+            Some(Side::After) => '+',
+            None => ' ',
+        };
+        match diff.inst(row) {
+            Some((function, inst)) => format!("{mark}    {}", function.inst_text(inst)),
+            None => format!("{mark}  {}:", diff.rows[row].line.key),
+        }
+    };
+    let near: Vec<_> = (0..shown.len()).filter(is_near).collect();
+    let hunks = near.chunk_by(|a, b| a + 1 == *b).map(|run| run.iter().map(line).collect()).collect();
+    Excerpt { hunks, left_out: diff.edits().len() - edits.len() }
 }
 
 /// Gives the registers of llc's output the numbers that they had in its input.

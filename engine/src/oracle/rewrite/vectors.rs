@@ -3,12 +3,13 @@
 //! Most rewrites of them change a length or a policy, and so read alike. Their bugs differ in
 //! which elements matter, and that is decided by the operation and by its readers.
 
+use super::Aspect;
 use crate::isa::riscv::{Addressing, Isa, VectorMeaning};
 use crate::mir::{Function, Inst, MemFlags, Reg};
 use crate::target::Arch;
 
-/// The hazards of the instructions `edited`. Readers count only if all of those are `kept`, with other operands.
-pub(super) fn hazards(f: &Function, edited: &[Inst], kept: bool) -> Vec<&'static str> {
+/// The circumstances of the instructions `edited`. Readers count only if all of those are `kept`, with other operands.
+pub(super) fn circumstances(f: &Function, edited: &[Inst], kept: bool) -> Vec<Aspect> {
     if f.target().arch() != Arch::Riscv {
         return Vec::new();
     }
@@ -29,14 +30,14 @@ pub(super) fn hazards(f: &Function, edited: &[Inst], kept: bool) -> Vec<&'static
     let stores_a_mask = |&inst: &Inst| meaning(inst) == Some(VectorMeaning::Store(Addressing::Mask));
     let loads_volatile =
         |&inst: &Inst| f[inst].memory.iter().any(|access| access.flags.contains(MemFlags::LOAD | MemFlags::VOLATILE));
-    let hazards = [
-        ("on a reduction", vectors().any(reduces)),
-        ("on a vector that is read as another type", vectors().any(is_cast)),
-        ("on a mask that is stored", readers.iter().any(stores_a_mask)),
-        ("on an operand of a volatile load", readers.iter().any(loads_volatile)),
-        ("on a vector that a PHI reads", readers.iter().any(|&inst| f.is_phi(inst))),
+    let rows = [
+        (Aspect::Reduction, vectors().any(reduces)),
+        (Aspect::Cast, vectors().any(is_cast)),
+        (Aspect::StoredMask, readers.iter().any(stores_a_mask)),
+        (Aspect::FeedsVolatileLoad, readers.iter().any(loads_volatile)),
+        (Aspect::FeedsPhi, readers.iter().any(|&inst| f.is_phi(inst))),
     ];
-    hazards.into_iter().filter(|hazard| hazard.1).map(|hazard| hazard.0).collect()
+    rows.into_iter().filter(|row| row.1).map(|row| row.0).collect()
 }
 
 /// The instructions that read the result of `producer`, also through copies and PHIs.
@@ -62,21 +63,21 @@ mod tests {
     use crate::mir::Module;
     use crate::testing;
 
-    /// The hazards of the vector instructions of `body` that have a result.
-    fn of(body: &str, kept: bool) -> Vec<&'static str> {
+    /// The circumstances of the vector instructions of `body` that have a result.
+    fn of(body: &str, kept: bool) -> Vec<Aspect> {
         let body: String = body.lines().map(|line| format!("    {}\n", line.trim())).collect();
         let text = format!("---\nname: f\nbody: |\n  bb.0:\n    %0:vr = COPY $v8\n{body}...\n");
         let f = &Module::parse(&text, testing::riscv(22)).unwrap().functions[0];
         let edited: Vec<_> =
             f.all_insts().filter(|&inst| !f.is_copy(inst) && f[inst].defs().next().is_some()).collect();
-        hazards(f, &edited, kept)
+        circumstances(f, &edited, kept)
     }
 
     #[test]
     fn a_reduction_is_no_cast() {
         let body = "%1:vr = PseudoVREDSUM_VS_MF2_E32 %0, %0, %0, 2, 5, 0
                     %2:vr = PseudoVMV_V_V_M1 $noreg, %1, 2, 5, 0";
-        assert_eq!(of(body, false), ["on a reduction"]);
+        assert_eq!(of(body, false), [Aspect::Reduction]);
     }
 
     #[test]
@@ -84,10 +85,10 @@ mod tests {
         let cast = "%1:vr = PseudoVADD_VV_MF2 %0, %0, %0, 2, 5, 0
                     %2:vr = COPY %1
                     %3:vr = PseudoVMV_V_V_M1 $noreg, %2, 2, 5, 0";
-        assert_eq!(of(cast, false), ["on a vector that is read as another type"]);
+        assert_eq!(of(cast, false), [Aspect::Cast]);
         let stored = "%1:vr = PseudoVMNOR_MM_B32 %0, %0, -1, 0
                       %2:vr = COPY %1
                       PseudoVSM_V_B32 %2, $x10, 1, 0";
-        assert_eq!((of(stored, true), of(stored, false)), (vec!["on a mask that is stored"], vec![]));
+        assert_eq!((of(stored, true), of(stored, false)), (vec![Aspect::StoredMask], vec![]));
     }
 }

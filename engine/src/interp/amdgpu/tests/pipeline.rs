@@ -5,14 +5,15 @@ use std::ops::ControlFlow;
 
 use crate::generate::{Form, Recipe, Shape};
 use crate::interp::{Equivalence, Settings, refines};
-use crate::llvm::{Cancel, Llc, LlcLimits, LlcPasses, Outcome, Request, Stage};
+use crate::llvm::{Cancel, Cut, Llc, LlcLimits, LlcPasses, Outcome, Request, Stage};
 use crate::testing;
 
 #[test]
 #[ignore = "needs llc-22"]
 fn generated_functions_can_be_compared_at_the_end_of_the_pipeline() {
     let llc = Llc::open("llc-22".as_ref(), LlcLimits::default(), &Cancel::default()).unwrap();
-    let passes = LlcPasses::Through(Stage::first("si-fix-sgpr-copies"), Stage::first("branch-relaxation"));
+    let (first, last) = (Stage::first("si-fix-sgpr-copies"), Stage::first("branch-relaxation"));
+    let invocation = &LlcPasses::range(Cut::Before(first), Cut::After(last)).into();
     for cpu in ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100"] {
         let recipe =
             Recipe { target: testing::amdgpu(cpu, 22), pass: "", form: Form::Selected, shape: Shape::Pipeline };
@@ -32,7 +33,7 @@ fn generated_functions_can_be_compared_at_the_end_of_the_pipeline() {
             }
             ControlFlow::Continue(())
         };
-        llc.run(Request { passes: &passes, verify: false }, &inputs, &mut visit).unwrap();
+        llc.run(Request { invocation, verify: false }, &inputs, &mut visit).unwrap();
         println!("{cpu}: {compared} of {outputs} outputs compared; {others:?}");
         assert!(outputs > 0 && compared * 100 >= outputs * 90);
     }

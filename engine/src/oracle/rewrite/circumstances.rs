@@ -1,10 +1,11 @@
-//! What is unusual around a rewrite. One rewrite often has several bugs, each a hazard that it forgets.
+//! What is unusual around a rewrite. One rewrite often has several bugs, each a circumstance that it forgets.
 
+use super::Aspect;
 use super::edits::{Diff, Side};
 use crate::mir::{Function, Inst, Reg, RegFlags, RegOperand};
 
-/// The hazards in the first function around the rows `edits`.
-pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = String> {
+/// The circumstances in the first function around the rows `edits`.
+pub(super) fn around(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Aspect> {
     let f = diff.before;
     let old = |row: usize| diff.rows[row].line.inst.filter(|_| diff.rows[row].only != Some(Side::After));
     let edited: Vec<_> = edits.iter().filter_map(|&row| old(row)).collect();
@@ -20,17 +21,17 @@ pub(super) fn phrases(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Stri
     let mut between = (start..end).filter(|row| !edits.contains(row)).filter_map(old);
 
     let copies_a_part = |inst: Inst| f.is_copy(inst) && f[inst].uses().any(|source| source.sub.is_some());
-    let hazards = [
-        ("across a write of exec or a mode", between.any(|inst| f[inst].defs().any(|def| is_mode(f, def)))),
-        ("on a register with several definitions", operands().any(|operand| definitions(operand.reg).nth(1).is_some())),
+    let rows = [
+        (Aspect::AcrossModeWrite, between.any(|inst| f[inst].defs().any(|def| is_mode(f, def)))),
+        (Aspect::SeveralDefinitions, operands().any(|operand| definitions(operand.reg).nth(1).is_some())),
         (
-            "on a subregister",
+            Aspect::Subregister,
             operands().any(|operand| operand.sub.is_some() || definitions(operand.reg).any(copies_a_part)),
         ),
-        ("on an undef operand", operands().any(|operand| operand.is_use() && operand.has(RegFlags::UNDEF))),
+        (Aspect::UndefOperand, operands().any(|operand| operand.is_use() && operand.has(RegFlags::UNDEF))),
     ];
-    let general = hazards.into_iter().filter(|hazard| hazard.1).map(|hazard| hazard.0);
-    general.chain(super::vectors::hazards(f, &edited, edits.len() == 2 * edited.len())).map(str::to_owned)
+    let general = rows.into_iter().filter(|row| row.1).map(|row| row.0);
+    general.chain(super::vectors::circumstances(f, &edited, edits.len() == 2 * edited.len()))
 }
 
 /// Whether the register changes what other instructions do.

@@ -1,3 +1,5 @@
+mod state_machine;
+
 use std::collections::BTreeMap;
 
 use arbitrary::Unstructured;
@@ -27,7 +29,7 @@ fn checked(function: &Function, script: &Script) -> Function {
             "{target:?}\n{script}{function}{after}{:?}\n{}: {}",
             failure.witness,
             function.name,
-            failure.invariant.to_owned() + " " + &failure.detail
+            failure.invariant.to_string() + " " + &failure.detail
         )
     })
 }

@@ -1,35 +1,36 @@
 //! A finding as a test for LLVM's own suite: it fails while the bug is there.
 
-use super::finding::shell_words;
-use crate::llvm::{LlcError, LlcPasses};
-use crate::oracle::{Failure, Reduced, Subject};
+use super::finding::{shell_words, verifier_flag};
+use crate::llvm::{LlcError, LlcPasses, Outcome, Request};
+use crate::oracle::{Failure, Reduced};
+use crate::subjects::{Action, AnySubject};
 
-pub(super) fn lit_test(subject: &Subject, failing: &Reduced) -> Result<Option<String>, LlcError> {
-    let Some(llc) = subject.llc() else { return Ok(None) };
+pub(super) fn lit_test(subject: &AnySubject, failing: &Reduced) -> Result<Option<String>, LlcError> {
+    let Some(llc) = subject.llc().filter(|_| subject.program().is_none()) else { return Ok(None) };
     let Reduced { case, verdict, cause } = failing;
-    let target = case.function.target().llc_flags();
-    let run = |passes: &[String]| {
-        format!("# RUN: llc {} -verify-machineinstrs %s -o", shell_words(target.iter().chain(passes)))
+    let (target, own) = (case.function.file_target(), subject.action().invocation());
+    let run = |invocation| -> Result<String, LlcError> {
+        Ok(format!("# RUN: llc {}{} %s -o", shell_words(&llc.flags(target, invocation)?), verifier_flag(subject)))
     };
+    let new_manager = own.with(LlcPasses::like_legacy(own.passes.name(), target.arch()));
     let mut checks = String::new();
-    let mut text = match (subject, verdict.failure().is_some_and(Failure::ends_llc)) {
-        (Subject::Managers(_, pass), _) => {
-            let new = LlcPasses::like_legacy(pass, case.function.target().arch()).flags();
-            format!("{} %t.legacy\n{} %t.new\n# RUN: diff %t.legacy %t.new\n", run(&subject.pass_flags()), run(&new))
+    let mut text = match (subject.action(), verdict.failure().is_some_and(Failure::ends_llc)) {
+        (Action::Managers(_), _) => {
+            format!("{} %t.legacy\n{} %t.new\n# RUN: diff %t.legacy %t.new\n", run(&own)?, run(&new_manager)?)
         }
         (_, false) => {
             // The one output known to be right is the input, as llc prints it.
-            let reader = Subject::Llc(llc.clone(), LlcPasses::none());
-            if let Some(printed) = reader.printed(case)? {
+            let reading = Request { invocation: &own.with(LlcPasses::none()), verify: false };
+            if let Some(Outcome::Output(printed)) = llc.run_all(reading, &[&case.function])?.pop() {
                 checks = format!(
                     "# The checks expect the function unchanged. Update them if the fix rewrites it correctly.\n# CHECK-LABEL: name: {}\n",
                     printed.name()
                 );
                 checks.extend(printed.all_insts().map(|inst| format!("# CHECK: {}\n", pattern(&printed, inst))));
             }
-            format!("{} - | FileCheck %s\n", run(&subject.pass_flags()))
+            format!("{} - | FileCheck %s\n", run(&own)?)
         }
-        _ => format!("{} /dev/null\n", run(&subject.pass_flags())),
+        _ => format!("{} /dev/null\n", run(&own)?),
     };
     text += &format!("\n# LLVM {}, {}: {cause}.\n", llc.version(), cause.kind);
     if let Some(witness) = verdict.failure().and_then(|failure| failure.witness.as_ref()) {

@@ -1,0 +1,124 @@
+//! What every command does with failures: it asks the baseline about each, and bisects the new ones.
+
+use std::sync::Arc;
+
+use super::finding::{self, Recurrence, bucket_id};
+use super::summary::{Hidden, HiddenEntry};
+use crate::llvm::{Llc, LlcError};
+use crate::oracle::{Case, Cause, Kind, Reason, Reduced, Status, Verdict};
+use crate::subjects::{AnySubject, Blamed, blame};
+
+/// One failure.
+#[derive(Clone)]
+pub(crate) struct Hit {
+    pub subject: AnySubject,
+    pub failing: Reduced,
+    /// The file or the campaign that the function is from.
+    pub input: String,
+    /// The IR that it was compiled from, as a file that shows the failure.
+    pub program: Option<String>,
+    /// How the baseline fared on the input.
+    pub baseline: Option<Recurrence>,
+}
+
+impl Hit {
+    pub fn id(&self, cause: &Cause) -> String {
+        bucket_id(&self.subject.action(), &self.subject.name(), self.failing.case.function.target().arch(), cause)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Sifted {
+    pub hits: Vec<Hit>,
+    /// One entry for each failure that the baseline has too.
+    pub old: Vec<HiddenEntry>,
+}
+
+impl Sifted {
+    /// Adds the failures among `checked`, which are cases of `subject` from `input`.
+    pub fn add(
+        &mut self,
+        subject: &AnySubject,
+        checked: impl IntoIterator<Item = (Case, Verdict)>,
+        baseline: Option<&Arc<Llc>>,
+        input: &str,
+    ) -> Result<(), LlcError> {
+        let failures: Vec<_> = checked.into_iter().filter(|(_, verdict)| verdict.failure().is_some()).collect();
+        let answers = match baseline.filter(|_| !failures.is_empty()) {
+            Some(llc) => {
+                let asked: Vec<_> = failures.iter().map(|(case, verdict)| (case, verdict)).collect();
+                recurrences(&subject.in_llc(llc), &asked)?.into_iter().map(Some).collect()
+            }
+            None => vec![None; failures.len()],
+        };
+        let (old, new): (Vec<_>, Vec<_>) =
+            failures.into_iter().zip(answers).partition(|failure| failure.1 == Some(Recurrence::Fails));
+        for ((case, verdict), _) in old {
+            let cause = verdict.failure().expect("only failures are left").rule.clone().into();
+            let id = bucket_id(&subject.action(), &subject.name(), case.function.target().arch(), &cause);
+            self.old.push(HiddenEntry { id, hits: 1, why: Hidden::Baseline });
+        }
+        let (failures, answers): (Vec<_>, Vec<_>) = new.into_iter().unzip();
+        for (Blamed { subject: narrowest, case, verdict }, baseline) in
+            blame(subject, failures)?.into_iter().zip(answers)
+        {
+            let program = [&narrowest, subject]
+                .into_iter()
+                .find(|subject| subject.program().is_some())
+                .and_then(finding::program_file);
+            let hit = |failing| Hit { subject: narrowest, failing, input: input.to_owned(), program, baseline };
+            self.hits.extend(Reduced::new(case, verdict).map(hit));
+        }
+        Ok(())
+    }
+}
+
+/// Whether `other` fails on each case in the way that the verdict beside it says.
+pub(super) fn recurrences(other: &AnySubject, failures: &[(&Case, &Verdict)]) -> Result<Vec<Recurrence>, LlcError> {
+    let cases: Vec<_> = failures.iter().map(|failure| failure.0).collect();
+    let answers = other.second_opinion(&cases)?.into_iter().zip(failures);
+    let recurrence = |(answer, &(case, verdict)): (_, &(&Case, &Verdict))| {
+        let kind = verdict.kind().expect("only failures are put to another subject");
+        Recurrence::of(answer, kind, |theirs| is_same_failure((case, verdict), theirs))
+    };
+    Ok(answers.map(recurrence).collect())
+}
+
+/// Both are failures on one input. Working out causes is the last resort, since it costs the most.
+fn is_same_failure(ours: (&Case, &Verdict), theirs: (&Case, &Verdict)) -> bool {
+    let Some((a, b)) = ours.1.failure().zip(theirs.1.failure()) else { return false };
+    let Some((first, second)) = a.witness.as_ref().zip(b.witness.as_ref()) else {
+        return a.rule.portable() == b.rule.portable();
+    };
+    let is_alike = first.state == second.state
+        && first.differences.len() == second.differences.len()
+        && first.differences.iter().zip(&second.differences).all(|(a, b)| a.is_like(b));
+    is_alike || Cause::of(ours.0, ours.1) == Cause::of(theirs.0, theirs.1)
+}
+
+impl Recurrence {
+    /// From another subject's answer about a failure of this kind.
+    pub(super) fn of(
+        answer: Result<(Case, Verdict), String>,
+        kind: Kind,
+        is_same: impl FnOnce((&Case, &Verdict)) -> bool,
+    ) -> Recurrence {
+        let (case, verdict) = match answer {
+            Ok(answer) => answer,
+            Err(why) => return Recurrence::CouldNotTell(why),
+        };
+        // The other oracles held, and a reduced case of theirs often has nothing left to observe.
+        let is_well_formed =
+            matches!(verdict.status, Status::Inconclusive(_) | Status::Unknown(Reason::BeforeSelection));
+        match verdict.obstacle() {
+            Some(why) if verdict.is_unchecked() && (kind == Kind::Miscompile || !is_well_formed) => {
+                Recurrence::CouldNotTell(why)
+            }
+            _ if verdict.failure().is_none() => Recurrence::Passes,
+            _ if is_same((&case, &verdict)) => Recurrence::Fails,
+            _ => Recurrence::FailsOtherwise(
+                Cause::of(&case, &verdict).map(|cause| cause.to_string()).unwrap_or_default(),
+            ),
+        }
+    }
+}

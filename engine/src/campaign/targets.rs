@@ -1,0 +1,75 @@
+//! The targets that a campaign ranges over.
+
+use crate::llvm::{LlcFlags, known};
+use crate::passes::transformations;
+use crate::target::{Arch, Release, Target, TargetError, TargetSpec, processor_of_triple};
+
+const AMDGPU_CPUS: [&str; 5] = ["gfx900", "gfx1030", "gfx90a", "gfx1100", "gfx950"];
+/// The usual extensions; all modelled ones, on a core with short forward branches; an embedded vector unit.
+/// The last two also have tunings that switch on code which the first never runs.
+const RISCV_ATTRS: [&str; 3] = [
+    "+v,+m,+d,+zba,+zbb",
+    "+v,+m,+d,+c,+zba,+zbb,+zbs,+zbkb,+zicond,+zfh,+zvfh,+short-forward-branch-opt,+short-forward-branch-ialu,\
+     +short-forward-branch-iminmax,+short-forward-branch-imul,+short-forward-branch-iload,+use-postra-scheduler,\
+     +vxrm-pipeline-flush",
+    "+zve64f,+zvl128b,+m,+c,+zbkb,+conditional-cmv-fusion,+prefer-w-inst,+prefer-vsetvli-over-read-vlenb,\
+     +use-postra-scheduler,+enable-vsetvli-sched-heuristic",
+];
+
+/// The target flags of a campaign. What is left out ranges over the defaults.
+#[derive(Clone, Debug)]
+pub(crate) struct TargetChoice {
+    pub flags: LlcFlags,
+    pub release: Release,
+}
+
+impl TargetChoice {
+    /// The backend that the flags, or else the names of the passes, belong to.
+    pub fn arch(&self) -> Result<Option<Arch>, TargetError> {
+        if let Some(triple) = &self.flags.triple {
+            return Arch::of_triple(triple).map(Some).ok_or_else(|| TargetError::UnsupportedTriple(triple.clone()));
+        }
+        let passes = self.flags.invocation().passes.named();
+        Ok(transformations(&passes).chain(self.flags.cpu.as_deref()).find_map(known::backend_of))
+    }
+
+    /// The targets of `arch`. The first is the one to use where there can be only one.
+    pub fn targets(&self, arch: Arch) -> Result<Vec<Target>, TargetError> {
+        let usual_triple = match arch {
+            Arch::Amdgpu => "amdgcn-amd-amdhsa",
+            Arch::Riscv => "riscv64",
+        };
+        let triple = self.flags.triple.as_deref().unwrap_or(usual_triple);
+        let target = |cpu: &str, attrs: &str| {
+            let (abi, Release { major: llvm, build }) = (self.flags.abi.clone().unwrap_or_default(), self.release);
+            Target::from_spec(&TargetSpec {
+                triple: triple.into(),
+                cpu: cpu.into(),
+                attrs: attrs.into(),
+                abi,
+                llvm,
+                build,
+            })
+        };
+        let given = self.flags.attrs.as_deref().unwrap_or("");
+        match (arch, &self.flags.cpu.clone().or(processor_of_triple(triple))) {
+            (_, Some(cpu)) => Ok(vec![target(cpu, given)?]),
+            // An older release lacks the newer processors.
+            (Arch::Amdgpu, None) => AMDGPU_CPUS
+                .iter()
+                .map(|cpu| target(cpu, given))
+                .filter(|target| !matches!(target, Err(TargetError::UnknownCpu { .. })))
+                .collect(),
+            (Arch::Riscv, None) if self.flags.attrs.is_some() => Ok(vec![target("", given)?]),
+            // It also lacks the newer features, and would warn of each.
+            (Arch::Riscv, None) => RISCV_ATTRS
+                .iter()
+                .map(|attrs| {
+                    let all = target("", attrs)?;
+                    let known: Vec<_> = attrs.split(',').filter(|attr| all.has_feature(&attr[1..])).collect();
+                    target("", &known.join(","))
+                })
+                .collect(),
+        }
+    }
+}

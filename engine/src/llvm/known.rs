@@ -1,0 +1,176 @@
+//! What we know about LLVM's passes, beyond what an llc tells about its own pipeline.
+//!
+//! A pass without a row needs nothing special: it takes what the pipeline has at its place.
+
+use crate::generate::Form;
+use crate::target::Arch;
+
+/// The pass that ends instruction selection. The generator emits what it gets.
+pub(crate) const END_OF_SELECTION: &str = "finalize-isel";
+/// From this pass on, functions no longer look as instruction selection left them.
+pub(crate) const END_OF_SSA_OPTIMISATION: &str = "detect-dead-lanes";
+pub(crate) const END_OF_SSA: &str = "phi-node-elimination";
+pub(crate) const FRAME_LOWERING: &str = "prologepilog";
+pub(crate) const REWRITER: &str = "virtregrewriter";
+/// The first pass on IR. Stopping before it only reads and verifies the module.
+pub(super) const FIRST_ON_IR: &str = "pre-isel-intrinsic-lowering";
+
+/// The part that a pass plays in the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Plain,
+    /// An analysis that the pipeline asks for by name, which makes it look like a pass.
+    Analysis,
+    /// The first pass of GlobalISel.
+    Translator,
+    /// It leaves the target's own instructions.
+    Selector,
+    /// It assigns registers in a map that MIR does not hold, and a later rewriter applies.
+    Allocator,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Facts {
+    /// Its name in LLVM 22, then those in other releases and in the new pass manager.
+    pub names: &'static [&'static str],
+    pub role: Role,
+    /// The form in which the generator emits functions straight for it, if not plain SSA.
+    form: Option<Form>,
+    /// Options that put it into a pipeline that lacks it.
+    pub enabled_by: &'static [&'static str],
+    /// Whether it must not be given PHIs, which llc checks only when built with assertions.
+    pub refuses_phis: bool,
+    /// Whether it does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
+    pub uses_intervals_if_any: bool,
+    /// What it is there for, if the oracle cannot see that.
+    pub unseen: Option<&'static str>,
+    /// What the new pass manager must be told to do the same, on one backend or on any.
+    new_manager: Option<(Option<Arch>, &'static str)>,
+}
+
+impl Facts {
+    pub fn form(&self) -> Form {
+        self.form.unwrap_or(Form::Ssa)
+    }
+
+    pub(super) fn new_manager(&self, arch: Arch) -> Option<&'static str> {
+        self.new_manager.filter(|row| row.0.is_none_or(|only| only == arch)).map(|row| row.1)
+    }
+}
+
+const fn pass(names: &'static [&'static str]) -> Facts {
+    Facts {
+        names,
+        role: Role::Plain,
+        form: None,
+        enabled_by: &[],
+        refuses_phis: false,
+        uses_intervals_if_any: false,
+        unseen: None,
+        new_manager: None,
+    }
+}
+
+const fn with_role(role: Role, names: &'static [&'static str]) -> Facts {
+    Facts { role, ..pass(names) }
+}
+
+const fn optional(names: &'static [&'static str], enabled_by: &'static [&'static str]) -> Facts {
+    Facts { enabled_by, ..pass(names) }
+}
+
+const fn unseen(purpose: &'static str, names: &'static [&'static str]) -> Facts {
+    Facts { unseen: Some(purpose), ..pass(names) }
+}
+
+const WAITS: &str = "waits";
+const HAZARDS: &str = "hazards and timing";
+const DEBUG_INFO: &str = "debug information";
+const HARDENING: &str = "checks on indirect branches";
+
+#[rustfmt::skip]
+static PASSES: &[Facts] = &[
+    with_role(Role::Analysis, &["machinedomtree"]),
+    with_role(Role::Analysis, &["machinepostdomtree"]),
+    with_role(Role::Analysis, &["machine-loops"]),
+    with_role(Role::Analysis, &["livevars"]),
+    with_role(Role::Analysis, &["gc-analysis"]),
+    with_role(Role::Analysis, &["regallocscoringpass"]),
+    with_role(Role::Analysis, &["stackmap-liveness"]),
+
+    with_role(Role::Translator, &["irtranslator", "ir-translator"]),
+    with_role(Role::Selector, &["instruction-select"]),
+    with_role(Role::Selector, &["amdgpu-isel"]),
+    with_role(Role::Selector, &["riscv-isel"]),
+    Facts { form: Some(Form::Selected), ..pass(&["si-fix-sgpr-copies"]) },
+    Facts { form: Some(Form::Selected), ..pass(&["si-i1-copies"]) },
+    Facts { form: Some(Form::Lowered), ..pass(&["si-optimize-exec-masking-pre-ra"]) },
+
+    Facts { refuses_phis: true, ..with_role(Role::Allocator, &["greedy"]) },
+    Facts { refuses_phis: true, enabled_by: &["-regalloc=basic", "-vgpr-regalloc=basic"], ..with_role(Role::Allocator, &["regallocbasic"]) },
+    Facts { refuses_phis: true, ..optional(&["regallocfast"], &["-O0"]) },
+    Facts { uses_intervals_if_any: true, ..pass(&["riscv-insert-vsetvli"]) },
+
+    optional(&["early-ifcvt"], &["-amdgpu-early-ifcvt"]),
+    optional(&["pipeliner"], &["-riscv-enable-pipeliner"]),
+    optional(&["machine-outliner"], &["-enable-machine-outliner"]),
+    optional(&["machine-function-splitter"], &["-split-machine-functions"]),
+    optional(&["implicit-null-checks"], &["-enable-implicit-null-checks"]),
+
+    Facts { new_manager: Some((Some(Arch::Riscv), "machine-sink<enable-sink-fold>")), ..pass(&["machine-sink"]) },
+    Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(branch-folder<enable-tail-merge>))")), ..pass(&["branch-folder"]) },
+    Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(block-placement))")), ..pass(&["block-placement"]) },
+
+    pass(&["prologepilog", "prolog-epilog"]),
+    pass(&["virtregrewriter", "virt-reg-rewriter"]),
+    pass(&["twoaddressinstruction", "two-address-instruction"]),
+    pass(&["processimpdefs", "process-imp-defs"]),
+    pass(&["postrapseudos", "post-ra-pseudos"]),
+    pass(&["register-coalescer", "simple-register-coalescing"]),
+    pass(&["rewrite-partial-reg-uses", "amdgpu-rewrite-partial-reg-uses"]),
+    pass(&["RegUsageInfoCollector", "reg-usage-collector"]),
+
+    unseen(WAITS, &["si-insert-waitcnts"]),
+    unseen("waits and the order of accesses between threads", &["si-memory-legalizer"]),
+    unseen(HAZARDS, &["post-RA-hazard-rec"]),
+    unseen(HAZARDS, &["amdgpu-wait-sgpr-hazards"]),
+    unseen(HAZARDS, &["amdgpu-insert-delay-alu"]),
+    unseen(HAZARDS, &["si-insert-hard-clauses"]),
+    Facts { unseen: Some(HAZARDS), ..optional(&["amdgpu-set-wave-priority"], &["-amdgpu-set-wave-priority"]) },
+    unseen(DEBUG_INFO, &["livedebugvalues", "live-debug-values"]),
+    unseen(DEBUG_INFO, &["removeredundantdebugvalues", "remove-redundant-debug-values"]),
+    unseen("unwind information", &["cfi-fixup"]),
+    unseen("the reach of a branch", &["branch-relaxation"]),
+    unseen(HARDENING, &["kcfi"]),
+    unseen(HARDENING, &["riscv-indirect-branch-tracking", "riscv-indrect-branch-tracking"]),
+];
+
+/// What is known about the pass of this name, in any release.
+pub(crate) fn facts(name: &str) -> &'static Facts {
+    const NOTHING: &Facts = &pass(&[]);
+    PASSES.iter().find(|facts| facts.names.contains(&name)).unwrap_or(NOTHING)
+}
+
+/// The name under which a pass is known in keys and to the generator, whatever a release calls it.
+pub(crate) fn usual_name(name: &str) -> &str {
+    facts(name).names.first().unwrap_or(&name)
+}
+
+/// The backend that a pass or a processor belongs to, going by its name.
+pub(crate) fn backend_of(name: &str) -> Option<Arch> {
+    let is_amdgpu = ["si-", "amdgpu-", "gcn-", "gfx"].iter().any(|prefix| name.starts_with(prefix));
+    if is_amdgpu { Some(Arch::Amdgpu) } else { name.starts_with("riscv-").then_some(Arch::Riscv) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_name_has_two_rows() {
+        let mut names: Vec<_> = PASSES.iter().flat_map(|facts| facts.names).collect();
+        names.sort();
+        assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+        assert_eq!((usual_name("prolog-epilog"), usual_name("my-pass")), ("prologepilog", "my-pass"));
+    }
+}

@@ -1,0 +1,223 @@
+//! Compiles an IR module, and takes each function's MIR at two places in the pipeline.
+//!
+//! Each place costs a process that starts from the IR. Restarting llc from printed MIR would be
+//! quicker, but that loses state, and llc cannot always read what it printed.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::batch::{Batch, Halt, Load};
+use super::on_mir::{by_name, name_of, read_output};
+use super::process::Finished;
+use super::{Cut, Invocation, Llc, LlcError, LlcPasses, Outcome, Stage, diagnosis, known};
+use crate::ir;
+use crate::target::Target;
+
+/// An IR module on its way through llc.
+#[derive(Clone, Copy)]
+pub(crate) struct Compilation<'a> {
+    pub source: &'a Arc<ir::Module>,
+    pub target: Target,
+    pub options: &'a [String],
+    /// Where llc starts, if not at the beginning. It is before instruction selection.
+    pub start: Option<&'a Cut>,
+    /// Where to take the MIR that is trusted, if anywhere.
+    pub reference: Option<&'a Cut>,
+    /// Where to take the output. Without it, that is the end of the pipeline, and code is emitted too.
+    pub stop: Option<&'a Cut>,
+    pub verify: bool,
+}
+
+pub(crate) struct Compiled {
+    pub name: String,
+    /// The function at the reference, if one was asked for and llc did not fail on it.
+    pub reference: Option<Outcome>,
+    pub outcome: Outcome,
+    /// What llc was given. Where other functions ended llc, it has only their declarations.
+    pub source: Arc<ir::Module>,
+}
+
+impl Llc {
+    /// Calls `visit` for each function that llc generates code for, until it breaks.
+    pub fn compile(
+        &self,
+        compilation: Compilation,
+        visit: &mut dyn FnMut(Compiled) -> ControlFlow<()>,
+    ) -> Result<(), LlcError> {
+        let names: Vec<String> = compilation.source.definitions().map(|name| name.to_owned()).collect();
+        let (pending, given) = ((0..names.len()).collect(), compilation.source.clone());
+        let mut file = IrFile { llc: self, compilation, names, failed: FxHashSet::default(), given, visit };
+        Halt::settled(Batch::new(self, &mut file).settle(pending))
+    }
+
+    /// The text of a module in bitcode. `flags` name the target if the module does not.
+    pub fn disassemble(&self, bitcode: &[u8], flags: &[String]) -> Result<String, LlcError> {
+        let stop = format!("-stop-before={}", known::FIRST_ON_IR);
+        let finished = self.execute(&[flags, &[stop, "-x=ir".into(), "-o=-".into()]].concat(), bitcode, 1)?;
+        self.readable(&finished, false)?;
+        let stdout = String::from_utf8_lossy(&finished.stdout);
+        let lines = self.documents(&stdout)?.0.unwrap_or_default().split_inclusive('\n');
+        Ok(lines.map(|line| line.strip_prefix("  ").unwrap_or(line)).collect())
+    }
+}
+
+/// `source` with the definitions of `wanted` and of what they refer to, but for those `left_out`.
+/// A call is compiled otherwise when its callee is only declared.
+pub(crate) fn extract(source: &ir::Module, wanted: &[&str], left_out: &FxHashSet<String>) -> Arc<ir::Module> {
+    let items = ir::items(source.text());
+    let global = |name: ir::Name<'_>| name.0 == '@';
+    let bodies: FxHashMap<_, _> =
+        items.iter().filter_map(|item| Some((item.name().filter(|&name| global(name))?.1, item.text))).collect();
+    let (mut kept, mut pending) = (FxHashSet::default(), wanted.to_vec());
+    while let Some(name) = pending.pop() {
+        if kept.insert(name) {
+            let named = bodies.get(name).into_iter().flat_map(|text| ir::names(text));
+            pending.extend(named.filter(|&name| global(name) && !left_out.contains(name.1)).map(|name| name.1));
+        }
+    }
+    ir::Module::new(source.with_only(|name| kept.contains(name)))
+}
+
+struct IrFile<'a, 'v> {
+    llc: &'a Llc,
+    compilation: Compilation<'a>,
+    names: Vec<String>,
+    /// The functions that have ended llc.
+    failed: FxHashSet<String>,
+    /// The module of the latest attempt.
+    given: Arc<ir::Module>,
+    visit: &'a mut (dyn FnMut(Compiled) -> ControlFlow<()> + 'v),
+}
+
+impl IrFile<'_, '_> {
+    fn part(&self, chunk: &[usize]) -> Arc<ir::Module> {
+        if chunk.len() == self.names.len() {
+            return self.compilation.source.clone();
+        }
+        let wanted: Vec<_> = chunk.iter().map(|&index| &*self.names[index]).collect();
+        extract(self.compilation.source, &wanted, &self.failed)
+    }
+
+    fn invocation(&self, stop: Option<&Cut>) -> Invocation {
+        let passes = LlcPasses::Range { start: self.compilation.start.cloned(), stop: stop.cloned() };
+        Invocation { passes, options: self.compilation.options.to_vec() }
+    }
+
+    fn execute(&self, invocation: &Invocation, module: &ir::Module, verify: bool) -> Result<Finished, LlcError> {
+        let mut flags = self.llc.flags(self.compilation.target, invocation)?;
+        let prints = matches!(invocation.passes, LlcPasses::Range { stop: Some(_), .. });
+        flags.extend([if prints { "-simplify-mir" } else { "-filetype=null" }, "-x=ir", "-o=-"].map(String::from));
+        flags.extend((verify && invocation.verifies()).then(|| "-verify-machineinstrs".into()));
+        self.llc.execute(&flags, module.text().as_bytes(), module.definitions().count())
+    }
+
+    fn only_read(&self, module: &ir::Module) -> Result<Finished, LlcError> {
+        let passes = LlcPasses::Range { start: None, stop: Some(Cut::Before(Stage::first(known::FIRST_ON_IR))) };
+        self.execute(&self.invocation(None).with(passes), module, false)
+    }
+
+    /// What llc prints at the stop and at the reference, or the process that failed.
+    fn print(&self) -> Result<Result<(Finished, Option<Finished>), Finished>, LlcError> {
+        let Compilation { target, options, reference, stop, verify, .. } = self.compilation;
+        let end;
+        let last = match stop {
+            Some(stop) => stop,
+            None => {
+                let pipeline = self.llc.pipeline(target, options)?;
+                let emitting = self.execute(&self.invocation(None), &self.given, verify)?;
+                if !emitting.succeeded() {
+                    return Ok(Err(emitting));
+                }
+                end = pipeline.cut(pipeline.stages.len());
+                &end
+            }
+        };
+        let output = self.execute(&self.invocation(Some(last)), &self.given, verify && stop.is_some())?;
+        if !output.succeeded() {
+            return Ok(Err(output));
+        }
+        self.llc.refusal(&target.llc_flags(), &output)?;
+        let reference = reference.map(|cut| self.execute(&self.invocation(Some(cut)), &self.given, false));
+        Ok(match reference.transpose()? {
+            Some(failed) if !failed.succeeded() => Err(failed),
+            reference => Ok((output, reference)),
+        })
+    }
+
+    fn deliver(&mut self, chunk: &[usize], output: &[u8], reference: Option<&[u8]>) -> Result<(), Halt> {
+        let (output, reference) = (String::from_utf8_lossy(output), reference.map(String::from_utf8_lossy));
+        let (output_ir, outputs) = self.llc.documents(&output)?;
+        let (reference_ir, references) =
+            reference.as_deref().map_or(Ok((None, Vec::new())), |text| self.llc.documents(text))?;
+        let output_ir = output_ir.map(ir::Module::new);
+        let reference_ir = match reference_ir {
+            same if same == output_ir.as_ref().map(|ir| ir.text()) => output_ir.clone(),
+            other => other.map(ir::Module::new),
+        };
+        // Callees get their own turn. What llc adds to the module has no other.
+        let mut others: FxHashSet<_> = self.names.iter().cloned().collect();
+        chunk.iter().for_each(|&index| _ = others.remove(&self.names[index]));
+        let (named, target) = (by_name(&outputs), self.compilation.target);
+        for &document in if reference.is_some() { &references } else { &outputs } {
+            let name = name_of(document);
+            if !others.contains(&name) {
+                let reference = reference.as_ref().map(|_| read_output(Some(document), target, reference_ir.as_ref()));
+                let outcome = read_output(named.get(&name).copied(), target, output_ir.as_ref());
+                self.send(name, reference, outcome)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, name: String, reference: Option<Outcome>, outcome: Outcome) -> Result<(), Halt> {
+        let compiled = Compiled { name, reference, outcome, source: self.given.clone() };
+        if (self.visit)(compiled).is_break() { Err(Halt::Enough) } else { Ok(()) }
+    }
+}
+
+impl Load for IrFile<'_, '_> {
+    fn name(&self, index: usize) -> String {
+        self.names[index].clone()
+    }
+
+    fn attempt(&mut self, chunk: &[usize]) -> Result<Option<Finished>, Halt> {
+        loop {
+            self.given = self.part(chunk);
+            let failed = match self.print()? {
+                Ok((output, reference)) => {
+                    let reference = reference.as_ref().map(|finished| &*finished.stdout);
+                    return self.deliver(chunk, &output.stdout, reference).map(|()| None);
+                }
+                Err(failed) => failed,
+            };
+            // A callee that fails is reported on its own turn, and must not take its callers with it.
+            let stderr = String::from_utf8_lossy(&failed.stderr);
+            let named = diagnosis::diagnose(failed.end, &stderr).function;
+            let callee = named.and_then(|named| self.names.iter().position(|name| name == named));
+            if !callee.is_some_and(|callee| !chunk.contains(&callee) && self.failed.insert(self.names[callee].clone()))
+            {
+                return Ok(Some(failed));
+            }
+        }
+    }
+
+    fn read(&self, chunk: &[usize]) -> Result<Finished, LlcError> {
+        self.only_read(&self.part(chunk))
+    }
+
+    fn check_surroundings(&self) -> Result<(), LlcError> {
+        self.llc.accepts(self.compilation.target, &self.invocation(self.compilation.stop))?;
+        self.llc.readable(&self.only_read(self.compilation.source)?, true)
+    }
+
+    fn at_line(&self, _: &[usize], _: usize) -> Option<usize> {
+        None
+    }
+
+    fn report(&mut self, index: usize, outcome: Outcome) -> Result<(), Halt> {
+        self.failed.insert(self.name(index));
+        self.send(self.name(index), None, outcome)
+    }
+}

@@ -1,0 +1,81 @@
+//! Something that changes functions, whoever implements it.
+
+use std::ops::ControlFlow;
+
+use super::judge::{self, Authority};
+use super::{Case, Kind, Verdict, rewrite};
+use crate::llvm::LlcError;
+use crate::mir::Function;
+
+/// Gets the index and the verdict of a case, and says whether to go on.
+pub(crate) type Visit<'v> = dyn FnMut(usize, Verdict) -> ControlFlow<()> + 'v;
+
+pub(crate) trait Pass: Send + Sync {
+    /// Visits each case once, until `visit` breaks. Failures that end llc come as they are found,
+    /// so other verdicts may come out of order.
+    fn check_each(&self, cases: &[Case], visit: &mut Visit) -> Result<(), LlcError>;
+
+    /// Whether many cases at once cost little more than one.
+    fn prefers_batches(&self) -> bool {
+        false
+    }
+
+    /// The same pass under our verifier alone, if another verifier ends it at the first error.
+    fn unguarded(&self) -> Option<Box<dyn Pass>> {
+        None
+    }
+
+    /// The verdicts, in order.
+    fn check(&self, cases: &[Case]) -> Result<Vec<Verdict>, LlcError> {
+        let mut verdicts = Vec::with_capacity(cases.len());
+        self.check_each(cases, &mut |index, verdict| {
+            verdicts.push((index, verdict));
+            ControlFlow::Continue(())
+        })?;
+        verdicts.sort_by_key(|verdict| verdict.0);
+        Ok(verdicts.into_iter().map(|verdict| verdict.1).collect())
+    }
+
+    fn check_one(&self, case: &Case) -> Result<Verdict, LlcError> {
+        Ok(self.check(std::slice::from_ref(case))?.remove(0))
+    }
+
+    /// For a failure that llc's verifier reported, fetches the output that it kept llc from printing.
+    fn complete(&self, case: &Case, verdict: &mut Verdict) -> Result<(), LlcError> {
+        if verdict.rewritten.is_none()
+            && verdict.kind() == Some(Kind::Verifier)
+            && let Some(unguarded) = self.unguarded()
+        {
+            let printed = unguarded.check_one(case)?;
+            let is_renamed = printed.failure().is_some();
+            verdict.rewritten = printed.rewritten;
+            verdict
+                .rewritten
+                .iter_mut()
+                .filter(|_| !is_renamed)
+                .for_each(|after| rewrite::restore_names(&case.function, after));
+        }
+        Ok(())
+    }
+}
+
+/// [`Pass::check_each`] for a pass in this process.
+pub(crate) fn one_by_one(cases: &[Case], visit: &mut Visit, check: impl Fn(&Case) -> Verdict) -> Result<(), LlcError> {
+    let _ = cases.iter().enumerate().try_for_each(|(index, case)| visit(index, check(case)));
+    Ok(())
+}
+
+/// A pass that changes a function in place.
+pub(crate) struct InProcess<F>(pub F);
+
+impl<F: Fn(&mut Function) + Send + Sync> Pass for InProcess<F> {
+    fn check_each(&self, cases: &[Case], visit: &mut Visit) -> Result<(), LlcError> {
+        one_by_one(cases, visit, |case| {
+            judge::in_process(case, || {
+                let mut after = Box::new(case.function.clone());
+                self.0(&mut after);
+                judge::judge(case, after, Authority::Ours)
+            })
+        })
+    }
+}

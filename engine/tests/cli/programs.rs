@@ -1,0 +1,79 @@
+//! Which pass broke my program?
+
+use std::process::Command;
+
+use crate::sandbox::{Sandbox, corpus_file};
+
+const SOUND: &str = "define i32 @sound(i32 %a) {\n  %b = add i32 %a, 1\n  ret i32 %b\n}\n";
+const EMPTY: &str = "define void @empty() {\n  ret void\n}\n";
+
+fn with_bug() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.ll", corpus_file("found/amdgpu/fold-clamp-one-modifier.ll") + SOUND + EMPTY);
+    sandbox
+}
+
+#[test]
+#[ignore = "needs llc-22 and llvm-as-22"]
+fn the_pass_and_its_instance_lead_the_answer() {
+    let sandbox = with_bug();
+    let lead = "p.ll: clamped_magnitude: miscompile: in si-fold-operands (instance 1): wrong result: V_MAX is removed\n  first difference";
+    sandbox.run("check --llc llc-22 p.ll").expect(1, lead).expect(1, "sound: ok").expect(1, "empty: ok");
+    sandbox.run("check --llc llc-22 p.ll -O0").expect(0, "3 compared");
+    sandbox.run("check --llc llc-22 p.ll -stop-before=si-fold-operands,1").expect(0, "3 changed");
+    sandbox.run("check --llc llc-22 p.ll -start-after=si-fold-operands,1").expect(0, "3 changed");
+    sandbox.run("check --llc llc-22 p.ll -stop-after=amdgpu-isel").expect(3, "before the end of instruction selection");
+
+    sandbox.write(
+        "q.ll",
+        "target triple = \"amdgcn-amd-amdhsa\"\n".to_owned() + &corpus_file("found/amdgpu/fold-clamp-one-modifier.ll"),
+    );
+    assert!(Command::new("llvm-as-22").arg(sandbox.path("q.ll")).status().unwrap().success());
+    sandbox.run("check --llc llc-22 q.bc -mcpu=gfx900").expect(1, "in si-fold-operands (instance 1)");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn triage_and_reduce_go_on_to_the_mir_of_that_pass_and_keep_the_flags() {
+    let sandbox = with_bug();
+    sandbox
+        .run("triage --llc llc-22 p.ll -amdgpu-sdwa-peephole=1 --out out")
+        .expect(1, "miscompile in si-fold-operands");
+    let folder = format!("out/findings/{}", sandbox.buckets("out")[0].0);
+    let reduced = sandbox.read(&format!("{folder}/reduced.mir"));
+    assert!(
+        reduced.contains("-amdgpu-sdwa-peephole=1 -run-pass=si-fold-operands") && !reduced.contains("define"),
+        "{reduced}"
+    );
+    sandbox.run(&format!("check --llc llc-22 {folder}/program.ll")).expect(1, "1 function: ");
+    sandbox.run("replay out -v").expect(1, "-amdgpu-sdwa-peephole=1 -run-pass");
+
+    sandbox.run("reduce --llc llc-22 p.ll").expect(0, "keeping the miscompile in si-fold-operands,1");
+    sandbox.run("check --llc llc-22 reduced.mir").expect(1, "in si-fold-operands");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_function_that_ends_llc_does_not_stop_the_others() {
+    let sandbox = Sandbox::new();
+    let unselectable = "define i32 @bad(i32 %a) {\n  %b = call i32 @llvm.riscv.sha256sig0(i32 %a)\n  ret i32 %b\n}\n";
+    let caller = "define i32 @caller(i32 %a) {\n  %b = call i32 @bad(i32 %a)\n  ret i32 %b\n}\n";
+    sandbox.write("p.ll", [caller, unselectable, SOUND].concat());
+    let ran = sandbox.run("check --llc llc-22 -mtriple=riscv64 p.ll --out out").expect(1, "bad: crash: in riscv-isel");
+    ran.expect(1, "caller: ok").expect(1, "sound: ok");
+    assert!(sandbox.json("out/summary.json")["findings"][0]["reproducer"].as_str().unwrap().ends_with("program.ll"));
+    sandbox.run("replay out").expect(1, "still fails");
+    sandbox.run("check --llc llc-22 -mtriple=riscv64 p.ll --baseline llc-22").expect(0, "1 failure hidden");
+    sandbox.run("check --llc llc-22 -mtriple=riscv64 p.ll --known out").expect(0, "1 failure hidden");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn bad_ir_is_refused_with_its_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("p.ll", SOUND.replace("add", "plus"));
+    sandbox.run("check --llc llc-22 -mtriple=riscv64 p.ll").expect(2, "p.ll:2:8: `llc-22` cannot read it");
+    sandbox.run("check --llc llc-22 p.ll").expect(2, "pass -mtriple");
+    sandbox.write("p.ll", format!("\u{feff}{}", SOUND.replace('\n', "\r\n")));
+    sandbox.run("check --llc llc-22 -mtriple=riscv64 p.ll").expect(0, "sound: ok");
+}
