@@ -4,6 +4,10 @@
 //! halves, quarters and so on down to single sites, each time from the last site to the first, so
 //! that users go before their producers. The search ends once every step has run in full without
 //! a change, so a second search from its result finds nothing.
+//!
+//! Going down to single sites takes as many candidates as there are sites, each as large as the
+//! module. So at first a step with many sites gives way after a run of failures, and only when no
+//! step gets further like that does each run in full. By then the module is usually small.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::ops::Range;
@@ -17,6 +21,10 @@ use super::{Invalid, Options};
 use crate::faults;
 use crate::mir::Module;
 use crate::verify::{Rule, Rules, verify};
+
+/// A step with more sites than this gives way after [`PATIENCE`] failures in a row.
+const MANY_SITES: usize = 64;
+const PATIENCE: usize = 16;
 
 /// Identifies a module by its text.
 pub(super) type Key = (u64, usize);
@@ -45,6 +53,18 @@ pub(super) struct Position {
     sites: Option<usize>,
     /// The width of the chunks, and the end of the next one. `None` before the step's first.
     cursor: Option<(usize, usize)>,
+    /// How many chunks the step has tried since it started or last succeeded.
+    failures: usize,
+    effort: Effort,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// Steps may give way, but none has since the last change.
+    Quick,
+    /// A step has given way since the last change.
+    CutShort,
+    Full,
 }
 
 /// A question for the predicate, and where each answer leads.
@@ -75,7 +95,9 @@ impl Search {
         let violations = source.functions.iter().flat_map(|function| verify(function, Rules::Strict));
         let text = source.to_string();
         let best = Rc::new(Candidate { module: source.clone(), key: key_of(&text), size: Size::of(source, &text) });
-        let start = Position { best, turn: 0, until: steps.len(), sites: None, cursor: None };
+        // A limited number of iterations is spent on whole ones.
+        let effort = if options.max_iterations == usize::MAX { Effort::Quick } else { Effort::Full };
+        let start = Position { best, turn: 0, until: steps.len(), sites: None, cursor: None, failures: 0, effort };
         let search = Search {
             max_turns: steps.len().saturating_mul(options.max_iterations),
             steps,
@@ -96,7 +118,10 @@ impl Search {
             let index = at.turn % self.steps.len();
             let (pass, step) = self.steps[index];
             let Some(chosen) = self.next_chunk(&mut at, step) else {
-                at = Position { turn: at.turn + 1, sites: None, cursor: None, ..at };
+                at = Position { turn: at.turn + 1, sites: None, cursor: None, failures: 0, ..at };
+                if at.turn == at.until && at.effort == Effort::CutShort {
+                    (at.until, at.effort) = (at.turn + self.steps.len(), Effort::Full);
+                }
                 continue;
             };
             let module = step.apply(&at.best.module, chosen);
@@ -110,7 +135,8 @@ impl Search {
                     let best = Rc::new(Candidate { module, key, size });
                     let rounds = if faults::planted("reduce-stops-before-fixpoint") { 0 } else { self.steps.len() };
                     let until = at.until.max(at.turn + 1 + rounds);
-                    let if_interesting = Position { best, until, sites: None, ..at };
+                    let effort = if at.effort == Effort::Full { Effort::Full } else { Effort::Quick };
+                    let if_interesting = Position { best, until, sites: None, failures: 0, effort, ..at };
                     if faults::planted("reduce-mask-shared") && pass == "register-masks" {
                         at = if_interesting.clone();
                     }
@@ -134,6 +160,11 @@ impl Search {
             Some((width, 0)) => (width.div_ceil(2).min(sites), sites),
             Some((width, end)) => (width, end.min(sites)),
         };
+        if at.effort != Effort::Full && sites > MANY_SITES && at.failures >= PATIENCE {
+            at.effort = Effort::CutShort;
+            return None;
+        }
+        at.failures += 1;
         let start = end.saturating_sub(width);
         at.cursor = Some((width, start));
         Some(start..end)

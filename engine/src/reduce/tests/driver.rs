@@ -84,3 +84,46 @@ fn iterations_can_be_limited() {
     let result = reduce(&stores(), &mut accept, &Options { max_iterations: 0, ..Options::default() }).unwrap();
     assert_eq!(instructions(&result), 17);
 }
+
+/// Loops that test their counters at the top, with a `MUL` in the innermost.
+fn loop_nest(depth: usize) -> Module {
+    let latch = |level| 2 * depth + 1 - level;
+    let header = |level: usize| {
+        let (outer, back, exit) = (level - 1, latch(level), latch(level) + 1);
+        format!(
+            "bb.{level}:\n%i{level}:gpr = PHI %i{outer}, %bb.{outer}, %n{level}, %bb.{back}\nBEQ %i{level}, $x0, %bb.{exit}\n"
+        )
+    };
+    let end = |level| {
+        let work = if level == depth { format!("%m:gpr = MUL %i{level}, %i0\nSD %m, %i0, 0\n") } else { String::new() };
+        format!("bb.{}:\n{work}%n{level}:gpr = ADDI %i{level}, -1\nPseudoBR %bb.{level}\n", latch(level))
+    };
+    let loops: String = (1..=depth).map(header).chain((1..=depth).rev().map(end)).collect();
+    let body = format!("bb.0:\nliveins: $x10\n%i0:gpr = COPY $x10\n{loops}bb.{}:\nPseudoRET", latch(0));
+    testing::function(testing::riscv(22), &body).into()
+}
+
+#[test]
+fn the_number_of_tests_does_not_follow_the_depth_of_a_loop_nest() {
+    let [shallow, deep] = [70, 280].map(|depth| {
+        let mut tests = 0;
+        let mut count = |candidate: &Module| {
+            tests += 1;
+            has_opcode(candidate, "MUL")
+        };
+        assert_eq!(instructions(&reduce(&loop_nest(depth), &mut count, &Options::default()).unwrap()), 2);
+        tests
+    });
+    assert!(2 * deep < 3 * shallow, "{shallow} and {deep} tests");
+}
+
+#[test]
+fn a_step_that_gave_way_runs_in_full_before_the_end() {
+    let stores: String = (0..100).map(|index| format!("  SB $x11, $x10, {index}\n")).collect();
+    let source = testing::function(testing::riscv(22), &format!("  liveins: $x10, $x11\n{stores}  PseudoRET")).into();
+    let mut needs_all_but_one = |candidate: &Module| {
+        let f = &candidate.functions[0];
+        f.all_insts().filter(|&inst| f[inst].imm(2).is_some_and(|offset| offset != 7)).count() == 99
+    };
+    assert_eq!(instructions(&reduce(&source, &mut needs_all_but_one, &only("effects")).unwrap()), 100);
+}
