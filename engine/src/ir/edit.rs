@@ -1,9 +1,12 @@
 //! Changes to a module, each of which gives its new text.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::lexer::{Parser, Token};
-use super::{Item, Module, global, items};
+use super::{Item, Module, global, items, names};
 
 const TARGET_ATTRIBUTES: [&str; 2] = ["target-cpu", "target-features"];
 const LOCAL_LINKAGES: [&str; 2] = ["internal", "private"];
@@ -16,9 +19,15 @@ impl Module {
     pub fn with_only(&self, keep: impl Fn(&str) -> bool) -> String {
         let is_dropped =
             |name: &str| self.index().symbols.get(name).is_some_and(|s| s.mir_name().is_some_and(|n| !keep(n)));
+        // On AMDGPU llc skips a local function that nothing calls, so one that loses a caller stops being local.
+        let dropped_bodies = self.index().symbols.iter().filter(|symbol| is_dropped(symbol.0));
+        let lose_a_user = LazyCell::new(|| {
+            let named = dropped_bodies.flat_map(|(_, symbol)| names(self.slice(&symbol.text)));
+            named.filter(|name| name.0 == '@').map(|name| super::unescape(name.1)).collect::<FxHashSet<_>>()
+        });
         let mut out = String::with_capacity(self.text.len());
         for item in items(&self.text) {
-            let parser = Parser::new(item.text, Some(self));
+            let mut parser = Parser::new(item.text, Some(self));
             let replacement = match parser.peek() {
                 // These name the uses of a value, some of which are gone.
                 Token::Word("uselistorder" | "uselistorder_bb") => Some(String::new()),
@@ -32,7 +41,13 @@ impl Module {
                 }
                 _ => None,
             };
+            let is_local = parser.keyword("define") && LOCAL_LINKAGES.iter().any(|word| parser.keyword(word));
             match replacement {
+                None if is_local && parser.defined_name().is_some_and(|name| lose_a_user.contains(&name)) => {
+                    parser.keyword("dso_local");
+                    out.extend([indentation(item.text), "define dso_local"]);
+                    self.copy(parser.rest, &is_dropped, &mut out);
+                }
                 Some(text) => out.extend([indentation(item.text), &text, "\n"]),
                 None => self.copy(item.text, &is_dropped, &mut out),
             }

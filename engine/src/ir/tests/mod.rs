@@ -153,6 +153,13 @@ fn other_definitions_become_declarations() {
 }
 
 #[test]
+fn a_local_function_that_loses_its_caller_is_still_compiled() {
+    let rest = "void @a() { ret void }\ndefine internal void @b() { ret void }\n";
+    let module = Module::new(format!("define internal {rest}define void @c() {{\n  call void @a()\n  ret void\n}}\n"));
+    assert_eq!(module.with_only(|name| name != "c"), format!("define dso_local {rest}declare void @c()\n"));
+}
+
+#[test]
 fn the_target_can_be_taken_out() {
     let rest = Module::new(Module::new(SAMPLE).without_target().unwrap());
     let attributes = &rest.signature("f").unwrap().attributes;
