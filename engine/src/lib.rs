@@ -1,8 +1,12 @@
 //! Fuzzing, differential testing and reduction for LLVM Machine IR on AMDGPU and RISC-V.
 //!
-//! Most of mirsmith is its command line. The library reads and prints MIR ([`Module`]), generates
-//! functions ([`generate()`]), puts a pass of your own under the oracles ([`Checker`]), and has a
-//! rematerializer with rollback ([`remat`]).
+//! Most of mirsmith is its command line. The library offers:
+//!
+//! - [`Module`] and [`Function`], which read, edit and print MIR;
+//! - [`generate()`], which makes random functions;
+//! - [`verify()`], [`run`], [`refines`] and [`reduce()`]: the machine verifier, the interpreter and the reducer;
+//! - [`Checker`], which puts a pass of your own under all of those;
+//! - [`remat`], a rematerializer with rollback.
 
 // Much of the engine is reached only from the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
@@ -22,6 +26,7 @@ mod harness;
 mod interp;
 mod ir;
 mod isa;
+mod library;
 mod llvm;
 mod mir;
 mod oracle;
@@ -36,6 +41,7 @@ mod testing;
 mod verify;
 
 pub use harness::{Checker, Finding, Outcome, generate};
-pub use mir::{Block, Function, Inst, Module, ParseError, VReg};
+pub use library::{Counterexample, Inconclusive, Refinement, Run, Violation, reduce, refines, run, verify};
+pub use mir::{Block, EditError, Function, Inst, Module, NewOperand, ParseError, Position, VReg};
 pub use oracle::Kind;
 pub use target::{Target, TargetError};

@@ -51,10 +51,8 @@ impl From<PhysReg> for LiveIn {
 }
 
 impl Function {
-    pub(crate) fn successors(
-        &self,
-        block: Block,
-    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+    /// The blocks that control can go to from the end of `block`.
+    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
         self[block].successors.iter().map(|successor| successor.block)
     }
 

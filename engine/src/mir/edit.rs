@@ -1,6 +1,6 @@
 //! What a pass outside this crate can read and change in an instruction.
 
-use super::{Function, Inst, Operand, Reg, RegFlags, VReg};
+use super::{Block, Function, Inst, Operand, Reg, VReg};
 
 impl Function {
     /// How many operands `inst` has: its results first, its implicit operands last.
@@ -16,6 +16,21 @@ impl Function {
     /// Operand `index` of `inst`, if it is the whole of a virtual register.
     pub fn virtual_register(&self, inst: Inst, index: usize) -> Option<VReg> {
         self[inst].reg(index).filter(|operand| operand.sub.is_none())?.reg.virt()
+    }
+
+    /// Operand `index` of `inst`, if it is a physical register: its name without the `$`.
+    pub fn physical_register(&self, inst: Inst, index: usize) -> Option<&'static str> {
+        Some(self.target().reg_name(self[inst].reg(index)?.reg.phys()?))
+    }
+
+    /// Operand `index` of `inst`, if it is a block.
+    pub fn block_operand(&self, inst: Inst, index: usize) -> Option<Block> {
+        self[inst].operands.get(index)?.block()
+    }
+
+    /// The name of the register's class. A GlobalISel register may have none.
+    pub fn register_class(&self, reg: VReg) -> Option<&'static str> {
+        Some(self.target().class_name(self[reg].class()?))
     }
 
     /// Makes operand `index` of `inst` an integer.
@@ -42,10 +57,8 @@ impl Function {
             if operand.is_use() && operand.reg == Reg::Virt(old) {
                 operand.reg = Reg::Virt(new);
             }
-            if operand.reg == Reg::Virt(new) {
-                operand.flags -= RegFlags::KILL | RegFlags::DEAD;
-            }
         }
+        self.extend_live_range(new);
         true
     }
 }

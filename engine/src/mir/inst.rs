@@ -140,7 +140,8 @@ impl Function {
         matches!(self.generic(inst), Some(DbgValue | DbgValueList | DbgInstrRef | DbgPhi | DbgLabel))
     }
 
-    pub(crate) fn is_terminator(&self, inst: Inst) -> bool {
+    /// Whether `inst` is one of the branches or returns that end a block.
+    pub fn is_terminator(&self, inst: Inst) -> bool {
         self.desc(inst).is(InstFlags::TERMINATOR)
     }
 

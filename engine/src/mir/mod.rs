@@ -13,6 +13,7 @@ mod function_info;
 mod header;
 mod index;
 mod inline_asm;
+mod insert;
 mod inst;
 mod layout;
 mod llt;
@@ -37,6 +38,7 @@ pub(crate) use function_info::{FunctionInfo, Mode, Preloaded, PreloadedArgument}
 pub(crate) use header::{Header, Property};
 pub(crate) use index::public_index;
 pub(crate) use inline_asm::{AsmGroup, AsmKind, InlineAsm};
+pub use insert::{EditError, NewOperand, Position};
 pub use inst::Inst;
 pub(crate) use inst::{InstData, MiFlags, Operands};
 pub(crate) use llt::Llt;
