@@ -107,6 +107,19 @@ pub(crate) struct DenormalMode {
     pub input: Denormals,
 }
 
+impl DenormalMode {
+    /// An input that is left out is treated as the output is.
+    fn named(output: &str, input: Option<&str>) -> DenormalMode {
+        let kind = |word| match word {
+            "preserve-sign" | "preservesign" => Denormals::PreserveSign,
+            "positive-zero" | "positivezero" => Denormals::PositiveZero,
+            "dynamic" => Denormals::Dynamic,
+            _ => Denormals::Ieee,
+        };
+        DenormalMode { output: kind(output), input: kind(input.unwrap_or(output)) }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Attributes {
     pub flags: Flags,
@@ -122,6 +135,8 @@ pub(crate) struct Attributes {
     pub memory: MemoryEffects,
     /// The least `vscale`, and the greatest if there is one.
     pub vscale_range: Option<(u32, Option<u32>)>,
+    denormals: Option<DenormalMode>,
+    denormals_f32: Option<DenormalMode>,
     strings: Vec<(Box<str>, Box<str>)>,
 }
 
@@ -138,16 +153,8 @@ impl Attributes {
 
     /// The mode for `float`, or for the other floating-point types.
     pub fn denormal_mode(&self, is_f32: bool) -> DenormalMode {
-        let own = self.string("denormal-fp-math-f32").filter(|_| is_f32);
-        let text = own.or_else(|| self.string("denormal-fp-math")).unwrap_or_default();
-        let (output, input) = text.split_once(',').unwrap_or((text, text));
-        let kind = |word| match word {
-            "preserve-sign" => Denormals::PreserveSign,
-            "positive-zero" => Denormals::PositiveZero,
-            "dynamic" => Denormals::Dynamic,
-            _ => Denormals::Ieee,
-        };
-        DenormalMode { output: kind(output), input: kind(input) }
+        let kept = DenormalMode { output: Denormals::Ieee, input: Denormals::Ieee };
+        self.denormals_f32.filter(|_| is_f32).or(self.denormals).unwrap_or(kept)
     }
 }
 
@@ -167,6 +174,12 @@ impl Parser<'_> {
                 Token::String(_) => {
                     let key = self.string()?;
                     let value = if self.eat(b'=') { self.string()? } else { "".into() };
+                    let mode = || Some(DenormalMode::named(value.split(',').next()?, value.split(',').nth(1)));
+                    match &*key {
+                        "denormal-fp-math" => all.denormals = mode(),
+                        "denormal-fp-math-f32" => all.denormals_f32 = mode(),
+                        _ => {}
+                    }
                     all.strings.push((key.into(), value.into()));
                 }
                 Token::Name(b'#', group) => {
@@ -211,6 +224,16 @@ impl Parser<'_> {
                 self.expect(b'(')?;
                 let bounds: Vec<u32> = self.list(b')', Self::number)?;
                 all.vscale_range = Some((*bounds.first()?, bounds.last().copied().filter(|&most| most != 0)));
+            }
+            "denormal_fpenv" => {
+                self.expect(b'(')?;
+                self.list(b')', |parser| {
+                    let is_f32 = parser.keyword("float") && parser.eat(b':');
+                    let mode =
+                        Some(DenormalMode::named(parser.word()?, parser.expect(b'|').and_then(|()| parser.word())));
+                    *(if is_f32 { &mut all.denormals_f32 } else { &mut all.denormals }) = mode;
+                    Some(())
+                })?;
             }
             "memory" => limit(self.memory_effects()?),
             "readnone" => limit(none),

@@ -2,15 +2,11 @@
 
 use std::ops::Range;
 
-use rustc_apfloat::{Float, FloatConvert, ieee};
-
 use super::lexer::{Parser, Token, unescape_bytes};
-use super::{DataLayout, FloatType, Module, Type};
+use super::{DataLayout, Module, Type};
 
 /// No byte that is not zero may lie further into a constant.
 const MAX_BYTES: u64 = 64 << 20;
-/// The widest integer whose digits are converted.
-const MAX_INTEGER_BITS: u32 = 1 << 14;
 
 /// What a constant points to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -121,12 +117,9 @@ impl Writer {
     }
 
     fn scalar(&mut self, parser: &mut Parser, ty: &Type, at: u64, bits: u64) -> Option<()> {
-        let literal = parser.next_if(|token| match (token, ty) {
-            (Token::Word(word), Type::Int(width)) => integer(word, *width),
-            (Token::Word(word), Type::Float(kind)) => Some(float(word, *kind)?.to_le_bytes().to_vec()),
-            _ => None,
-        });
-        if let Some(bytes) = literal {
+        let mut after = *parser;
+        if let Some(bytes) = after.literal(ty) {
+            *parser = after;
             return self.put(at, &bytes, bits);
         }
         let place = at / 8..(at + bits).div_ceil(8);
@@ -218,46 +211,4 @@ impl Parser<'_> {
         }
         Some((referent, offset))
     }
-}
-
-/// The bytes of a decimal or `u0x` literal, in two's complement.
-fn integer(word: &str, bits: u32) -> Option<Vec<u8>> {
-    let magnitude = word.trim_start_matches('-');
-    let (digits, radix) = magnitude.strip_prefix("u0x").map_or((magnitude, 10), |digits| (digits, 16));
-    let mut bytes = vec![0u8; (bits <= MAX_INTEGER_BITS && !digits.is_empty()).then_some(bits.div_ceil(8) as usize)?];
-    for digit in digits.chars() {
-        let digit = digit.to_digit(radix)? as i32;
-        let mut carry = if word.starts_with('-') { -digit } else { digit };
-        for byte in &mut bytes {
-            carry += i32::from(*byte) * radix as i32;
-            (*byte, carry) = (carry as u8, carry >> 8);
-        }
-    }
-    Some(bytes)
-}
-
-/// The bits of a floating-point literal. Without a letter after `0x`, it is written as a double whatever its type.
-fn float(word: &str, kind: FloatType) -> Option<u128> {
-    let hex = |prefix| u128::from_str_radix(word.strip_prefix(prefix)?, 16).ok();
-    if let Some(bits) = hex("0xH").or(hex("0xR")).or(hex("f0x")).or(hex("0xL").map(|halves| halves.rotate_left(64))) {
-        return Some(bits);
-    }
-    let bits = hex("0x").map(|bits| bits as u64).or_else(|| word.parse().ok().map(f64::to_bits))?;
-    Some(match kind {
-        FloatType::Half => converted::<ieee::Half>(bits),
-        FloatType::BFloat => converted::<ieee::BFloat>(bits),
-        FloatType::Float => converted::<ieee::Single>(bits),
-        FloatType::Double => bits.into(),
-        FloatType::Fp128 => converted::<ieee::Quad>(bits),
-    })
-}
-
-fn converted<T: Float>(bits: u64) -> u128
-where
-    ieee::Double: FloatConvert<T>,
-{
-    let double = ieee::Double::from_bits(bits.into());
-    // The conversion makes a signalling NaN quiet, and LLVM's reader does not.
-    let quiet = u128::from(double.is_signaling()) << (T::PRECISION - 2);
-    double.convert(&mut false).value.to_bits() & !quiet
 }

@@ -17,6 +17,7 @@ pub(crate) mod invariants;
 mod items;
 mod layout;
 mod lexer;
+mod literal;
 mod metadata;
 mod signature;
 #[cfg(test)]

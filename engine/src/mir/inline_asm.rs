@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Function, Inst, SymbolKind};
+use super::{Function, Inst, Operand, RegOperand, Special, SymbolKind};
 use crate::target::Generic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,20 +41,38 @@ pub(crate) struct InlineAsm<'a> {
 impl Function {
     /// `None` for another instruction, and for operands that do not form groups.
     pub(crate) fn inline_asm(&self, inst: Inst) -> Option<InlineAsm<'_>> {
-        use AsmKind::*;
         let data = &self[inst];
         matches!(self.generic(inst)?, Generic::InlineAsm | Generic::InlineAsmBr).then_some(())?;
         let SymbolKind::External(text) = &self.symbol(data.operands.first()?)?.kind else { return None };
-        let (flags, mut groups, mut end) = (data.imm(1)?, Vec::new(), 2);
-        while let Some(word) = data.imm(end) {
-            let kinds = [Use, Def, EarlyClobberDef, Clobber, Immediate, Memory, Function];
-            let kind = *kinds.get((word as usize & 7).checked_sub(1)?)?;
-            let operands = end + 1..end + 1 + (word >> 3 & 0x1fff) as usize;
-            end = Some(operands.end).filter(|&end| end <= data.operands.len())?;
-            let tied_to = (word >> 31 & 1 != 0).then_some((word >> 16 & 0x7fff) as usize);
-            groups.push(AsmGroup { kind, operands, tied_to });
+        let flags = match self.special(data.operands.get(1)?) {
+            Some(&Special::AsmFlags(flags)) => flags,
+            _ => data.imm(1)?,
+        };
+        let (mut groups, mut end) = (Vec::new(), 2);
+        while let Some(group) = self.asm_group(&data.operands, end) {
+            end = Some(group.operands.end).filter(|&end| end <= data.operands.len())?;
+            groups.push(group);
         }
         let (has_side_effects, may_load, may_store) = (flags & 1 != 0, flags & 8 != 0, flags & 16 != 0);
         Some(InlineAsm { text, has_side_effects, may_load, may_store, groups, end })
+    }
+
+    /// The group that operand `at` starts, if it starts one.
+    fn asm_group(&self, operands: &[Operand], at: usize) -> Option<AsmGroup> {
+        use AsmKind::*;
+        let (first, rest) = operands.get(at..)?.split_first()?;
+        let (kind, tied_to, count) = if let Operand::Imm(word) = *first {
+            let kinds = [Use, Def, EarlyClobberDef, Clobber, Immediate, Memory, Function];
+            let tied_to = (word >> 31 & 1 != 0).then_some((word >> 16 & 0x7fff) as usize);
+            (*kinds.get((word as usize & 7).checked_sub(1)?)?, tied_to, (word >> 3 & 0x1fff) as usize)
+        } else {
+            // The words do not say how many operands follow. The last group ends where the implicit ones begin.
+            let &Special::AsmGroup { kind, tied_to } = self.special(first)? else { return None };
+            let ends = |operand| matches!(self.special(operand), Some(Special::AsmGroup { .. } | Special::Metadata));
+            let is_explicit = |operand: &&Operand| !operand.reg().is_some_and(RegOperand::is_implicit);
+            let last = || 1 + rest.iter().skip(1).take_while(is_explicit).count();
+            (kind, tied_to, rest.iter().position(ends).unwrap_or_else(last))
+        };
+        Some(AsmGroup { kind, operands: at + 1..at + 1 + count, tied_to })
     }
 }

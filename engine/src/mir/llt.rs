@@ -4,31 +4,46 @@ use std::fmt;
 
 use crate::ir::DataLayout;
 
+/// What a type says about its scalars beside their width. Before LLVM 23 it says nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum ScalarKind {
+    Any,
+    Integer,
+    Float,
+    BFloat,
+}
+
+const PREFIXES: [(ScalarKind, &str); 4] =
+    [(ScalarKind::Any, "s"), (ScalarKind::Integer, "i"), (ScalarKind::Float, "f"), (ScalarKind::BFloat, "bf")];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Llt {
     /// `None` for a scalar or a pointer. For a scalable vector, the least number.
     pub elements: Option<u32>,
     pub scalable: bool,
     pub element_bits: u32,
+    pub kind: ScalarKind,
     /// For pointers and vectors of them.
     pub address_space: Option<u32>,
 }
 
 impl Llt {
     pub fn scalar(bits: u32) -> Llt {
-        Llt { elements: None, scalable: false, element_bits: bits, address_space: None }
+        Llt { elements: None, scalable: false, element_bits: bits, kind: ScalarKind::Any, address_space: None }
     }
 
     pub fn pointer(address_space: u32, layout: DataLayout) -> Llt {
         Llt { address_space: Some(address_space), ..Llt::scalar(layout.pointer_bits(address_space)) }
     }
 
-    /// Reads `s32`, `p1`, `<2 x s16>` or `<vscale x 1 x s8>`.
+    /// Reads `s32`, `f32`, `p1`, `<2 x s16>` or `<vscale x 1 x s8>`.
     pub fn parse(text: &str, layout: DataLayout) -> Option<Llt> {
-        let element = |word: &str| match word.split_at_checked(1)? {
-            ("s", bits) => bits.parse().ok().map(Llt::scalar),
-            ("p", space) => space.parse().ok().map(|space| Llt::pointer(space, layout)),
-            _ => None,
+        let element = |word: &str| {
+            let (prefix, digits) = word.split_at(word.find(|c: char| c.is_ascii_digit())?);
+            let number = digits.parse().ok()?;
+            let scalar =
+                PREFIXES.iter().find(|row| row.1 == prefix).map(|row| Llt { kind: row.0, ..Llt::scalar(number) });
+            if prefix == "p" { Some(Llt::pointer(number, layout)) } else { scalar }
         };
         let Some(vector) = text.strip_prefix('<') else { return element(text) };
         let (count, last) = vector.strip_suffix('>')?.rsplit_once('x')?;
@@ -66,7 +81,7 @@ impl fmt::Display for Llt {
                 write!(f, "<{}{count} x {}>", if self.scalable { "vscale x " } else { "" }, self.element())
             }
             (None, Some(space)) => write!(f, "p{space}"),
-            (None, None) => write!(f, "s{}", self.element_bits),
+            (None, None) => write!(f, "{}{}", PREFIXES[self.kind as usize].1, self.element_bits),
         }
     }
 }

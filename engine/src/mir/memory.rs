@@ -22,7 +22,7 @@ pub(crate) enum MemType {
     UnknownSize,
     /// `(sN)`, in bits.
     Scalar(u32),
-    /// A vector or a pointer.
+    /// A vector, a pointer, or a scalar that is not written `sN`.
     Other(Llt),
 }
 

@@ -41,7 +41,7 @@ pub(crate) use inline_asm::{AsmGroup, AsmKind, InlineAsm};
 pub use insert::{EditError, NewOperand, Position};
 pub use inst::Inst;
 pub(crate) use inst::{InstData, MiFlags, Operands};
-pub(crate) use llt::Llt;
+pub(crate) use llt::{Llt, ScalarKind};
 pub(crate) use memory::{Atomic, Base, MemFlags, MemMetadata, MemOperand, MemType, Ordering, Pointer};
 pub(crate) use operand::{CustomMask, FrameRef, Operand, Reg, RegFlags, RegMask, RegOperand};
 pub(crate) use pools::{JumpTable, JumpTableKind, PoolEntry};

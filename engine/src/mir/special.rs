@@ -1,6 +1,6 @@
 //! The operands that keep their spelling: symbols, typed constants, predicates and the like.
 
-use super::{Function, Inst, Operand, Symbol};
+use super::{AsmKind, Function, Inst, Operand, Symbol};
 use crate::ir::Constant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,6 +45,13 @@ pub(crate) enum Special {
     /// An immediate in a target's own spelling, such as `.id0_VALU_DEP_1`.
     Mnemonic,
     Metadata,
+    /// From LLVM 23, the flags of inline assembly are words such as `sideeffect`. This is their number.
+    AsmFlags(i64),
+    /// Likewise for what starts a group of its operands, such as `reguse tiedto:$0`.
+    AsmGroup {
+        kind: AsmKind,
+        tied_to: Option<usize>,
+    },
     /// A CFI directive, a live-out mask, or syntax that we do not know.
     Other,
 }

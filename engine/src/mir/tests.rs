@@ -85,6 +85,19 @@ fn operands_have_their_meanings() {
 }
 
 #[test]
+fn the_spellings_of_llvm_23_mean_the_same_and_print_back() {
+    let numbers = "25 /* sideeffect mayload maystore */, 10, def $x6, 2147483657, $x6(tied-def 3), !0";
+    let words =
+        "sideeffect mayload maystore attdialect, regdef:GPR, def $x6, reguse tiedto:$0, $x6(tied-def 3), implicit $frm";
+    let (old, insts) = function(FUNCTION);
+    let new = function(&FUNCTION.replace(numbers, words).replace("2 x p0", "2 x bf16").replace("(s8)", "(i8)")).0;
+    assert_eq!(new.inline_asm(insts[3]), old.inline_asm(insts[3]));
+    assert_eq!(new[insts[4]].memory[0].size(), Some(1));
+    let printed = new.to_string();
+    assert!([words, "(<vscale x 2 x bf16>)", "load (i8)"].iter().all(|part| printed.contains(part)), "{printed}");
+}
+
+#[test]
 fn memory_operands_have_their_meanings() {
     let (f, insts) = function(FUNCTION);
     let [load, store] = [4, 5].map(|index| &f[insts[index]].memory[0]);

@@ -31,7 +31,7 @@ pub struct VRegData {
     pub(crate) name: VRegName,
     pub(crate) constraint: Constraint,
     /// The GlobalISel type, such as `<2 x s16>`.
-    pub(crate) ty: Option<Text>,
+    pub(crate) ty: Option<Llt>,
     /// Whether it is listed under `registers:`. One with a hint or flags always is.
     pub(crate) declared: bool,
     /// `preferred-register`.
@@ -56,6 +56,6 @@ impl VRegData {
 impl Function {
     /// The register's GlobalISel type.
     pub(crate) fn llt(&self, reg: VReg) -> Option<Llt> {
-        Llt::parse(&self[self[reg].ty?], self.data_layout())
+        self[reg].ty
     }
 }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::checker::{Checker, Instruction};
 use crate::ir::{self, Constant};
-use crate::mir::{Constraint, Function, Llt, Operand, Property, Reg, RegFlags, RegOperand, Special, VReg};
+use crate::mir::{Constraint, Function, Llt, Operand, Property, Reg, RegFlags, RegOperand, ScalarKind, Special, VReg};
 use crate::target::{Arch, Generic, InstFlags};
 use crate::verify::Rule;
 
@@ -74,7 +74,8 @@ pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
     }
     let explicit = inst.data.explicit().iter();
     let types: SmallVec<[Llt; 8]> = explicit.filter_map(|operand| type_of(function, operand)).collect();
-    if !types_fit(name, &types) {
+    let written = |index: usize| function.llt(inst.operands[index].vreg()?);
+    if !types_fit(name, &types) || name == "G_BITCAST" && written(0) == written(1) {
         checker.report(inst, Rule::TypesDoNotFit);
     }
     if name == "G_CONSTANT" && constant_bits(checker, &inst.operands[1]) != types.first().map(|ty| ty.bits()) {
@@ -90,8 +91,9 @@ fn constant_bits(checker: &Checker, operand: &Operand) -> Option<u64> {
     }
 }
 
+/// Without its kind, since LLVM takes `s32` for equal to both `i32` and `f32`.
 fn type_of(function: &Function, operand: &Operand) -> Option<Llt> {
-    function.llt(operand.vreg()?)
+    function.llt(operand.vreg()?).map(|ty| Llt { kind: ScalarKind::Any, ..ty })
 }
 
 /// `types` are those of the registers, in order.
@@ -102,7 +104,7 @@ fn types_fit(name: &str, types: &[Llt]) -> bool {
     match (name, types) {
         ("G_ANYEXT" | "G_SEXT" | "G_ZEXT" | "G_FPEXT", [to, from]) => converts(to, from) && to.bits() > from.bits(),
         ("G_TRUNC" | "G_FPTRUNC", [to, from]) => converts(to, from) && to.bits() < from.bits(),
-        ("G_BITCAST", [to, from]) => to != from && to.bits() == from.bits(),
+        ("G_BITCAST", [to, from]) => to.bits() == from.bits(),
         ("G_INTTOPTR", [pointer, number]) | ("G_PTRTOINT", [number, pointer]) => {
             pointer.holds_pointers() && !number.holds_pointers() && pointer.same_shape(*number)
         }

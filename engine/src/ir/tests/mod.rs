@@ -30,6 +30,10 @@ fn a_signature_has_its_types_and_attributes() {
     );
     assert_eq!(f.attributes.denormal_mode(false).output, Denormals::Ieee);
 
+    let newer = Module::new("declare void @f() denormal_fpenv(ieee, float: preservesign|ieee)");
+    let modes = |f: &Signature| [false, true].map(|is_f32| f.attributes.denormal_mode(is_f32));
+    assert_eq!(modes(newer.signature("f").unwrap()), modes(f));
+
     let g = module.signature("g").unwrap();
     assert_eq!((g.convention, g.attributes.flags), (CallingConvention::RiscvVector, Flags::NORETURN));
     let effects = MemoryEffects { arguments: Access::all(), inaccessible: Access::empty(), other: Access::READ };
@@ -88,6 +92,10 @@ fn literals_have_the_bits_that_llc_emits() {
         ("float 1.500000e+00", 0x3fc0_0000),
         ("float 0x7FF4000000000000", 0x7fa0_0000),
         ("half -2.0", 0xc000),
+        ("half 1.000980e+00", 0x3c01),
+        ("float -inf", 0xff80_0000),
+        ("float +nan(0x1)", 0x7fc0_0001),
+        ("float -snan(0x200000)", 0xffa0_0000),
         ("bfloat 0xR3F80", 0x3f80),
         ("double 0x400921FB54442D18", 0x4009_21fb_5444_2d18),
         ("fp128 0xL00000000000000013FFF000000000000", 0x3fff << 112 | 1),

@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, is_word_byte};
 use super::error::Fault;
+use super::meanings::asm_words;
 use super::scope::Scope;
 use super::words::{self, INSTRUCTION_FLAGS, REGISTER_FLAGS, REGISTER_ROLES, TRAILERS};
 use crate::mir::{FrameRef, Function, InstData, Llt, MiFlags, Operand, Operands, Reg, RegFlags, RegMask, RegOperand};
@@ -42,6 +43,10 @@ pub(super) fn parse(scope: &mut Scope, cursor: &mut Cursor) -> Result<InstData, 
             // A directive is one operand, commas included.
             let directive = cursor.balanced_list(|next| !starts_trailer(next))?;
             inst.operands.push(Operand::Opaque(scope.function.add_text(directive)));
+        } else if matches!(scope.target.as_generic(opcode), Some(Generic::InlineAsm | Generic::InlineAsmBr))
+            && asm_words(cursor.peek_word()).is_some()
+        {
+            inst.operands.push(Operand::Opaque(scope.function.add_text(cursor.balanced()?)));
         } else {
             inst.operands.push(operand(scope, cursor)?);
         }
@@ -106,10 +111,8 @@ fn register(scope: &mut Scope, cursor: &mut Cursor) -> Result<RegOperand, Fault>
             let reg = only_virtual(cursor, "a type")?;
             let ty = cursor.balanced()?;
             let parsed = low_level_type(&scope.function, ty)?;
-            match scope.function.llt(reg) {
-                None => scope.function[reg].ty = Some(scope.function.add_text(ty)),
-                Some(old) if old == parsed => {}
-                Some(_) => return Err(Fault::new(ty, "this register already has another type")),
+            if *scope.function[reg].ty.get_or_insert(parsed) != parsed {
+                return Err(Fault::new(ty, "this register already has another type"));
             }
         }
         cursor.expect(")")?;

@@ -4,8 +4,8 @@ use super::cursor::{Cursor, is_word_byte};
 use crate::ir::{self, Aliasing, Constant, Metadata, Nodes};
 use crate::mir::texts::Meaning;
 use crate::mir::{
-    Atomic, Base, BlockAttributes, FloatPredicate, FrameRef, Function, IntPredicate, MemMetadata, Ordering, Pointer,
-    Special, Symbol, SymbolKind, TargetFlag, Trailer,
+    AsmKind, Atomic, Base, BlockAttributes, FloatPredicate, FrameRef, Function, IntPredicate, MemMetadata, Ordering,
+    Pointer, Special, Symbol, SymbolKind, TargetFlag, Trailer,
 };
 
 impl<'a> Cursor<'a> {
@@ -78,6 +78,8 @@ fn special(mut cursor: Cursor, function: &Function) -> Option<Special> {
         Special::ShuffleMask(mask.split(',').map(|index| index.trim().parse().ok()).collect())
     } else if let Ok(value) = text.parse() {
         Special::FlaggedImmediate(value)
+    } else if let Some(words) = asm_words(text) {
+        words
     } else if text.starts_with('.') {
         Special::Mnemonic
     } else if text.starts_with(['!', '<']) {
@@ -85,6 +87,32 @@ fn special(mut cursor: Cursor, function: &Function) -> Option<Special> {
     } else {
         Special::Constant(Constant::parse(text, None, function.data_layout())?)
     })
+}
+
+/// An operand of inline assembly that earlier releases write as a number.
+pub(super) fn asm_words(text: &str) -> Option<Special> {
+    let kind = match text.split([' ', ':']).next()? {
+        "reguse" => AsmKind::Use,
+        "regdef" => AsmKind::Def,
+        "regdef-ec" => AsmKind::EarlyClobberDef,
+        "clobber" => AsmKind::Clobber,
+        "imm" => AsmKind::Immediate,
+        "mem" => AsmKind::Memory,
+        "func" => AsmKind::Function,
+        _ => {
+            let bits = ["sideeffect", "alignstack", "inteldialect", "mayload", "maystore", "isconvergent", "unwind"];
+            let flag = |word| {
+                if word == "attdialect" {
+                    Some(0)
+                } else {
+                    bits.iter().position(|name| *name == word).map(|bit| 1 << bit)
+                }
+            };
+            return text.split(' ').try_fold(0, |all, word| Some(all | flag(word)?)).map(Special::AsmFlags);
+        }
+    };
+    let tied_to = text.split(' ').find_map(|word| word.strip_prefix("tiedto:$")?.parse().ok());
+    Some(Special::AsmGroup { kind, tied_to })
 }
 
 fn symbol_kind(cursor: &mut Cursor) -> Option<SymbolKind> {

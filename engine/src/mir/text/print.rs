@@ -264,7 +264,9 @@ impl Printer<'_> {
             if let Some(name) = self.constraint(reg).filter(|_| operand.is_def() || never_defined) {
                 self.out.extend([":", name]);
             }
-            self.carried("(", self.f[reg].ty.filter(|_| operand.tied_def.is_none()), ")");
+            if let Some(ty) = self.f[reg].ty.filter(|_| operand.tied_def.is_none()) {
+                self.formatted(format_args!("({ty})"));
+            }
         }
         if let Some(def) = operand.tied_def {
             self.number("(tied-def ", def);
