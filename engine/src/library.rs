@@ -101,6 +101,9 @@ pub struct Run {
 pub fn run(function: &Function, seed: u64) -> Result<Run, Inconclusive> {
     let transcript = interp::run(function, &Settings { seed, ..Settings::default() }, false);
     let observed = transcript.outcome.map_err(|stop| Inconclusive(stop.to_string()))?;
+    if let Some(opcode) = transcript.uninterpreted {
+        return Err(Inconclusive(interp::Stop::Unmodelled(opcode.into()).to_string()));
+    }
     Ok(Run { start: transcript.start, observed })
 }
 

@@ -44,11 +44,15 @@ pub(super) fn run(args: Args) -> Result {
             output::line("  trace:");
             transcript.trace.iter().for_each(indented);
         }
-        *finished.get_or_insert(false) |= transcript.outcome.is_ok();
+        *finished.get_or_insert(true) &= transcript.outcome.is_ok() && transcript.uninterpreted.is_none();
         match transcript.outcome {
             Ok(observed) => {
                 output::line("  observed (? is an undefined digit):");
                 observed.iter().for_each(indented);
+                if let Some(opcode) = transcript.uninterpreted {
+                    let note = styled(NOTE, "inconclusive");
+                    output::line(format_args!("  {note}: not modelled, so its results are made up: {opcode}"));
+                }
             }
             Err(stop) => output::line(format_args!("  {}: {stop}", styled(NOTE, "inconclusive"))),
         }

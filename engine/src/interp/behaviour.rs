@@ -1,7 +1,7 @@
 //! The ordered part of what a run observably did.
 
-use crate::isa::Word;
 use crate::mir::Inst;
+use crate::semantics::Word;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum EventKind {
@@ -11,6 +11,8 @@ pub(super) enum EventKind {
     VolatileStore,
     /// An `S_NOP` that reads registers.
     Probe,
+    /// Inline assembly, or an uninterpreted instruction with an effect, with a hash of what it is.
+    Effect(u64),
     /// The function's return, or `S_ENDPGM`.
     Exit,
 }
@@ -22,6 +24,7 @@ impl EventKind {
             EventKind::VolatileLoad => "volatile load",
             EventKind::VolatileStore => "volatile store",
             EventKind::Probe => "S_NOP",
+            EventKind::Effect(_) => "side effect",
             EventKind::Exit => "exit",
         }
     }
@@ -38,9 +41,13 @@ pub(super) enum What {
     Data,
     /// The register at this position among those that the instruction observes.
     Register(u16),
+    /// Which physical register that is.
+    Name(u16),
+    /// A stack object that a callee can read, counted in the order in which they escape. A part is an offset in it.
+    Object(u32),
     RoundingMode,
-    /// How many registers a return leaves changed that its caller relies on.
-    Clobbered,
+    /// A hash of the uninterpreted stores, in any order.
+    Effects,
 }
 
 /// One value of an event. The two runs' values are matched by their slots.
@@ -48,7 +55,7 @@ pub(super) enum What {
 pub(super) struct Slot {
     pub what: What,
     /// Which word of a wide value.
-    pub part: u16,
+    pub part: u32,
     /// The lane or element, for a value that has them.
     pub lane: Option<u16>,
 }
@@ -56,7 +63,7 @@ pub(super) struct Slot {
 impl What {
     /// Whether the function computed it, as opposed to just not disturbing it.
     pub fn is_result(self) -> bool {
-        !matches!(self, What::Exec | What::RoundingMode | What::Clobbered)
+        !matches!(self, What::Exec | What::RoundingMode | What::Name(_))
     }
 }
 
@@ -74,26 +81,41 @@ impl std::fmt::Display for Slot {
             What::Address => f.write_str("the address")?,
             What::Data => f.write_str("the data")?,
             What::RoundingMode => f.write_str("the rounding mode")?,
-            What::Clobbered => f.write_str("the number of callee-saved registers not restored")?,
+            What::Effects => f.write_str("what unmodelled instructions store")?,
+            What::Name(position) => write!(f, "the choice of register operand {position}")?,
+            What::Object(number) => {
+                write!(f, "offset {} in stack object {number} that the callee can read", self.part)?
+            }
             What::Register(position) => write!(f, "register operand {position}")?,
         }
-        if self.part > 0 {
+        if self.part > 0 && !matches!(self.what, What::Object(_)) {
             write!(f, ", word {}", self.part)?;
         }
         self.lane.map_or(Ok(()), |lane| write!(f, ", lane {lane}"))
     }
 }
 
+#[derive(Clone, Copy)]
+struct Record {
+    kind: EventKind,
+    inst: Option<Inst>,
+    is_optional: bool,
+    first_value: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Behaviour {
-    /// Each with the index of its first value.
-    events: Vec<(EventKind, Inst, usize)>,
+    events: Vec<Record>,
     values: Vec<(Slot, Word)>,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Event<'a> {
     pub kind: EventKind,
-    pub inst: Inst,
+    /// `None` for the end of an empty block.
+    pub inst: Option<Inst>,
+    /// An access that may or may not be volatile. It can stand for a volatile one, but needs no counterpart.
+    pub is_optional: bool,
     pub values: &'a [(Slot, Word)],
 }
 
@@ -103,21 +125,49 @@ impl Behaviour {
         self.values.clear();
     }
 
-    pub fn begin(&mut self, kind: EventKind, inst: Inst) {
-        self.events.push((kind, inst, self.values.len()));
+    pub fn begin(&mut self, kind: EventKind, inst: Option<Inst>) {
+        self.events.push(Record { kind, inst, is_optional: false, first_value: self.values.len() });
+    }
+
+    pub fn make_optional(&mut self) {
+        self.events.last_mut().into_iter().for_each(|event| event.is_optional = true);
     }
 
     /// Adds a value to the latest event.
+    #[inline]
     pub fn observe(&mut self, slot: impl Into<Slot>, value: Word) {
         self.values.push((slot.into(), value));
     }
 
+    /// The values of the latest event.
+    pub fn latest(&self) -> &[(Slot, Word)] {
+        &self.values[self.events.last().map_or(0, |event| event.first_value)..]
+    }
+
+    pub fn event(&self, index: usize) -> Event<'_> {
+        let Record { kind, inst, is_optional, first_value } = self.events[index];
+        let end = self.events.get(index + 1).map_or(self.values.len(), |next| next.first_value);
+        Event { kind, inst, is_optional, values: &self.values[first_value..end] }
+    }
+
+    /// The first event from `index` on that is not optional. A finished run ends with one, its exit.
+    pub fn next_required(&self, index: usize) -> usize {
+        index + self.events[index..].iter().take_while(|event| event.is_optional).count()
+    }
+
     pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
-        let ends = self.events.iter().skip(1).map(|event| event.2).chain([self.values.len()]);
-        self.events.iter().zip(ends).map(|(&(kind, inst, start), end)| Event {
-            kind,
-            inst,
-            values: &self.values[start..end],
-        })
+        (0..self.events.len()).map(|index| self.event(index))
+    }
+
+    /// Makes each value undefined that `other` contradicts. Fails if the two differ in more than values.
+    pub fn keep_common(&mut self, other: &Behaviour) -> Option<()> {
+        let shape = |event: &Record| (event.kind, event.first_value);
+        let is_alike = self.events.iter().map(shape).eq(other.events.iter().map(shape));
+        (is_alike && self.values.len() == other.values.len()).then_some(())?;
+        for (ours, theirs) in self.values.iter_mut().zip(&other.values) {
+            (ours.0 == theirs.0).then_some(())?;
+            ours.1 = ours.1.undefined_if(ours.1.is_contradicted_by(theirs.1));
+        }
+        Some(())
     }
 }

@@ -4,24 +4,48 @@
 //! from the seed. A difference is a bit that is defined in the first function's run and has another
 //! concrete value in the second's, so a shadow that errs toward "undefined" can miss a bug but
 //! cannot invent one. `docs/oracle.md` has the rules.
+//!
+//! There is one [`Machine`](machine::Machine). A [`Backend`] adds its registers and its own instructions.
 
+mod access;
+mod aliasing;
 mod amdgpu;
+mod backend;
 mod behaviour;
-mod driver;
+mod calls;
+mod copies;
+mod difference;
 mod env;
+mod escapes;
+mod frame;
+mod inputs;
+mod machine;
 mod memory;
+mod promises;
 mod refinement;
 mod riscv;
+mod stand_in;
+mod start;
+mod stop;
+mod survey;
+mod symbols;
 #[cfg(test)]
 mod tests;
+mod transcript;
+mod uninterpreted;
+mod witness;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use env::Stop;
-pub(crate) use refinement::{Equivalence, Symptom, Witness};
+pub(crate) use stop::Stop;
+pub(crate) use transcript::Transcript;
+pub(crate) use witness::{Difference, Equivalence, Fault, Symptom, Witness};
 
 use crate::mir::Function;
 use crate::target::Arch;
+use backend::{Backend, Op};
 
 /// Which start states to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,31 +82,27 @@ fn compare(before: &Function, after: Option<&Function>, settings: &Settings) -> 
 
 /// The sorted names of the opcodes in `function` that have no exact model.
 pub(crate) fn unmodelled(function: &Function) -> Vec<String> {
-    let target = function.target();
-    let has_row = |opcode| match target.arch() {
-        Arch::Riscv => crate::isa::riscv::Isa::of(target).decode(opcode).is_some(),
-        Arch::Amdgpu => crate::isa::amdgpu::Isa::of(target).decode(opcode).is_some(),
+    fn list<'f, B: Backend<'f>>(function: &'f Function) -> BTreeSet<&'static str> {
+        let machine =
+            machine::Setup::new::<B>(function, None, &Settings::default()).reference::<B>(frame::Layout::USUAL);
+        let lacks_model = |op: &Op| match op {
+            Op::Uninterpreted(stand_in) => !stand_in.is_assembly,
+            op => matches!(op, Op::Unmodelled),
+        };
+        let ops = machine.iter().flat_map(|machine| machine.ops.iter());
+        ops.filter(|(_, op)| lacks_model(op)).map(|(inst, _)| function.opcode_name(inst)).collect()
+    }
+    let names = match function.target().arch() {
+        Arch::Riscv => list::<riscv::Hart>(function),
+        Arch::Amdgpu => list::<amdgpu::Wave>(function),
     };
-    let is_plain = |inst| function.generic(inst).is_some() || function.desc(inst).is(crate::target::InstFlags::META);
-    let others = function.all_insts().filter(|&inst| !has_row(function[inst].opcode) && !is_plain(inst));
-    let names: std::collections::BTreeSet<_> = others.map(|inst| function.opcode_name(inst)).collect();
     names.into_iter().map(String::from).collect()
-}
-
-/// One run, as text for a person.
-pub(crate) struct Transcript {
-    /// Each input register with its value.
-    pub start: Vec<(String, String)>,
-    /// Each instruction executed with its results, if asked for.
-    pub trace: Vec<String>,
-    /// What the function observably did, or why it did not finish.
-    pub outcome: Result<Vec<String>, Stop>,
 }
 
 /// Runs `function` from the first start state of `settings` on which it finishes with something to show, else from the last tried.
 pub(crate) fn run(function: &Function, settings: &Settings, trace: bool) -> Transcript {
     match function.target().arch() {
-        Arch::Riscv => driver::transcript::<riscv::Hart>(function, settings, trace),
-        Arch::Amdgpu => driver::transcript::<amdgpu::Wave>(function, settings, trace),
+        Arch::Riscv => transcript::record::<riscv::Hart>(function, settings, trace),
+        Arch::Amdgpu => transcript::record::<amdgpu::Wave>(function, settings, trace),
     }
 }

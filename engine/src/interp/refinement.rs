@@ -1,231 +1,191 @@
 //! Compares the runs of two functions from the same start states.
+//!
+//! Runs that agree need no second look. A difference is reported only if it is still there once every
+//! innocent explanation has been ruled out, each by running the reference again.
 
-use serde::{Deserialize, Serialize};
-
-use super::Settings;
-use super::behaviour::{Event, EventKind, Slot};
-use super::driver::{self, ATTEMPTS_PER_STATE, Machine};
-use super::env::{Env, Role, Start, Stop};
-use crate::isa::Word;
+use super::backend::Backend;
+use super::difference::{self, Found, Run};
+use super::frame::Layout;
+use super::machine::{Machine, Setup};
+use super::start::Start;
+use super::uninterpreted::Fate;
+use super::{Equivalence, Settings, Stop, Witness, aliasing};
 use crate::mir::Function;
 
-#[derive(Clone, Debug)]
-pub(crate) enum Equivalence {
-    /// On every start state compared, of which there was at least one.
-    Refines,
-    Differs(Box<Witness>),
-    /// No start state could be compared, for this reason.
-    Inconclusive(Stop),
+/// How many states may be drawn for each that is to be compared.
+pub(super) const ATTEMPTS_PER_STATE: u32 = 4;
+/// A function that spends the step limit this often, and more often than it finishes, is not tried further.
+const MOST_STEP_LIMITS: u32 = 4;
+/// A comparison on at least this many states is thorough enough to be worth a few long runs.
+const STATES_FOR_LONG_RUNS: u32 = 16;
+const LONG_RUNS: u32 = 2;
+
+/// What one start state shows.
+enum Trial {
+    Agrees,
+    /// The reference broke its contract, so the state says nothing about the pass.
+    Discarded(Stop),
+    /// The state may hide a bug.
+    Unchecked(Stop),
+    Differs(Found),
 }
 
-/// A start state, and the first thing that differs from it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Witness {
-    pub settings: Settings,
-    /// Which of the states of `settings` it is.
-    pub state: u32,
-    /// Each input register with its value.
-    pub start: Vec<(String, String)>,
-    pub symptom: Symptom,
-    /// The first is the earliest. Others are further lanes, elements or words of the same event or memory.
-    pub differences: Vec<Difference>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Symptom {
-    /// A register or memory holds another value.
-    Value,
-    /// A volatile access differs, which only a trace of accesses shows.
-    Volatile,
-    /// A call or `S_NOP` is missing, added or out of order.
-    Event,
-    Trap,
-    EndlessLoop,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Difference {
-    pub place: String,
-    /// `?` stands for undefined digits.
-    pub before: String,
-    pub after: String,
-}
-
-impl Difference {
-    /// Whether the two are wrong in the same place and way. Garbage is alike, whatever its bits.
-    pub fn is_like(&self, other: &Difference) -> bool {
-        let is_garbage = |difference: &Difference| difference.after.ends_with(GARBAGE_NOTE);
-        self.place == other.place && (self.after == other.after || is_garbage(self) && is_garbage(other))
+impl From<Stop> for Trial {
+    /// For a run of the reference.
+    fn from(stop: Stop) -> Trial {
+        if matches!(stop, Stop::Unmodelled(_)) { Trial::Unchecked(stop) } else { Trial::Discarded(stop) }
     }
 }
 
-const GARBAGE_NOTE: &str = " (not defined: may be anything)";
-const MAX_DIFFERENCES: usize = 16;
+struct Comparison<'f, B> {
+    setup: Setup<'f>,
+    reference: Machine<'f, B>,
+    candidate: Option<Machine<'f, B>>,
+    /// The reference with its frame laid out in other ways, once that was needed.
+    relaid: Vec<Machine<'f, B>>,
+}
 
 /// Without `after`, `before` is compared with itself, which one run settles.
-pub(super) fn compare<'f, M: Machine<'f>>(
+pub(super) fn compare<'f, B: Backend<'f>>(
     before: &'f Function,
     after: Option<&'f Function>,
     settings: &Settings,
 ) -> Equivalence {
-    try_compare::<M>(before, after, settings).unwrap_or_else(Equivalence::Inconclusive)
+    let setup = Setup::new::<B>(before, after, settings);
+    let machines = setup.reference::<B>(Layout::USUAL).and_then(|mut reference| {
+        Ok((setup.candidate(&mut reference).map_err(|stop| Stop::Output(stop.into()))?, reference))
+    });
+    match machines {
+        Ok((candidate, reference)) => Comparison { setup, reference, candidate, relaid: Vec::new() }.verdict(settings),
+        Err(stop) => Equivalence::Inconclusive(stop),
+    }
 }
 
-fn try_compare<'f, M: Machine<'f>>(
-    before: &'f Function,
-    after: Option<&'f Function>,
-    settings: &Settings,
-) -> Result<Equivalence, Stop> {
-    let inputs = M::inputs(before);
-    let mut reference = M::new(before)?;
-    let mut candidate = after.map(|after| M::new(after).map(|machine| (after, machine))).transpose()?;
-    let mut expected = Env::new(Role::Reference, Start::new(settings, 0));
-    let mut actual = Env::new(Role::Candidate, expected.start);
-    let (mut compared, mut obstacle, mut only_input_ran) = (0, None, None);
-    for state in 0..ATTEMPTS_PER_STATE * settings.states {
-        // A function that runs past the step limit once usually always does.
-        if compared == settings.states || (state >= settings.states && obstacle == Some(Stop::StepLimit)) {
-            break;
-        }
-        let start = Start::new(settings, state);
-        expected.reset(start);
-        reference.reset(&inputs, &mut expected);
-        let steps =
-            match driver::execute(before, &mut reference, &mut expected, driver::reference_limit(before), |_, _| {}) {
-                Ok(steps) => steps,
-                Err(stop) => {
-                    obstacle = Some(stop);
-                    continue;
-                }
-            };
-        if let Some((after, machine)) = &mut candidate {
-            actual.reset(start);
-            actual.may_fall_off = expected.may_fall_off;
-            machine.reset(&inputs, &mut actual);
-            let found = match driver::execute(after, machine, &mut actual, driver::candidate_limit(steps), |_, _| {}) {
-                Ok(_) => {
-                    events_differ(before, after, &expected, &actual).or_else(|| memory_differs(&expected, &actual))
-                }
-                Err(stop @ Stop::Trap(_)) => Some((Symptom::Trap, unfinished(&stop))),
-                Err(stop @ Stop::Loops) => Some((Symptom::EndlessLoop, unfinished(&stop))),
-                Err(stop) => {
-                    obstacle = Some(stop.clone());
-                    only_input_ran = Some(stop);
-                    continue;
-                }
-            };
-            if let Some((symptom, differences)) = found {
-                reference.reset(&inputs, &mut expected);
-                let start = reference.show_start();
-                return Ok(Equivalence::Differs(Box::new(Witness {
-                    settings: *settings,
-                    state,
-                    start,
-                    symptom,
-                    differences,
-                })));
-            }
-        }
-        if has_something_defined(&expected) {
-            compared += 1;
-            if candidate.is_none() {
+impl<'f, B: Backend<'f>> Comparison<'f, B> {
+    fn verdict(&mut self, settings: &Settings) -> Equivalence {
+        let wanted = if self.candidate.is_some() { settings.states } else { settings.states.min(1) };
+        let (mut compared, mut step_limits, mut long_runs) = (0, 0, 0);
+        let (mut obstacle, mut unchecked) = (None, None);
+        for state in 0..ATTEMPTS_PER_STATE * settings.states {
+            if compared == wanted {
                 break;
             }
+            if step_limits >= MOST_STEP_LIMITS.max(compared) {
+                // A loop with a fixed trip count is as long from every state.
+                let is_worth_it = compared <= long_runs && settings.states >= STATES_FOR_LONG_RUNS;
+                if !is_worth_it || long_runs == LONG_RUNS {
+                    break;
+                }
+                (self.reference.limit, long_runs) = (B::LONG_RUN, long_runs + 1);
+            }
+            match self.trial(Start::new(settings, state)) {
+                Trial::Agrees => compared += 1,
+                Trial::Discarded(stop) => {
+                    step_limits += u32::from(stop == Stop::StepLimit);
+                    // A state that was discarded may be the one that would have shown something.
+                    obstacle = if stop == Stop::NothingObserved { obstacle.or(Some(stop)) } else { Some(stop) };
+                }
+                Trial::Unchecked(stop) => {
+                    step_limits += u32::from(stop == Stop::Output(Stop::StepLimit.into()));
+                    compared += 1;
+                    unchecked.get_or_insert(stop);
+                }
+                Trial::Differs((symptom, differences)) => {
+                    self.reference.settle();
+                    let start = self.reference.backend.show_start();
+                    return Equivalence::Differs(
+                        Witness { settings: *settings, state, start, symptom, differences }.into(),
+                    );
+                }
+            }
+        }
+        // The states that agree say nothing about one that could not be checked.
+        match unchecked.or((compared == 0).then(|| obstacle.unwrap_or(Stop::NothingObserved))) {
+            Some(stop) => Equivalence::Inconclusive(stop),
+            None => Equivalence::Refines,
         }
     }
-    // The states that agree say nothing about one on which the output could not be run.
-    if let Some(stop) = only_input_ran {
-        return Err(Stop::Output(stop.into()));
+
+    /// What became of the uninterpreted instructions that the latest runs executed.
+    fn worst_guess(&self) -> Option<(Fate, &'static str)> {
+        let machines = self.candidate.iter().chain([&self.reference]);
+        machines.filter_map(|machine| machine.env.guesses.worst).max_by_key(|worst| worst.0)
     }
-    if compared == 0 {
-        return Err(obstacle.unwrap_or(Stop::Undefined("nothing defined is observed")));
+
+    fn checks_new_epilogue(&self) -> bool {
+        let (frame, script) = (&self.reference.env.frame, &self.reference.env.script);
+        let is_added =
+            self.candidate.as_ref().is_some_and(|candidate| candidate.env.frame.has_epilogue && !frame.has_epilogue);
+        is_added && script.unrestored.is_some()
     }
-    Ok(Equivalence::Refines)
-}
 
-pub(super) fn has_something_defined(env: &Env) -> bool {
-    let is_result = |(slot, value): &(Slot, Word)| slot.what.is_result() && value.undef != u64::MAX;
-    let shows = |event: Event| event.kind != EventKind::Exit || event.values.iter().any(is_result);
-    env.memory.observable().any(|(cell, written)| written & !env.memory.get(cell).undef != 0)
-        || env.behaviour.events().any(shows)
-}
-
-fn unfinished(stop: &Stop) -> Vec<Difference> {
-    vec![Difference { place: "the end of the run".into(), before: "finishes".into(), after: stop.to_string() }]
-}
-
-fn contradicts(expected: Word, actual: Word) -> bool {
-    (expected.bits ^ actual.bits) & !expected.undef != 0
-}
-
-fn difference(place: String, expected: Word, actual: Option<Word>) -> Difference {
-    let is_narrow = |value: Word| (value.bits & !value.undef) >> 32 == 0;
-    let width = if is_narrow(expected) && actual.is_none_or(|actual| (actual.bits & !expected.undef) >> 32 == 0) {
-        32
-    } else {
-        64
-    };
-    let after = actual.map_or("absent".into(), |actual| {
-        let note = if actual.undef & !expected.undef != 0 { GARBAGE_NOTE } else { "" };
-        Word::known(actual.bits).hex(width) + note
-    });
-    Difference { place, before: expected.hex(width), after }
-}
-
-fn events_differ(
-    before: &Function,
-    after: &Function,
-    expected: &Env,
-    actual: &Env,
-) -> Option<(Symptom, Vec<Difference>)> {
-    let is_volatile = |event: &Event| matches!(event.kind, EventKind::VolatileLoad | EventKind::VolatileStore);
-    // Both lists end with the exit, so lists of different lengths differ in a kind.
-    expected.behaviour.events().zip(actual.behaviour.events()).enumerate().find_map(|(position, (a, b))| {
-        let symptom = |otherwise| if is_volatile(&a) || is_volatile(&b) { Symptom::Volatile } else { otherwise };
-        if a.kind != b.kind {
-            let place = format!("observable event {}", position + 1);
-            return Some((
-                symptom(Symptom::Event),
-                vec![Difference { place, before: before.inst_text(a.inst), after: after.inst_text(b.inst) }],
-            ));
+    fn trial(&mut self, start: Start) -> Trial {
+        if let Err(stop) = self.reference.lead(start) {
+            return stop.into();
         }
-        let agree = |(a, b): (&(Slot, Word), &(Slot, Word))| a.0 == b.0 && !contradicts(a.1, b.1);
-        if a.values.len() <= b.values.len() && a.values.iter().zip(b.values).all(agree) {
-            return None;
-        }
-        let mut sorted = b.values.to_vec();
-        sorted.sort_by_key(|value| value.0);
-        let wrong = a.values.iter().filter_map(|&(slot, value)| {
-            let others = counterparts(&sorted, slot);
-            let other = others.iter().map(|other| other.1).find(|&other| contradicts(value, other));
-            let differs = other.is_some() || (others.is_empty() && value.undef != u64::MAX);
-            differs.then(|| difference(format!("{slot} of `{}`", before.inst_text(a.inst)), value, other))
+        let agrees = self.candidate.as_mut().is_none_or(|candidate| {
+            candidate.follow(&self.reference);
+            candidate.execute(|_, _| {}).is_ok() && difference::agree(&self.reference.env, &candidate.env)
         });
-        let differences: Vec<_> = wrong.take(MAX_DIFFERENCES).collect();
-        (!differences.is_empty()).then(|| (symptom(Symptom::Value), differences))
-    })
-}
-
-/// The values among `sorted` that stand for `slot`. A pass may move a value between a scalar register
-/// and a vector one, so a value without a lane stands for every lane, and the other way round.
-fn counterparts(sorted: &[(Slot, Word)], slot: Slot) -> &[(Slot, Word)] {
-    let between = |first: Slot, last: Slot| {
-        &sorted[sorted.partition_point(|value| value.0 < first)..sorted.partition_point(|value| value.0 <= last)]
-    };
-    let laneless = Slot { lane: None, ..slot };
-    match between(slot, slot) {
-        [] if slot.lane.is_some() => between(laneless, laneless),
-        [] => between(laneless, Slot { lane: Some(u16::MAX), ..slot }),
-        same => same,
+        let trial = if agrees { Trial::Agrees } else { self.examine() };
+        match (trial, self.worst_guess()) {
+            (Trial::Agrees, Some((Fate::Rewritten, opcode))) => Trial::Unchecked(Stop::Rewritten(opcode)),
+            // Whatever else the function does, a new epilogue can fail to restore the caller's registers.
+            (Trial::Agrees, _) if !self.checks_new_epilogue() => {
+                difference::shows_something(&self.reference.env).map_or_else(Trial::Discarded, |()| Trial::Agrees)
+            }
+            (Trial::Differs(_), Some((fate, opcode))) => {
+                let found = (fate <= Fate::Fewer).then(|| self.narrowly(start)).flatten();
+                found.map_or(Trial::Unchecked(Stop::Rewritten(opcode)), Trial::Differs)
+            }
+            (trial, _) => trial,
+        }
     }
-}
 
-fn memory_differs(expected: &Env, actual: &Env) -> Option<(Symptom, Vec<Difference>)> {
-    let (a, b) = (&expected.memory, &actual.memory);
-    let mut cells = a.contradicted_by(b, contradicts);
-    cells.sort_unstable();
-    let wrong =
-        cells.iter().take(MAX_DIFFERENCES).map(|&cell| difference(cell.to_string(), a.get(cell), Some(b.get(cell))));
-    (!cells.is_empty()).then(|| (Symptom::Value, wrong.collect()))
+    /// The difference under the narrow meaning of the uninterpreted instructions.
+    fn narrowly(&mut self, start: Start) -> Option<Found> {
+        self.reference.env.guesses.is_narrow = true;
+        let trial = self.reference.lead(start).map(|()| self.examine());
+        self.reference.env.guesses.is_narrow = false;
+        let is_trusted = self.worst_guess().is_none_or(|worst| worst.0 <= Fate::Fewer);
+        if let (Ok(Trial::Differs(found)), true) = (trial, is_trusted) { Some(found) } else { None }
+    }
+
+    /// Takes a careful look at the state from which the reference has just run.
+    fn examine(&mut self) -> Trial {
+        let Comparison { setup, reference, candidate: Some(candidate), relaid } = self else { return Trial::Agrees };
+        reference.env.accesses.log = Some(Vec::new());
+        reference.settle();
+        let (outcome, log) = (reference.execute(|_, _| {}), reference.env.accesses.log.take().unwrap_or_default());
+        if let Err(stop) = outcome {
+            return stop.into();
+        }
+        if aliasing::is_violated(reference.function, &log, &reference.env.start) {
+            return Stop::Undefined("accesses overlap that the IR says cannot").into();
+        }
+        if setup.may_move_frame() && relaid.is_empty() {
+            relaid.extend(Layout::OTHERS.iter().filter_map(|&layout| setup.reference(layout).ok()));
+        }
+        for other in relaid {
+            other.env.guesses.share_fates(&reference.env.guesses);
+            other.follow(reference);
+            let (ours, finished) = (&mut reference.env, other.execute(|_, _| {}).ok());
+            let common = finished.and_then(|()| ours.behaviour.keep_common(&other.env.behaviour));
+            if common.and_then(|()| ours.memory.keep_common(&other.env.memory)).is_none() {
+                return Stop::Undefined("what the function does depends on the layout of its frame").into();
+            }
+        }
+        candidate.follow(reference);
+        let found = match candidate.execute(|_, _| {}) {
+            Ok(()) => difference::between(
+                Run { function: reference.function, env: &reference.env },
+                Run { function: candidate.function, env: &candidate.env },
+            ),
+            Err(stop) => match difference::unfinished(&stop) {
+                None => return Trial::Unchecked(Stop::Output(stop.into())),
+                found => found,
+            },
+        };
+        found.map_or(Trial::Agrees, Trial::Differs)
+    }
 }

@@ -4,9 +4,6 @@
 
 pub(crate) mod amdgpu;
 pub(crate) mod riscv;
-mod word;
-
-pub(crate) use word::{Word, low_bits};
 
 /// The opcodes that have a row but other operands than it describes. They are unmodelled.
 pub(crate) fn misfits(target: crate::target::Target) -> Vec<&'static str> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::interp::{Symptom, Witness};
+use crate::interp::{Fault, Symptom, Witness};
 use crate::llvm::{Abort, Death, Frame, Stack};
 
 /// The way in which a pass failed. The order of the kinds has no meaning.
@@ -95,7 +95,7 @@ impl Rule {
     pub fn of_witness(witness: &Witness) -> Rule {
         match witness.symptom {
             Symptom::Trap => Rule::Trap,
-            _ if witness.differences.first().is_some_and(|first| first.after.ends_with("anything)")) => {
+            _ if witness.differences.first().is_some_and(|first| first.fault == Fault::Undefined) => {
                 Rule::UndefinedValue
             }
             _ => Rule::WrongValue,

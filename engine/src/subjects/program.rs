@@ -109,10 +109,7 @@ impl Program {
         };
         let mut verdict = judge::outcome(&case, outcome, authority);
         // IR says all that a function is to do, so one that has no effect is right if its output has none either.
-        if matches!(
-            &verdict.status,
-            Status::Inconclusive(Reason::Stopped(Stop::Undefined("nothing defined is observed")))
-        ) {
+        if matches!(&verdict.status, Status::Inconclusive(Reason::Stopped(Stop::NothingObserved))) {
             verdict.status = Status::Compared;
         }
         (case, verdict)

@@ -1,11 +1,11 @@
 //! Arithmetic. The scalar unit is a wave of one lane.
 
 use super::program::{Compute, Source};
-use super::registers::{Lanes, Registers, Src};
+use super::registers::{Lanes, Loc, Registers, Src};
 use super::state::State;
 use crate::interp::env::Env;
-use crate::isa::amdgpu::{Column, Flag, Op, Sel, Ty, Unit, Unused};
-use crate::isa::{Word, low_bits};
+use crate::isa::amdgpu::{Column, Flag, FloatContext, Op, Sel, Ty, Unit, Unused};
+use crate::semantics::{Word, low_bits};
 
 impl State {
     pub fn compute(&mut self, compute: &Compute, env: &mut Env) {
@@ -27,12 +27,17 @@ impl State {
         }
         let or_zero = |column, present| if present { column } else { &Column::ZERO };
         let sources = [&*a, or_zero(&*b, compute.sources[1].is_some()), or_zero(&*c, has_third)];
-        alu.op.apply(ty, sources, count, result);
-
         let dst_ty = alu.dst.unwrap_or(Ty::Unsigned(1));
+        let mode = registers.scalar(Loc::MODE);
+        let float = &FloatContext { dst: dst_ty, mode: mode.bits as u8, flags: compute.flags, omod: compute.omod };
+        alu.op.apply(ty, float, sources, count, result);
+        if mode.undef as u8 != 0 && matches!(alu.op, Op::Float { .. }) {
+            result.undef.fill(u64::MAX);
+        }
+
         let mask = compute.flag_out.map(|_| match alu.flag_out {
             Flag::Of(op) => {
-                op.apply(ty, sources, count, flags);
+                op.apply(ty, float, sources, count, flags);
                 lanes.pack(|index| flags.get(index))
             }
             Flag::Overflow => lanes.pack(|index| overflows(dst_ty, result.get(index))),
@@ -44,12 +49,11 @@ impl State {
             });
         }
         let mut is_broken = false;
-        if !compute.promises.is_empty() {
+        if let Some(op) = compute.flagged {
             result.update(count, |index, value| {
-                let breaks = alu.op.breaks(compute.promises, ty.bits(), a.bits[index], b.bits[index]);
-                let is_poison = breaks || a.undef[index] | b.undef[index] != 0;
+                let is_poison = op.may_violate(compute.flags, a.get(index), b.get(index), ty.bits());
                 is_broken |= is_poison;
-                if is_poison { Word::undefined(value.bits) } else { value }
+                value.undefined_if(is_poison)
             });
         }
         if let Some(dst) = compute.dst {

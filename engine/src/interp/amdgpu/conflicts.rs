@@ -4,9 +4,6 @@ use rustc_hash::FxHashMap;
 
 use crate::interp::memory::Space;
 
-/// The lane of a scalar access. The scalar cache does not see vector stores, so it races with all of them.
-pub(super) const WHOLE_WAVE: u8 = 64;
-
 /// Lanes mostly keep to their own pages of this size, and then no byte needs a look.
 const PAGE: u64 = 256;
 

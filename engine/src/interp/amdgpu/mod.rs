@@ -5,30 +5,39 @@
 //! (an inactive lane, say), the shadow says "undefined" and the bits stay what hardware has.
 //! `docs/amdgpu.md` has the rules.
 
+mod abi;
 mod compute;
 mod conflicts;
 mod decode;
-mod events;
 mod inputs;
+mod operands;
 mod program;
 mod registers;
 mod state;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod transfer;
 
-use std::cell::OnceCell;
+use std::ops::Range;
 
-use super::driver::{Flow, Machine};
-use super::env::{Env, Stop, mix};
-use crate::isa::Word;
+use super::backend::{Backend, Flow, Ops, Piece, Platform, Reader};
+use super::behaviour::What;
+use super::env::{Env, Unrestored};
+use super::inputs::{Inputs, Wanted, live_ins};
+use super::start::mix;
+use super::stop::Stop;
+use super::symbols::Relocation;
 use crate::isa::amdgpu::{Isa, Place};
-use crate::mir::{Block, Function, Inst, Reg};
-use crate::target::InstFlags;
-use inputs::Inputs;
+use crate::mir::{Block, Function, Inst, InstData, Reg, RegMask, RegOperand};
+use crate::semantics::{Word, low_bits};
+use crate::target::{InstFlags, PhysReg};
 use program::Program;
 use registers::{File, Lanes, Loc};
-use state::{Site, State};
+use state::State;
+
+/// Scratch addresses from here on belong to callers. LLVM takes the address of a stack object to be below it.
+const FRAME_END: u64 = 1 << 24;
 
 pub(super) struct Wave<'f> {
     function: &'f Function,
@@ -40,23 +49,44 @@ pub(super) struct Wave<'f> {
     jump: Option<Block>,
 }
 
-impl<'f> Machine<'f> for Wave<'f> {
-    /// Inferred from the reference's program at its first reset, so that it is decoded only once.
-    type Inputs = OnceCell<Inputs>;
+impl<'f> Backend<'f> for Wave<'f> {
+    const LONG_RUN: u64 = 400_000;
 
-    fn inputs(_: &Function) -> Self::Inputs {
-        OnceCell::new()
+    fn platform(function: &Function, _: u32) -> Platform {
+        Platform {
+            stack: 0..FRAME_END,
+            stack_grows_up: true,
+            stack_bits: 32,
+            stack_pointer: Isa::of(function.target()).dword(Place::SP.into()),
+            // `si-lower-sgpr-spills` saves the scalar ones long before frame lowering.
+            saves_registers_once: false,
+            symbols: 0x608_2000_0000,
+            has_lanes: true,
+            piece_bits: 32,
+            vlen: 0,
+            result_slot: Place::SCALARS.into(),
+        }
     }
 
-    fn new(function: &'f Function) -> Result<Self, Stop> {
-        let program = decode::decode(function)?;
+    fn relocate(function: &Function, inst: Inst, symbol: &Relocation) -> Option<u64> {
+        decode::relocate(function, inst, symbol)
+    }
+
+    fn decode(function: &'f Function, env: &Env) -> (Self, Ops) {
+        let (program, ops) = decode::decode(function, env);
         let state = State::new(Isa::of(function.target()), &program);
-        Ok(Wave { function, program, state, leaving: None, jump: None })
+        (Wave { function, program, state, leaving: None, jump: None }, ops)
     }
 
-    fn reset(&mut self, inputs: &Self::Inputs, env: &mut Env) {
-        let inputs = inputs.get_or_init(|| Inputs::infer(self.function, &self.program));
-        self.state.reset(&self.program, inputs, env);
+    fn inputs(&self, ops: &Ops, _: &Env) -> Inputs {
+        let mut inputs = sweep::run(self.function, &self.program, ops, self.state.isa);
+        inputs::mark_live_ins(self.function, &self.program, &mut inputs);
+        abi::promise_arguments(self.function, &mut inputs);
+        inputs
+    }
+
+    fn reset(&mut self, env: &mut Env) {
+        self.state.reset(&self.program, env);
         (self.leaving, self.jump) = (None, None);
     }
 
@@ -67,7 +97,7 @@ impl<'f> Machine<'f> for Wave<'f> {
             self.leaving.get_or_insert(state.active.mask);
         }
         for action in &program.actions[step.actions.clone()] {
-            match state.execute(action, Site { function, program, inst }, env)? {
+            match state.execute(action, inst, &function[inst], env)? {
                 Flow::Next => {}
                 Flow::Jump(target) => self.jump = Some(target),
                 Flow::Exit => return Ok(Flow::Exit),
@@ -94,16 +124,88 @@ impl<'f> Machine<'f> for Wave<'f> {
         Ok(())
     }
 
+    fn active(&self) -> u64 {
+        self.state.active.mask
+    }
+
+    fn stack_pointer(&self) -> Word {
+        self.state
+            .registers
+            .scalar(Loc::scalar(Place::SP, 32))
+            .rearranged(|sp| sp >> self.state.isa.stack_scale.ilog2())
+    }
+
+    /// Nothing else is ever above the stack pointer.
+    fn outgoing_arguments(&self, _: &Env) -> Range<u64> {
+        let sp = self.stack_pointer().bits;
+        sp..sp + 0x1000
+    }
+
+    fn carries_data(&self, _: Reg) -> bool {
+        true
+    }
+
+    fn read(&mut self, operand: RegOperand, reader: Reader, out: &mut Vec<Piece>, env: &mut Env) -> Option<()> {
+        self.read_operand(operand, reader, out, env)
+    }
+
+    fn define(
+        &mut self,
+        inst: Inst,
+        def: RegOperand,
+        value: &mut dyn FnMut(u32, Option<u16>) -> Word,
+        env: &mut Env,
+    ) -> Option<()> {
+        self.define_result(inst, def, value, env)
+    }
+
+    fn receive(
+        &mut self,
+        def: RegOperand,
+        key: u64,
+        wanted: Option<&dyn Fn(usize) -> Wanted>,
+        env: &mut Env,
+    ) -> Option<()> {
+        self.receive_result(def, key, wanted, env)
+    }
+
+    fn observe_modes(&self, env: &mut Env) {
+        env.behaviour.observe(What::Exec, Word::known(self.state.active.mask));
+        // A kernel or a shader has no caller that expects the mode back.
+        if !self.program.is_entry {
+            env.behaviour.observe(What::RoundingMode, self.state.registers.scalar(Loc::MODE));
+        }
+    }
+
+    fn clobber(&mut self, mask: Option<RegMask>, rounding: Option<u64>, env: &mut Env) {
+        mask.into_iter().for_each(|mask| self.clobber_unpreserved(mask, env));
+        if let Some(bits) = rounding {
+            self.state.set_mode(0, 4, Word::known(bits & low_bits(4)));
+        }
+    }
+
+    fn is_callee_saved(&self, reg: PhysReg) -> bool {
+        !self.program.is_entry && self.state.isa.is_callee_saved(reg)
+    }
+
+    fn unrestored(&self, exit: &InstData, env: &Env) -> Option<Vec<Unrestored>> {
+        self.unrestored_at(exit, env)
+    }
+
+    fn finish(&mut self, env: &Env) -> Result<(), Stop> {
+        self.state.synchronize(env)
+    }
+
     fn fingerprint(&self) -> u64 {
         let registers = &self.state.registers;
         let lanes = registers.vectors.iter().flat_map(|vector| vector.bits.map(u64::from));
-        registers.scalars.iter().map(|word| word.bits).chain(lanes).fold(self.state.probes, mix)
+        registers.scalars.iter().map(|word| word.bits).chain(lanes).fold(0, mix)
     }
 
     fn show(&self, reg: Reg) -> String {
         let loc = match reg {
             Reg::None => None,
-            Reg::Phys(reg) => decode::locate(self.state.isa, &self.program, reg),
+            Reg::Phys(reg) => self.program.locate(self.state.isa, reg),
             Reg::Virt(reg) => self.program.virtuals[reg],
         };
         loc.map_or("?".into(), |loc| self.show_loc(loc))
@@ -111,10 +213,10 @@ impl<'f> Machine<'f> for Wave<'f> {
 
     fn show_start(&self) -> Vec<(String, String)> {
         let isa = self.state.isa;
-        let is_named = |&reg: &_| decode::locate(isa, &self.program, reg).is_some();
+        let is_named = |&reg: &_| self.program.locate(isa, reg).is_some();
         let dwords = |reg| isa.place(reg).into_iter().flat_map(Place::dword_numbers).filter_map(|at| isa.dword(at));
         let mut regs = vec![isa.masks.exec];
-        for reg in inputs::live_ins(self.function) {
+        for reg in live_ins(self.function) {
             // Of a tuple that the function names only in part, just those parts exist.
             if is_named(&reg) { regs.push(reg) } else { regs.extend(dwords(reg).filter(is_named)) }
         }

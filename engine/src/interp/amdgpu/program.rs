@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
-use super::decode::Frame;
-use super::registers::{Loc, Src};
-use crate::interp::memory::Space;
-use crate::isa::amdgpu::{Alu, Condition, Sel, Ty, Unused};
-use crate::mir::{Block, Inst, MiFlags, RegMask, VReg};
-use crate::target::PhysReg;
+use super::registers::{File, Loc, Src};
+use super::transfer::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::isa::amdgpu::{Alu, Condition, Half, Isa, Place, Segment, Sel, Ty, Unused};
+use crate::mir::{Block, Inst, MiFlags, Reg, RegFlags, RegOperand, VReg};
+use crate::semantics::IntOp;
+use crate::target::{PhysReg, SubRegIdx};
 
 #[derive(Default)]
 pub(super) struct Program {
@@ -20,7 +20,6 @@ pub(super) struct Program {
     /// The physical dwords that the function names, and those that it may use without naming them.
     pub physical: Vec<Physical>,
     pub virtuals: SecondaryMap<VReg, Option<Loc>>,
-    pub frame: Frame,
     pub scalar_slots: usize,
     pub vector_slots: usize,
     /// Whether any instruction has a virtual register.
@@ -31,6 +30,57 @@ pub(super) struct Program {
     pub returns: bool,
 }
 
+impl Program {
+    /// Where a physical register is, if the program has slots for it.
+    pub fn locate(&self, isa: &Isa, reg: PhysReg) -> Option<Loc> {
+        let place = isa.place(reg)?;
+        let numbers = place.dword_numbers();
+        let at = self.physical.binary_search_by_key(&numbers.start, |dword| dword.number).ok()?;
+        self.physical.get(at + numbers.len() - 1).filter(|last| last.number == numbers.end - 1)?;
+        let whole = Loc { bits: 32 * u32::from(place.dwords), ..self.physical[at].loc };
+        Some(place.half.map_or(whole, |half| whole.part(if half == Half::High { 16 } else { 0 }, 16)))
+    }
+
+    pub fn loc(&self, isa: &Isa, operand: &RegOperand) -> Option<Loc> {
+        let whole = match operand.reg {
+            Reg::None => return None,
+            Reg::Phys(reg) => self.locate(isa, reg)?,
+            Reg::Virt(reg) => self.virtuals[reg]?,
+        };
+        operand.sub.map_or(Some(whole), |sub| sub_loc(isa, whole, sub))
+    }
+
+    pub fn source(&self, isa: &Isa, operand: &RegOperand) -> Option<Src> {
+        let Some(loc) = self.loc(isa, operand) else { return fixed_source(isa, operand.reg.phys()?) };
+        Some(match operand.reg {
+            Reg::Phys(_) if loc.file == File::Scalar && loc.slot() == usize::from(Place::NULL) => Src::Const(0),
+            Reg::Phys(_) if operand.has(RegFlags::UNDEF) => Src::Stale(loc),
+            _ if operand.has(RegFlags::UNDEF) => Src::Garbage,
+            _ => Src::Reg(loc),
+        })
+    }
+}
+
+pub(super) fn sub_loc(isa: &Isa, whole: Loc, sub: SubRegIdx) -> Option<Loc> {
+    let bits = isa.target.sub_bits(sub);
+    (!bits.is_empty() && bits.end <= whole.bits).then(|| whole.part(bits.start, bits.end - bits.start))
+}
+
+/// The registers that can only be read. An instruction that writes one has no model.
+fn fixed_source(isa: &Isa, reg: PhysReg) -> Option<Src> {
+    Some(Src::Const(match isa.target.reg_name(reg) {
+        "src_shared_base" => SHARED_APERTURE << 32,
+        "src_private_base" => PRIVATE_APERTURE << 32,
+        // From gfx12 on, these hold the numbers of the work-group and of the wave.
+        "ttmp6" | "ttmp8" => 0,
+        "ttmp7" => 0x2_0001,
+        "ttmp9" => 3,
+        // It stands in until instruction selection has finished.
+        "private_rsrc_reg" => return Some(Src::Garbage),
+        _ => return None,
+    }))
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Step {
     pub actions: Range<usize>,
@@ -39,9 +89,9 @@ pub(super) struct Step {
 
 #[derive(Clone, Default)]
 pub(super) struct Edges {
-    /// Scalar PHIs, restores of exec, and then the other PHIs. Each PHI takes the value of its own inbox.
+    /// Scalar PHIs, restores of exec, and then the other PHIs. Each PHI takes the value of its own temporary.
     pub entering: Range<usize>,
-    /// Fills the inboxes of the PHIs of all successors, under the exec from before the terminators.
+    /// Fills the temporaries of the PHIs of all successors, under the exec from before the terminators.
     pub leaving: Range<usize>,
 }
 
@@ -102,7 +152,16 @@ pub(super) enum Action {
         header: Block,
     },
     Branch(Condition, Block),
-    Event(Box<Event>),
+    /// Writes `bits` bits of the `MODE` register from bit `from`.
+    SetMode {
+        from: u32,
+        bits: u32,
+        src: Src,
+    },
+    /// Lets lanes see what others have written. A barrier, with a hash of what it is, is also observed.
+    Synchronize(Option<u64>),
+    /// The reference must not get here.
+    Forbidden(&'static str),
 }
 
 /// One ALU source: `field` of the register, then `ty` of that.
@@ -126,7 +185,10 @@ pub(super) struct Compute {
     pub clamp: bool,
     /// Which part of the destination takes the result, and where the rest comes from if it is preserved.
     pub placement: Option<(Sel, Unused, Src)>,
-    pub promises: MiFlags,
+    pub omod: u8,
+    pub flags: MiFlags,
+    /// The operation that flags such as `nsw` speak of, if there are any.
+    pub flagged: Option<IntOp>,
 }
 
 #[derive(Clone, Copy)]
@@ -143,7 +205,7 @@ pub(super) enum Reach {
 }
 
 pub(super) struct Transfer {
-    pub space: Space,
+    pub segment: Segment,
     pub reach: Reach,
     pub data: Data,
     pub bytes: u32,
@@ -152,20 +214,4 @@ pub(super) struct Transfer {
     pub offset: u64,
     /// A buffer's scalar offset, which counts the bytes of all lanes.
     pub wave_offset: Option<Src>,
-    pub is_volatile: bool,
-}
-
-/// An instruction at which the world looks at registers, and may write some.
-pub(super) struct Event {
-    pub kind: EventClass,
-    /// `None` holds the position of a register that is not looked at.
-    pub reads: Vec<Option<Src>>,
-    pub results: Vec<Loc>,
-}
-
-pub(super) enum EventClass {
-    Probe,
-    Call { name: u64, address: Option<Src>, mask: Option<RegMask> },
-    EndProgram,
-    Return { has_epilogue: bool },
 }

@@ -2,7 +2,7 @@
 
 use crate::interp::env::Env;
 use crate::isa::amdgpu::{Column, Place};
-use crate::isa::{Word, low_bits};
+use crate::semantics::{Word, low_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum File {
@@ -23,6 +23,8 @@ pub(super) struct Loc {
 
 impl Loc {
     pub const SCC: Loc = Loc::scalar(Place::SCC, 32);
+
+    pub const MODE: Loc = Loc::scalar(Place::M0 + 1, 32);
 
     /// The physical scalar registers have the first slots, by their numbers.
     pub const fn scalar(number: u16, bits: u32) -> Loc {

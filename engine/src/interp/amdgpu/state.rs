@@ -1,22 +1,16 @@
 //! The state of a wave, and the actions that move values and lanes.
 
 use super::conflicts::Accesses;
-use super::inputs::Inputs;
+use super::inputs;
 use super::program::{Action, Program};
 use super::registers::{File, Lanes, Loc, Registers, Src, Vector};
-use crate::interp::driver::Flow;
-use crate::interp::env::{Env, Stop};
+use crate::interp::backend::Flow;
+use crate::interp::behaviour::EventKind;
+use crate::interp::env::Env;
+use crate::interp::stop::Stop;
 use crate::isa::amdgpu::{Column, Condition, Isa, Place};
-use crate::isa::{Word, low_bits};
-use crate::mir::{Block, Function, Inst};
-
-/// The instruction that an action belongs to.
-#[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    pub function: &'a Function,
-    pub program: &'a Program,
-    pub inst: Inst,
-}
+use crate::mir::{Block, Inst, InstData};
+use crate::semantics::{Word, low_bits};
 
 pub(super) struct State {
     pub isa: &'static Isa,
@@ -29,8 +23,6 @@ pub(super) struct State {
     pub ever_active: u64,
     /// The physical registers at entry, if the function returns.
     pub initial: Registers,
-    /// How many `S_NOP`s have defined registers.
-    pub probes: u64,
     pub accesses: Accesses,
     /// Room for three sources and two results.
     pub columns: Box<[Column; 5]>,
@@ -47,20 +39,19 @@ impl State {
             at_entry: 0,
             ever_active: 0,
             initial: Registers::default(),
-            probes: 0,
             accesses: Accesses::default(),
             columns: Box::new([Column::ZERO; 5]),
         }
     }
 
-    pub fn reset(&mut self, program: &Program, inputs: &Inputs, env: &mut Env) {
-        let exec = inputs.exec(&env.start, self.isa.masks.lanes);
+    pub fn reset(&mut self, program: &Program, env: &mut Env) {
+        let exec = inputs::exec(env, self.isa.masks.lanes);
         let Registers { scalars, vectors } = &mut self.registers;
         vectors.clear();
         for dword in &program.physical {
             match dword.loc.file {
-                File::Vector => vectors.push(inputs.vector(dword.number, &env.start, exec, self.isa)),
-                _ => scalars[dword.number] = inputs.scalar(dword.number, &env.start, exec, self.isa),
+                File::Vector => vectors.push(inputs::vector(dword.number, env, exec, self.isa)),
+                _ => scalars[dword.number] = inputs::scalar(dword.number, env, exec, self.isa),
             }
         }
         if program.returns {
@@ -71,7 +62,7 @@ impl State {
         vectors.resize_with(program.vector_slots, || Vector::splat(env.garbage()));
         self.registers.set_scalar(Loc::scalar(Place::EXEC, 64), Word::known(exec));
         self.activate(exec);
-        (self.at_block_start, self.at_entry, self.ever_active, self.probes) = (exec, exec, exec, 0);
+        (self.at_block_start, self.at_entry, self.ever_active) = (exec, exec, exec);
         self.accesses.clear();
     }
 
@@ -121,7 +112,7 @@ impl State {
         Ok(())
     }
 
-    pub fn execute(&mut self, action: &Action, site: Site, env: &mut Env) -> Result<Flow, Stop> {
+    pub fn execute(&mut self, action: &Action, inst: Inst, data: &InstData, env: &mut Env) -> Result<Flow, Stop> {
         let mut flow = Flow::Next;
         let jump_if = |taken, target| if taken { Flow::Jump(target) } else { Flow::Next };
         match *action {
@@ -138,7 +129,7 @@ impl State {
                 self.registers.set_scalar(Loc::SCC, any);
             }
             Action::Compute(ref compute) => self.compute(compute, env),
-            Action::Transfer(ref transfer) => self.transfer(transfer, site, env)?,
+            Action::Transfer(ref transfer) => self.transfer(transfer, inst, data, env)?,
             Action::ReadLane { dst, src, lane, is_kept } => self.read_lane(dst, src, lane, is_kept, env),
             Action::WriteLane { dst, src, lane, is_kept } => self.write_lane(dst, src, lane, is_kept, env)?,
             Action::Restore(mask) => self.restore(mask, env)?,
@@ -154,9 +145,29 @@ impl State {
                 flow = jump_if(remaining.bits != 0, header);
             }
             Action::Branch(condition, target) => flow = jump_if(self.holds(condition, env)?, target),
-            Action::Event(ref event) => flow = self.event(event, site, env)?,
+            Action::SetMode { from, bits, src } => self.set_mode(from, bits, self.scalar(src, env)),
+            Action::Synchronize(barrier) => {
+                // Passes may or may not skip code that no lane entered.
+                if let Some(barrier) = barrier.filter(|_| self.active.count > 0) {
+                    env.behaviour.begin(EventKind::Effect(barrier), Some(inst));
+                }
+                self.synchronize(env)?;
+            }
+            Action::Forbidden(reason) => env.assume(false, reason)?,
         }
         self.follow_exec(env).map(|()| flow)
+    }
+
+    pub fn set_mode(&mut self, from: u32, bits: u32, value: Word) {
+        let (field, old) = (Word::known(low_bits(bits) << from), self.registers.scalar(Loc::MODE));
+        self.registers.set_scalar(Loc::MODE, field.select(value.rearranged(|value| value << from), old));
+    }
+
+    /// Ends a stretch in which the lanes must have kept out of each other's way.
+    pub fn synchronize(&mut self, env: &Env) -> Result<(), Stop> {
+        let has_race = self.accesses.have_race();
+        self.accesses.clear();
+        env.assume(!has_race, "one lane writes memory that another uses")
     }
 
     fn restore(&mut self, mask: Src, env: &mut Env) -> Result<(), Stop> {

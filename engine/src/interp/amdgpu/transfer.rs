@@ -1,61 +1,94 @@
 //! Loads and stores.
 
-use super::conflicts::WHOLE_WAVE;
-use super::decode::GOT;
-use super::events::observe;
+use super::FRAME_END;
 use super::program::{Data, Reach, Transfer};
 use super::registers::{Lanes, Src};
-use super::state::{Site, State};
-use crate::interp::behaviour::{EventKind, Slot, What};
-use crate::interp::env::{Env, Role, Stop};
+use super::state::State;
+use crate::interp::access::Location;
+use crate::interp::env::Env;
 use crate::interp::memory::Space;
-use crate::isa::{Word, low_bits};
+use crate::interp::stop::Stop;
+use crate::isa::amdgpu::Segment;
+use crate::mir::{Inst, InstData};
+use crate::semantics::{Word, low_bits};
+
+/// The high dwords of the flat addresses that lead to LDS and to scratch.
+pub(super) const SHARED_APERTURE: u64 = 0x1_0000;
+pub(super) const PRIVATE_APERTURE: u64 = 0x2_0000;
+
+#[inline]
+fn locate(segment: Segment, lane: Option<u16>, address: u64) -> Location {
+    let low = address & low_bits(32);
+    let (space, address) = match (segment, address >> 32) {
+        (Segment::Lds, _) | (Segment::Flat, SHARED_APERTURE) => (Space::Local, low),
+        (Segment::Scalar, _) => (Space::Global, address & !3),
+        (Segment::Global, _) => (Space::Global, address),
+        (Segment::Flat, high) if high != PRIVATE_APERTURE => (Space::Global, address),
+        _ => (if low < FRAME_END { Space::Frame } else { Space::Private }, low),
+    };
+    Location { space, lane, address }
+}
 
 impl State {
-    pub fn transfer(&mut self, transfer: &Transfer, site: Site, env: &mut Env) -> Result<(), Stop> {
-        let &Transfer { space, reach, data, bytes, .. } = transfer;
+    pub fn transfer(&mut self, transfer: &Transfer, inst: Inst, data: &InstData, env: &mut Env) -> Result<(), Stop> {
+        let &Transfer { segment, reach, bytes, .. } = transfer;
         let lanes = &match reach {
             Reach::Wave => Lanes::ONE,
             Reach::ActiveLanes => self.active,
             Reach::AllLanes => Lanes::new(self.all_lanes()),
         };
-        self.find_addresses(transfer, lanes, site, env)?;
-        if transfer.is_volatile && self.active.count > 0 {
-            self.observe_volatile(transfer, lanes, site, env);
-        }
-
+        self.add_addresses(transfer, lanes, env)?;
+        env.begin_access(inst, data);
         let [addresses, values, ..] = &mut *self.columns;
+        let at = |index: usize| {
+            locate(segment, (reach != Reach::Wave).then(|| lanes.number(index) as u16), addresses.bits[index])
+        };
+        if env.is_reference() {
+            // Where all lanes use one address, each of them depends on the order that passes must keep for one.
+            let is_uniform = addresses.bits[..lanes.count].iter().all(|&address| address == addresses.bits[0]);
+            let leader = self.active.number(0) as u8;
+            for index in 0..lanes.count {
+                let at = at(index);
+                env.aim(at, bytes.into())?;
+                if matches!(at.space, Space::Global | Space::Local) && (index == 0 || !is_uniform) {
+                    let lane = if is_uniform { leader } else { lanes.number(index) as u8 };
+                    self.accesses.record(at.space, at.address, bytes, lane, matches!(transfer.data, Data::Store(_)));
+                }
+            }
+            if let Data::Load { .. } = transfer.data {
+                for part in 0..bytes.div_ceil(4) {
+                    let wanted = env.inputs.of_load(inst, part as usize);
+                    for index in 0..if wanted.uses.is_empty() { 0 } else { lanes.count } {
+                        env.suit(at(index).plus(4 * u64::from(part)), bytes.min(4), wanted);
+                    }
+                }
+            }
+        }
         for from in (0..bytes).step_by(8) {
             let size = (bytes - from).min(8);
-            let address = |index: usize| addresses.bits[index].wrapping_add(from.into());
-            match data {
+            match transfer.data {
                 Data::Load { dst, signed } if 8 * from < dst.bits => {
-                    values.fill(lanes.count, |index| match address(index) {
-                        // No call rewrites the table, and each entry is the address of its symbol.
-                        entry if reach == Reach::Wave && entry >> 32 == GOT => Word::known(entry + (1 << 32)),
-                        address => env.memory.load(space, address, size),
-                    });
-                    if signed {
-                        values.update(lanes.count, |_, value| value.sign_extend(8 * size));
+                    for index in 0..lanes.count {
+                        let value = env.load(at(index).plus(from.into()), size)?;
+                        values.set(index, if signed { value.sign_extend(8 * size) } else { value });
                     }
                     self.registers.write(dst.part(8 * from, 64), lanes, values);
                 }
                 Data::Load { .. } => {}
                 Data::Store(src) => {
                     self.registers.read(src.part(8 * from, 64), lanes, values, env);
-                    if space != Space::Frame && site.program.frame.is_provisional() {
-                        values.update(lanes.count, |_, value| site.program.frame.without_addresses(value));
+                    for index in 0..lanes.count {
+                        env.store(at(index).plus(from.into()), size, values.get(index))?;
                     }
-                    (0..lanes.count).for_each(|index| env.memory.store(space, address(index), size, values.get(index)));
                 }
             }
         }
+        env.end_access(Some(self.active.mask));
         Ok(())
     }
 
-    /// Leaves each lane's address in the first column, and holds the reference to its promises.
-    fn find_addresses(&mut self, transfer: &Transfer, lanes: &Lanes, site: Site, env: &mut Env) -> Result<(), Stop> {
-        let &Transfer { space, reach, bytes, .. } = transfer;
+    /// Leaves each lane's address in the first column.
+    fn add_addresses(&mut self, transfer: &Transfer, lanes: &Lanes, env: &mut Env) -> Result<(), Stop> {
         let add = |a: Word, b: Word| Word { bits: a.bits.wrapping_add(b.bits), undef: a.undef | b.undef };
         let wave_offset = self.scalar(transfer.wave_offset.unwrap_or(Src::Const(0)), env).zero_extend(32);
         let base =
@@ -68,39 +101,7 @@ impl State {
         }
         let undef = addresses.undef[..lanes.count].iter().fold(0, |all, undef| all | undef);
         env.assume(undef == 0, "an address has undefined bits")?;
-
-        let lane = |index| if reach == Reach::Wave { WHOLE_WAVE } else { lanes.number(index) as u8 };
-        for (index, address) in addresses.bits[..lanes.count].iter_mut().enumerate() {
-            match space {
-                Space::Frame => *address = u64::from(lane(index)) << 32 | *address & low_bits(32),
-                Space::Local => *address &= low_bits(32),
-                Space::Global if reach == Reach::Wave => {
-                    env.assume(address.is_multiple_of(4), "a scalar load is not aligned")?;
-                    *address &= !3;
-                }
-                Space::Global => {}
-            }
-            if env.role == Role::Reference && space != Space::Frame && *address >> 32 != GOT {
-                env.check_access(&site.function[site.inst].memory, space, *address, bytes.into())?;
-                self.accesses.record(space, *address, bytes, lane(index), matches!(transfer.data, Data::Store(_)));
-            }
-        }
-        Ok(())
-    }
-
-    fn observe_volatile(&mut self, transfer: &Transfer, lanes: &Lanes, site: Site, env: &mut Env) {
-        let is_store = matches!(transfer.data, Data::Store(_));
-        env.behaviour.begin(if is_store { EventKind::VolatileStore } else { EventKind::VolatileLoad }, site.inst);
-        env.behaviour.observe(What::Exec, Word::known(self.active.mask));
-        env.behaviour.observe(What::Size, Word::known(transfer.bytes.into()));
-        let [addresses, values, ..] = &mut *self.columns;
-        // Where an object lies in the frame is up to the passes.
-        for index in (0..lanes.count).filter(|_| transfer.space != Space::Frame) {
-            let lane = (transfer.reach != Reach::Wave).then_some(lanes.number(index) as u16);
-            env.behaviour.observe(Slot { lane, ..What::Address.into() }, addresses.get(index));
-        }
-        if let Data::Store(src) = transfer.data {
-            observe(&self.registers, &site.program.frame, What::Data, (src, 8 * transfer.bytes), lanes, values, env);
-        }
+        // The hardware drops the low bits, which passes that fold offsets do not allow for.
+        env.assume(transfer.segment != Segment::Scalar || addresses.bits[0] % 4 == 0, "a scalar load is not aligned")
     }
 }

@@ -1,123 +1,90 @@
 //! The start state of the registers.
 //!
-//! There is no calling convention. An input that reaches an address operand is taken for a pointer
-//! and gets a region of its own, except in every fourth state, in which all pointers share one.
+//! A pointer gets a region of its own, except in every fourth state, in which all pointers share one.
 
-use std::cell::RefCell;
-
-use super::access::{FirstFault, Volatility};
-use super::pointers::{Origins, PointerTrace};
-use super::registers::{Architecture, F0, FIRST_TEMPORARY, FRM, Place, Registers, SP, Slot, VL};
-use crate::interp::env::{Start, mix};
-use crate::isa::riscv::{Context, Csr, Decoded, FloatOp, Isa, Op, ScalarMeaning, ScalarRole};
-use crate::isa::{Word, low_bits};
-use crate::mir::{Function, MemOperand, Property};
+use super::registers::{
+    Architecture, F0, FIRST_TEMPORARY, FRM, PHYSICAL_SCALARS, PHYSICAL_VECTORS, Place, Registers, SP, Slot, VL,
+};
+use crate::interp::env::Env;
+use crate::interp::inputs::{self, Choice, Inputs, Uses, Wanted};
+use crate::interp::start::{Start, mix};
+use crate::mir::{Function, Property};
+use crate::semantics::{Context, FloatOp, Word, low_bits};
 use crate::target::PhysReg;
 
-/// Addresses are above 2^32, so that cutting one to a word shows.
-const FIRST_REGION: u64 = 0x1_0000_0000;
-const REGION_BYTES: u64 = 1 << 24;
-
-/// What both runs must know about the reference.
-#[derive(Default)]
-pub(in crate::interp) struct Inputs {
-    live_ins: Vec<PhysReg>,
-    pointers: Origins,
-    /// The distance that keeps overlapping pointers aligned. `None` if memory operands may promise that they do not overlap.
-    overlap_step: Option<u64>,
-    pub(super) uses_vectors: bool,
-    pub(super) uses_floats: bool,
-    pub(super) volatility: Volatility,
-    /// Of the reference's latest run.
-    pub(super) first_faults: RefCell<Vec<FirstFault>>,
-}
-
-impl Inputs {
-    pub(super) fn of(function: &Function) -> Inputs {
-        let (isa, architecture) = (Isa::of(function.target()), Architecture::of(function.target()));
-        let mut inputs = Inputs {
-            live_ins: live_ins(function),
-            volatility: Volatility::of(function),
-            overlap_step: Some(4),
-            ..Inputs::default()
-        };
-        let mut trace = PointerTrace::new(function, architecture);
-        for inst in function.all_insts() {
-            let data = &function[inst];
-            let decoded = isa.decode(data.opcode);
-            trace.visit(data, decoded, function.is_copy(inst) || function.is_phi(inst));
-            match decoded {
-                Some(Decoded::Vector(row)) => {
-                    inputs.uses_vectors = true;
-                    inputs.uses_floats |= row.family.is_float();
-                }
-                Some(Decoded::Scalar(row)) => {
-                    inputs.uses_vectors |= row
-                        .result
-                        .iter()
-                        .chain(&row.sources)
-                        .any(|role| matches!(role, ScalarRole::Vectors(_) | ScalarRole::VType));
-                    inputs.uses_floats |=
-                        row.sources.contains(&ScalarRole::Rounding) || row.meaning == ScalarMeaning::Swap(Csr::Frm);
-                }
-                None => {}
+/// In [`Inputs::registers`], the vector registers follow the scalar ones.
+pub(super) fn mark_live_ins(function: &Function, architecture: &Architecture, inputs: &mut Inputs) {
+    inputs.registers.resize(PHYSICAL_SCALARS + PHYSICAL_VECTORS, Wanted::default());
+    for place in live_ins(function).into_iter().filter_map(|reg| architecture.place(reg)) {
+        match place {
+            Place::Scalar { slot, bits } => {
+                inputs.registers[slot].uses |= Uses::LIVE_IN;
+                inputs.registers[slot].bits = inputs.registers[slot].bits.max(bits);
             }
-            for promise in &data.memory {
-                let step = inputs.overlap_step.filter(|_| !may_promise_no_alias(function, promise));
-                inputs.overlap_step = step.map(|step| step.max(promise.alignment().min(4096)));
+            Place::Vector { first, count } => {
+                inputs.registers[PHYSICAL_SCALARS + first..][..count]
+                    .iter_mut()
+                    .for_each(|wanted| wanted.uses |= Uses::LIVE_IN);
             }
-        }
-        inputs.live_ins.extend(function.target().reg("frm").filter(|_| inputs.uses_floats));
-        inputs.live_ins.sort_unstable();
-        inputs.live_ins.dedup();
-        Inputs { pointers: trace.pointers, ..inputs }
-    }
-
-    pub(super) fn registers(&self) -> impl Iterator<Item = PhysReg> {
-        self.live_ins.iter().copied()
-    }
-
-    pub(super) fn start(&self, regs: &mut Registers, sp: u64, start: Start) {
-        for slot in 1..VL {
-            regs.scalars[slot] = Word::known_unless(leftover(start, slot), slot >= FIRST_TEMPORARY);
-        }
-        for &reg in &self.live_ins {
-            match regs.architecture.place(reg) {
-                Some(Place::Scalar { slot: slot @ 1..F0, .. }) if self.pointers >> slot & 1 == 1 => {
-                    regs.scalars[slot] = Word::known(self.pointer(slot, start));
-                }
-                Some(place @ (Place::Scalar { slot: 1..VL, .. } | Place::Vector { .. })) => fill(regs, place, start, 0),
-                _ => {}
-            }
-        }
-        regs.scalars[SP] = Word::known(sp);
-        regs.scalars[FRM] = Word::known(if start.index == 0 { 0 } else { start.random(FRM as u64) % 5 });
-    }
-
-    fn pointer(&self, slot: Slot, start: Start) -> u64 {
-        match self.overlap_step.filter(|_| start.index % 4 == 3) {
-            Some(step) => FIRST_REGION + step * (start.random(slot as u64) % 4).saturating_sub(1),
-            None => FIRST_REGION + slot as u64 * REGION_BYTES,
         }
     }
 }
 
-/// What the caller left in a register that is no input.
-fn leftover(start: Start, slot: Slot) -> u64 {
-    start.seed.wrapping_mul(2 * slot as u64 + 1)
+pub(super) fn start(regs: &mut Registers, env: &Env) {
+    let (start, xlen, wanted) = (env.start, regs.architecture.xlen, &env.inputs.registers);
+    for slot in 1..VL {
+        let leftover = Word::known_unless(start.seed.wrapping_mul(2 * slot as u64 + 1), slot >= FIRST_TEMPORARY);
+        regs.scalars[slot] = leftover.sign_extend(if slot < F0 { xlen } else { 64 });
+        if wanted[slot].uses.contains(Uses::LIVE_IN) {
+            fill(regs, Place::Scalar { slot, bits: wanted[slot].bits }, 0, wanted[slot], env);
+        }
+    }
+    for first in (0..PHYSICAL_VECTORS).filter(|first| wanted[PHYSICAL_SCALARS + first].uses.contains(Uses::LIVE_IN)) {
+        fill(regs, Place::Vector { first, count: 1 }, 0, Wanted::default(), env);
+    }
+    // The global and the thread pointer.
+    (SP + 1..FIRST_TEMPORARY).for_each(|slot| regs.scalars[slot] = Word::known(region(slot, xlen)));
+    regs.scalars[SP] = Word::known(env.frame.start_sp);
+    regs.scalars[FRM] = Word::known(if start.index == 0 { 0 } else { start.random(FRM as u64) % 5 });
 }
 
-/// Gives an input, or a result of the call with `key`, a defined value from the seed.
-pub(super) fn fill(regs: &mut Registers, place: Place, start: Start, key: u64) {
+/// Addresses of 64 bits are above 2^32, so that cutting one to a word shows.
+fn region(slot: Slot, xlen: u32) -> u64 {
+    if xlen == 64 { (1 << 32) + ((slot as u64) << 24) } else { 0x6000_0000 + ((slot as u64) << 22) }
+}
+
+/// `call` is 0 for an argument.
+fn pointer(slot: Slot, call: u64, uses: Uses, xlen: u32, env: &Env) -> u64 {
+    let (start, step) = (env.start, env.inputs.alignment.clamp(4, 4096));
+    match start.index % 4 {
+        _ if call != 0 => Inputs::pointer(&start, mix(call, slot as u64), xlen),
+        3 => region(0, xlen) + step * (start.random(slot as u64) % 4).saturating_sub(1),
+        // A loop may run from one pointer to a later one.
+        2 if uses.contains(Uses::BOUND) => region(0, xlen) + 48 * step * slot as u64,
+        _ => region(slot, xlen),
+    }
+}
+
+/// Gives an input, or a result of `call`, a defined value from the seed.
+pub(super) fn fill(regs: &mut Registers, place: Place, call: u64, wanted: Wanted, env: &Env) {
+    let (start, xlen) = (env.start, regs.architecture.xlen);
     match place {
+        Place::Scalar { slot, bits } if (F0..VL).contains(&slot) => {
+            regs.scalars[slot] = Word::known(float(start, mix(call, slot as u64), bits) | !low_bits(bits));
+        }
         Place::Scalar { slot, bits } => {
-            let key = mix(key, slot as u64);
-            let value = if (F0..VL).contains(&slot) { float(start, key, bits) } else { integer(start, key) };
-            regs.scalars[slot] = Word::known(value | !low_bits(bits));
+            let key = mix(call, slot as u64);
+            let value = match env.inputs.choose(wanted, &start, key, start.index % 8 == 2) {
+                Choice::Pointer => pointer(slot, call, wanted.uses, xlen, env),
+                Choice::Number(number) => number,
+                Choice::Any if xlen == 32 => start.value(key, 32),
+                Choice::Any => integer(start, key),
+            };
+            regs.scalars[slot] = Word::known(wanted.promise.keep(value) | !low_bits(bits)).sign_extend(xlen);
         }
         Place::Vector { first, count } => {
             for first in first..first + count {
-                let key = mix(!key, first as u64);
+                let key = mix(!call, first as u64);
                 for (index, word) in (0..).zip(regs.words_mut(Place::Vector { first, count: 1 })) {
                     *word = Word::known(elements(start, mix(key, index)));
                 }
@@ -152,9 +119,8 @@ fn elements(start: Start, key: u64) -> u64 {
 
 /// A small integer, a zero, an infinity, a NaN, or any bits.
 fn float(start: Start, key: u64, width: u32) -> u64 {
-    let of_integer = |value: u64| {
-        Op::Float(FloatOp::FromInt { signed: true }).apply([Word::known(value); 3], Context::exact(64, width)).bits
-    };
+    let of_integer =
+        |value: u64| FloatOp::FromInt { signed: true }.apply([Word::known(value); 3], Context::exact(64, width)).bits;
     let (choice, bits) = (start.random(!key), start.random(key));
     let infinity = of_integer(1) | of_integer(2);
     match choice % 8 {
@@ -165,9 +131,8 @@ fn float(start: Start, key: u64, width: u32) -> u64 {
 }
 
 /// Without liveness, any physical register that is read may be an input.
-fn live_ins(function: &Function) -> Vec<PhysReg> {
-    let listed = function.entry().into_iter().flat_map(|entry| &function[entry].live_ins).map(|live_in| live_in.reg);
-    let mut regs: Vec<_> = listed.chain(function.header.live_ins.iter().map(|live_in| live_in.0)).collect();
+pub(super) fn live_ins(function: &Function) -> Vec<PhysReg> {
+    let mut regs: Vec<_> = inputs::live_ins(function).collect();
     if !function.header.is(Property::TracksRegLiveness) {
         regs.extend(
             function.all_insts().flat_map(|inst| function[inst].uses()).filter_map(|operand| operand.reg.phys()),
@@ -175,11 +140,4 @@ fn live_ins(function: &Function) -> Vec<PhysReg> {
         regs.retain(|&reg| !function.target().is_reserved(reg));
     }
     regs
-}
-
-fn may_promise_no_alias(function: &Function, promise: &MemOperand) -> bool {
-    promise.metadata.is_some()
-        || promise
-            .pointer
-            .is_some_and(|text| function[text].starts_with(['@', '`']) || function[text].starts_with("%ir."))
 }

@@ -1,97 +1,53 @@
-//! One RV64 hart, which runs a function at any stage from instruction selection to emission.
+//! One RV32 or RV64 hart, which runs a function at any stage from instruction selection to emission.
 //!
-//! `docs/riscv.md` lists what is modelled and where bits are undefined.
+//! An integer register of RV32 holds its value sign-extended to 64 bits. `docs/riscv.md` lists what is
+//! modelled and where bits are undefined.
 
+mod abi;
 mod access;
-mod calls;
-mod frame;
-mod generic;
+mod decode;
 mod inputs;
 mod liveness;
-mod pointers;
-#[cfg(test)]
-mod qemu;
 mod registers;
 mod scalar;
-mod symbols;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod vector;
 
-use std::rc::Rc;
+use std::ops::Range;
 
-use cranelift_entity::SecondaryMap;
-
-use super::driver::{Flow, Machine};
-use super::env::{Env, Role, Stop};
-use crate::isa::Word;
-use crate::isa::riscv::{Decoded, Isa, ScalarInst, VectorFamily};
-use crate::mir::{Block, Function, Inst, InstData, Reg, RegOperand};
-use crate::target::{Generic, InstFlags};
-use access::Accesses;
-use frame::Frame;
-use inputs::Inputs;
-use registers::Registers;
-
-/// What executing an instruction means.
-#[derive(Clone, Copy, Default)]
-enum Action {
-    #[default]
-    Unmodelled,
-    Nothing,
-    Generic(Generic),
-    /// `INIT_UNDEF` and its forerunners, which give a register some value.
-    Undefine,
-    Lifetime {
-        starts: bool,
-    },
-    Scalar(&'static ScalarInst),
-    Vector(vector::Plan),
-}
-
-impl Action {
-    fn of(function: &Function, isa: &'static Isa, inst: Inst) -> Action {
-        match isa.decode(function[inst].opcode) {
-            Some(Decoded::Scalar(row)) => return Action::Scalar(row),
-            Some(Decoded::Vector(row)) => return Action::Vector(vector::Plan::new(function, inst, row)),
-            None => {}
-        }
-        match function.generic(inst) {
-            Some(Generic::Bundle | Generic::CfiInstruction | Generic::EhLabel) => Action::Nothing,
-            Some(_) if function.is_debug(inst) => Action::Nothing,
-            Some(generic) => Action::Generic(generic),
-            None => match function.opcode_name(inst) {
-                "VMXNOR_MM" => Action::expanded_fill(function, isa, inst, "VMSET_M").unwrap_or_default(),
-                "VMXOR_MM" => Action::expanded_fill(function, isa, inst, "VMCLR_M").unwrap_or_default(),
-                "LIFETIME_START" => Action::Lifetime { starts: true },
-                "LIFETIME_END" => Action::Lifetime { starts: false },
-                name if name == "INIT_UNDEF" || name.starts_with("PseudoRVVInitUndef") => Action::Undefine,
-                _ if function.desc(inst).is(InstFlags::META) && function[inst].defs().next().is_none() => {
-                    Action::Nothing
-                }
-                _ => Action::Unmodelled,
-            },
-        }
-    }
-
-    /// `vmset` and `vmclr` end the pipeline as logic on one register twice. All other vector pseudos outlive it.
-    fn expanded_fill(function: &Function, isa: &'static Isa, inst: Inst, family: &str) -> Option<Action> {
-        let &(_, pseudo) = isa.variants(VectorFamily::named(family)?).first()?;
-        let (data, row) = (&function[inst], isa.vector(pseudo)?);
-        (data.reg(1)?.reg == data.reg(2)?.reg).then(|| Action::Vector(vector::Plan::new(function, inst, row)))
-    }
-}
+use super::backend::{Backend, Flow, Ops, Piece, Platform, Reader};
+use super::behaviour::What;
+use super::env::{Env, Unrestored};
+use super::inputs::{Inputs, Wanted};
+use super::stop::Stop;
+use super::symbols::Relocation;
+use crate::mir::{Block, Function, Inst, InstData, ObjectKind, Reg, RegMask, RegOperand, TargetFlag};
+use crate::semantics::{Word, low_bits};
+use crate::target::PhysReg;
+use decode::{Action, Program};
+use registers::{A0, Architecture, FIRST_TEMPORARY, FRM, Place, Registers, SP, VL};
 
 pub(super) struct Hart<'f> {
     function: &'f Function,
-    actions: SecondaryMap<Inst, Action>,
-    inputs: Rc<Inputs>,
+    program: Program,
     regs: Registers,
-    frame: Frame,
-    accesses: Accesses,
+    /// The integer and floating-point registers at entry.
+    at_entry: Vec<Word>,
+    progress: Progress,
     /// The contents of a register on their way to another.
     words: Vec<Word>,
     buffers: vector::Buffers,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The bytes of arguments that the current call sequence has room for.
+    call_frame: Option<u64>,
+    /// How far that has moved the stack pointer.
+    reserved: u64,
+    first_faults: usize,
 }
 
 /// A hart in the middle of one instruction.
@@ -100,10 +56,8 @@ struct Step<'a> {
     inst: Inst,
     data: &'a InstData,
     env: &'a mut Env,
-    inputs: &'a Inputs,
     regs: &'a mut Registers,
-    frame: &'a mut Frame,
-    accesses: &'a mut Accesses,
+    progress: &'a mut Progress,
 }
 
 impl Step<'_> {
@@ -119,70 +73,178 @@ impl Step<'_> {
     fn imm(&self, index: impl Into<usize>) -> Result<i64, Stop> {
         self.data.imm(index.into()).ok_or_else(|| self.unmodelled())
     }
+
+    /// `value` as far as it is the same under every frame layout.
+    fn layout_independent(&self, value: Word) -> Word {
+        value.undefined_if(self.env.frame.is_address(value.bits))
+    }
 }
 
-impl<'f> Machine<'f> for Hart<'f> {
-    type Inputs = Rc<Inputs>;
+impl<'f> Backend<'f> for Hart<'f> {
+    const LONG_RUN: u64 = 4_000_000;
 
-    fn inputs(reference: &Function) -> Rc<Inputs> {
-        Rc::new(Inputs::of(reference))
+    fn platform(function: &Function, vlen: u32) -> Platform {
+        let architecture = Architecture::of(function.target());
+        Platform {
+            stack: if architecture.xlen == 64 { 0x7e00_0000_0000..0x7f00_0000_0000 } else { 0x7000_0000..0x7f00_0000 },
+            stack_grows_up: false,
+            stack_bits: architecture.xlen,
+            stack_pointer: Some(architecture.scalars[SP]),
+            saves_registers_once: true,
+            // Within reach of `LUI`.
+            symbols: 0x2000_0000,
+            has_lanes: false,
+            piece_bits: 64,
+            vlen: architecture.vlen(vlen),
+            result_slot: A0,
+        }
     }
 
-    fn new(function: &'f Function) -> Result<Self, Stop> {
-        if !function.target().spec().triple.starts_with("riscv64") {
-            return Err(Stop::Unmodelled("RV32".into()));
+    /// A pc-relative pair has the whole address in its first half. A symbol's offset from the thread pointer is its address.
+    fn relocate(_: &Function, _: Inst, symbol: &Relocation) -> Option<u64> {
+        use TargetFlag::*;
+        let low = |address: u64| Word::known(address).sign_extend(12).bits;
+        match symbol.flag {
+            None | Some(RiscvPcrelHi | RiscvTlsGdHi) => symbol.address,
+            Some(RiscvPcrelLo | RiscvTprelAdd) => Some(0),
+            Some(RiscvHi | RiscvTprelHi) => symbol.address.map(|address| address.wrapping_sub(low(address))),
+            Some(RiscvLo | RiscvTprelLo) => symbol.address.map(low),
+            Some(RiscvGotHi | RiscvTlsGotHi) => symbol.got_entry,
+            Some(_) => None,
         }
-        let isa = Isa::of(function.target());
-        let mut actions = SecondaryMap::with_capacity(function.inst_capacity());
-        for inst in function.all_insts() {
-            actions[inst] = Action::of(function, isa, inst);
-        }
-        Ok(Hart {
-            function,
-            actions,
-            inputs: Rc::default(),
-            regs: Registers::new(function),
-            frame: Frame::of(function),
-            accesses: Accesses::of(function),
-            words: Vec::new(),
-            buffers: vector::Buffers::default(),
-        })
     }
 
-    fn reset(&mut self, inputs: &Rc<Inputs>, env: &mut Env) {
-        self.inputs = Rc::clone(inputs);
+    fn decode(function: &'f Function, env: &Env) -> (Self, Ops) {
+        let mut regs = Registers::new(function, env.platform.vlen);
+        let (program, ops) = decode::decode(function, &mut regs);
+        let (at_entry, progress, words, buffers) = Default::default();
+        (Hart { function, program, regs, at_entry, progress, words, buffers }, ops)
+    }
+
+    fn inputs(&self, ops: &Ops, env: &Env) -> Inputs {
+        let mut inputs = self.sweep(ops, env);
+        inputs::mark_live_ins(self.function, self.regs.architecture, &mut inputs);
+        abi::promise_arguments(self.function, self.regs.architecture, &mut inputs);
+        inputs
+    }
+
+    fn reset(&mut self, env: &mut Env) {
         self.regs.reset(env);
-        self.frame.reset(self.regs.vlen());
-        self.accesses.reset(inputs, env.role);
-        inputs.start(&mut self.regs, self.frame.entry_sp(), env.start);
-        self.frame.saved = self.frame.lowered.then(|| self.regs.scalars[..registers::VL].to_vec());
+        inputs::start(&mut self.regs, env);
+        self.at_entry.clear();
+        self.at_entry.extend(&self.regs.scalars[..VL]);
+        self.progress = Progress::default();
     }
 
     fn step(&mut self, inst: Inst, env: &mut Env) -> Result<Flow, Stop> {
-        let Hart { function, inputs, regs, frame, accesses, words, buffers, actions } = self;
-        let mut step = Step { function, inst, data: &function[inst], env, inputs, regs, frame, accesses };
+        let Hart { function, program, regs, progress, words, buffers, .. } = self;
+        let mut step = Step { function, inst, data: &function[inst], env, regs, progress };
         let mut flow = Flow::Next;
-        match &actions[inst] {
-            Action::Unmodelled => return Err(step.unmodelled()),
-            Action::Nothing => return Ok(flow),
-            Action::Generic(generic) => step.generic(*generic, words)?,
-            Action::Undefine => step.generic(Generic::ImplicitDef, words)?,
-            Action::Lifetime { starts } => step.lifetime(*starts)?,
+        match &program.actions[inst] {
+            Action::Moves(moves) => program.moves[moves.clone()]
+                .iter()
+                .try_for_each(|&(to, from)| step.regs.transfer(to, from, step.env))?,
             Action::Scalar(row) => flow = step.scalar(row, words)?,
             Action::Vector(plan) => step.vector(plan, buffers)?,
         }
-        step.record_volatile();
-        if step.env.role == Role::Reference {
+        step.env.end_access(None);
+        if step.env.is_reference() && program.uses_vectors {
             liveness::forget_after(step.regs, step.data);
         }
         Ok(flow)
     }
 
     fn enter(&mut self, from: Block, to: Block, env: &mut Env) -> Result<(), Stop> {
-        generic::execute_phis(self.function, from, to, &mut self.regs, &mut self.words, env)?;
-        if env.role == Role::Reference {
+        for &(temporary, value) in &self.program.phis.leaving[from] {
+            self.regs.transfer(temporary, value, env)?;
+        }
+        for &(def, temporary) in &self.program.phis.arriving[to] {
+            self.regs.transfer(def, registers::Source::Contents(temporary), env)?;
+        }
+        if env.is_reference() {
             liveness::forget_on_entry(&mut self.regs, self.function, to);
         }
+        Ok(())
+    }
+
+    fn active(&self) -> u64 {
+        1
+    }
+
+    fn stack_pointer(&self) -> Word {
+        let sp = self.regs.scalars[SP];
+        Word { bits: sp.bits.wrapping_add(self.progress.reserved), ..sp }
+    }
+
+    fn outgoing_arguments(&self, env: &Env) -> Range<u64> {
+        // A lowered frame keeps room for the largest call, unless it also allocates dynamically.
+        let frame = self.function.frame();
+        let is_fixed = || frame.objects.iter().all(|object| object.kind != ObjectKind::VariableSized);
+        let kept = || frame.max_call_frame_size.filter(|_| env.frame.has_epilogue && is_fixed());
+        let sp = self.regs.scalars[SP].bits & low_bits(47);
+        sp..sp + self.progress.call_frame.or_else(kept).unwrap_or(0).min(1 << 20)
+    }
+
+    fn carries_data(&self, reg: Reg) -> bool {
+        self.regs.architecture.slot(reg).is_none_or(|slot| slot != SP && slot < VL)
+    }
+
+    fn read(&mut self, operand: RegOperand, _: Reader, out: &mut Vec<Piece>, env: &mut Env) -> Option<()> {
+        self.words.clear();
+        self.regs.fetch(operand, &mut self.words, env).ok()?;
+        out.extend(self.words.iter().zip(0..).map(|(&value, part)| Piece { part, lane: None, value }));
+        Some(())
+    }
+
+    fn define(
+        &mut self,
+        _: Inst,
+        def: RegOperand,
+        value: &mut dyn FnMut(u32, Option<u16>) -> Word,
+        env: &mut Env,
+    ) -> Option<()> {
+        let count = self.regs.words(self.regs.place(def).ok()?).len() as u32;
+        self.words.clear();
+        self.words.extend((0..count).map(|part| value(part, None)));
+        self.regs.assign(def, &self.words, env).ok()
+    }
+
+    fn receive(
+        &mut self,
+        def: RegOperand,
+        key: u64,
+        wanted: Option<&dyn Fn(usize) -> Wanted>,
+        env: &mut Env,
+    ) -> Option<()> {
+        let slot = self.regs.architecture.slot(def.reg);
+        if slot.is_none_or(|slot| (FIRST_TEMPORARY..VL).contains(&slot)) {
+            let wanted = wanted.zip(slot).map_or(Wanted::default(), |(wanted, slot)| wanted(slot));
+            let place = self.regs.place(def).ok()?;
+            inputs::fill(&mut self.regs, place, key, wanted, env);
+        }
+        Some(())
+    }
+
+    fn observe_modes(&self, env: &mut Env) {
+        env.behaviour.observe(What::RoundingMode, self.regs.scalars[FRM]);
+    }
+
+    fn clobber(&mut self, mask: Option<RegMask>, rounding: Option<u64>, env: &mut Env) {
+        abi::clobber(self.function, &mut self.regs, mask, env);
+        if let Some(bits) = rounding {
+            self.regs.scalars[FRM] = Word::known(bits % 5);
+        }
+    }
+
+    fn is_callee_saved(&self, reg: PhysReg) -> bool {
+        matches!(self.regs.architecture.place(reg), Some(Place::Scalar { slot, .. }) if abi::is_saved_slot(slot))
+    }
+
+    fn unrestored(&self, _: &InstData, env: &Env) -> Option<Vec<Unrestored>> {
+        Some(abi::unrestored(self.function, &self.regs, &self.at_entry, env.frame.must_restore))
+    }
+
+    fn finish(&mut self, _: &Env) -> Result<(), Stop> {
         Ok(())
     }
 
@@ -195,11 +257,13 @@ impl<'f> Machine<'f> for Hart<'f> {
     }
 
     fn show_start(&self) -> Vec<(String, String)> {
+        let mut regs = inputs::live_ins(self.function);
+        regs.extend(self.function.target().reg("frm").filter(|_| self.program.uses_floats));
+        regs.sort_unstable();
+        regs.dedup();
         let mut start: Vec<_> =
-            self.inputs.registers().map(|reg| (self.function.reg_text(reg), self.show(reg.into()))).collect();
-        if self.inputs.uses_vectors {
-            start.push(("VLEN".into(), self.regs.vlen().to_string()));
-        }
+            regs.into_iter().map(|reg| (self.function.reg_text(reg), self.show(reg.into()))).collect();
+        start.extend(self.program.uses_vectors.then(|| ("VLEN".into(), self.regs.vlen().to_string())));
         start
     }
 }

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
-use crate::interp::env::{Env, Stop, mix};
-use crate::isa::riscv::{Isa, VectorUnit};
-use crate::isa::{Word, low_bits};
+use crate::interp::env::Env;
+use crate::interp::start::mix;
+use crate::interp::stop::Stop;
+use crate::isa::riscv::{Isa, VectorUnit, xlen};
 use crate::mir::{Function, Reg, RegFlags, RegOperand, VReg};
-use crate::target::{PerTarget, PhysReg, Target};
+use crate::semantics::{Word, low_bits};
+use crate::target::{PerTarget, PhysReg, SubRegIdx, Target};
 
 /// An index into the scalar array. `$xN` is N.
 pub(super) type Slot = usize;
@@ -18,13 +20,15 @@ pub(super) const RA: Slot = 1;
 pub(super) const SP: Slot = 2;
 /// Below this are `$x0`, the return address, and the stack, global and thread pointers.
 pub(super) const FIRST_TEMPORARY: Slot = 5;
+/// The first argument and the first result.
+pub(super) const A0: Slot = 10;
 pub(super) const F0: Slot = 32;
 pub(super) const VL: Slot = 64;
 pub(super) const VTYPE: Slot = 65;
 pub(super) const VXRM: Slot = 66;
 pub(super) const FRM: Slot = 67;
 pub(super) const VLENB: Slot = 68;
-const PHYSICAL_SCALARS: usize = 69;
+pub(super) const PHYSICAL_SCALARS: usize = 69;
 pub(super) const PHYSICAL_VECTORS: usize = 32;
 
 /// The lengths that the vector extension allows for 64-bit elements.
@@ -44,6 +48,15 @@ pub(super) enum Place {
     },
 }
 
+/// What a copy reads.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Contents(Place),
+    /// The same bits, but undefined.
+    Stale(Place),
+    Garbage,
+}
+
 /// What the names of one target's registers mean.
 pub(super) struct Architecture {
     physical: Vec<Option<Place>>,
@@ -54,8 +67,13 @@ pub(super) struct Architecture {
     pub singles: Vec<PhysReg>,
     pub vectors: Vec<PhysReg>,
     pub unit: VectorUnit,
-    /// How many bits of a callee-saved floating-point register the default ABI preserves.
-    pub saved_float_bits: u32,
+    pub xlen: u32,
+    /// The width of a floating-point register, or 0.
+    pub float_bits: u32,
+    /// Whether the base set has only 16 integer registers.
+    pub is_embedded: bool,
+    /// One bit for each integer register that a `reserve-xN` feature takes from the compiler.
+    user_reserved: u32,
     least_vlen: u32,
 }
 
@@ -94,7 +112,7 @@ impl Architecture {
                 physical[reg.index()] = Some(Place::Vector { first, count: target.units(reg).count() });
             }
         }
-        let unit = Isa::of(target).unit;
+        let (unit, xlen) = (Isa::of(target).unit, xlen(target));
         let promised = (6..=16).map(|log2| 1 << log2).take_while(|vlen| target.has_feature(&format!("zvl{vlen}b")));
         Architecture {
             classes: target.classes().map(|class| physical[target.class_members(class).next()?.index()]).collect(),
@@ -103,9 +121,23 @@ impl Architecture {
             singles: bank("f", "_f").collect(),
             vectors,
             unit: if unit.elen.is_some() { unit } else { VectorUnit::FULL },
-            saved_float_bits: if target.has_feature("d") { 64 } else { 0 },
+            xlen,
+            float_bits: [("d", 64), ("f", 32)].into_iter().find(|row| target.has_feature(row.0)).map_or(0, |row| row.1),
+            is_embedded: target.has_feature("e"),
+            user_reserved: (0..32)
+                .map(|number| u32::from(target.has_feature(&format!("reserve-x{number}"))) << number)
+                .sum(),
             least_vlen: promised.last().unwrap_or(VLENS.start),
         }
+    }
+
+    /// The vector length nearest to `wanted` that the target's features allow.
+    pub fn vlen(&self, wanted: u32) -> u32 {
+        wanted.max(self.least_vlen).min(VLENS.end).next_power_of_two()
+    }
+
+    pub fn is_kept_by_user(&self, slot: Slot) -> bool {
+        slot < F0 && self.user_reserved >> slot & 1 != 0
     }
 
     pub fn place(&self, reg: PhysReg) -> Option<Place> {
@@ -123,6 +155,8 @@ pub(super) struct Registers {
     target: Target,
     virtuals: SecondaryMap<VReg, Option<Place>>,
     pub scalars: Vec<Word>,
+    /// For each of them, the width from which its value is sign-extended.
+    widths: Vec<u8>,
     vectors: Vec<Word>,
     vector_count: usize,
     /// The words in one vector register.
@@ -130,31 +164,49 @@ pub(super) struct Registers {
 }
 
 impl Registers {
-    pub fn new(function: &Function) -> Registers {
+    pub fn new(function: &Function, vlen: u32) -> Registers {
         let architecture = Architecture::of(function.target());
-        let (mut scalars, mut vectors) = (PHYSICAL_SCALARS, PHYSICAL_VECTORS);
-        let take = |next: &mut usize, count| std::mem::replace(next, *next + count);
-        let mut virtuals = SecondaryMap::with_capacity(function.vregs().len());
+        let mut regs = Registers {
+            architecture,
+            target: function.target(),
+            virtuals: SecondaryMap::with_capacity(function.vregs().len()),
+            scalars: Vec::with_capacity(PHYSICAL_SCALARS + function.vregs().len()),
+            widths: Vec::with_capacity(PHYSICAL_SCALARS + function.vregs().len()),
+            vectors: Vec::new(),
+            vector_count: PHYSICAL_VECTORS,
+            stride: vlen as usize / 64,
+        };
+        regs.scalars.resize(PHYSICAL_SCALARS, Word::default());
+        regs.widths.extend((0..PHYSICAL_SCALARS).map(|slot| if slot < F0 { architecture.xlen as u8 } else { 64 }));
         for reg in function.vregs() {
-            virtuals[reg] =
-                function[reg].class().and_then(|class| architecture.classes[class.index()]).map(|like| match like {
-                    Place::Scalar { bits, .. } => Place::Scalar { slot: take(&mut scalars, 1), bits },
-                    Place::Vector { count, .. } => Place::Vector { first: take(&mut vectors, count), count },
-                });
+            let like = function[reg].class().and_then(|class| architecture.classes[class.index()]);
+            regs.virtuals[reg] = like.map(|like| regs.allocate(like));
         }
-        let (target, scalars) = (function.target(), vec![Word::default(); scalars]);
-        Registers { architecture, target, virtuals, scalars, vectors: Vec::new(), vector_count: vectors, stride: 1 }
+        regs
     }
 
-    /// Fills every register with garbage. VLEN is at least what the target's features promise.
+    /// Another register of the same kind.
+    pub fn allocate(&mut self, like: Place) -> Place {
+        match like {
+            Place::Scalar { slot, bits } => {
+                self.scalars.push(Word::default());
+                self.widths.push(self.widths[slot]);
+                Place::Scalar { slot: self.scalars.len() - 1, bits }
+            }
+            Place::Vector { count, .. } => {
+                self.vector_count += count;
+                Place::Vector { first: self.vector_count - count, count }
+            }
+        }
+    }
+
+    /// Fills every register with garbage.
     pub fn reset(&mut self, env: &mut Env) {
-        let vlen = env.start.vlen.max(self.architecture.least_vlen).min(VLENS.end).next_power_of_two();
-        self.stride = vlen as usize / 64;
         self.scalars.fill(env.garbage());
         self.vectors.clear();
         self.vectors.resize(self.vector_count * self.stride, env.garbage());
         self.scalars[ZERO] = Word::known(0);
-        self.scalars[VLENB] = Word::known(u64::from(vlen / 8));
+        self.scalars[VLENB] = Word::known(u64::from(self.vlen() / 8));
     }
 
     pub fn vlen(&self) -> u32 {
@@ -171,19 +223,21 @@ impl Registers {
 
     pub fn place(&self, operand: RegOperand) -> Result<Place, Stop> {
         let whole = self.whole(operand.reg);
-        let part = operand.sub.map_or(whole, |sub| {
-            let bits = self.target.sub_bits(sub);
-            match whole? {
-                Place::Scalar { slot, bits: all } => {
-                    (bits.start == 0 && (1..=all).contains(&bits.end)).then_some(Place::Scalar { slot, bits: bits.end })
-                }
-                Place::Vector { first, count } => {
-                    let (start, end) = (bits.start as usize / 64, bits.end as usize / 64);
-                    (start < end && end <= count).then_some(Place::Vector { first: first + start, count: end - start })
-                }
-            }
-        });
+        let part = operand.sub.map_or(whole, |sub| self.part(whole?, sub));
         part.ok_or(Stop::Unmodelled(std::borrow::Cow::Borrowed("a register of this kind")))
+    }
+
+    pub fn part(&self, whole: Place, sub: SubRegIdx) -> Option<Place> {
+        let bits = self.target.sub_bits(sub);
+        match whole {
+            Place::Scalar { slot, bits: all } => {
+                (bits.start == 0 && (1..=all).contains(&bits.end)).then_some(Place::Scalar { slot, bits: bits.end })
+            }
+            Place::Vector { first, count } => {
+                let (start, end) = (bits.start as usize / 64, bits.end as usize / 64);
+                (start < end && end <= count).then_some(Place::Vector { first: first + start, count: end - start })
+            }
+        }
     }
 
     fn span(&self, place: Place) -> Range<usize> {
@@ -222,15 +276,48 @@ impl Registers {
         if operand.has(RegFlags::UNDEF) && slot != ZERO {
             return Ok(env.garbage());
         }
-        let value = self.scalars[slot].sign_extend(bits);
-        Ok(Word { undef: value.undef | !low_bits(bits), ..value })
+        Ok(self.get(slot, bits))
     }
 
-    /// Sets a scalar register. A narrow value is NaN-boxed, which LLVM does not promise.
+    #[inline]
+    fn get(&self, slot: Slot, bits: u32) -> Word {
+        let value = self.scalars[slot].sign_extend(bits);
+        Word { undef: value.undef | !low_bits(bits), ..value }
+    }
+
+    /// A narrow value is NaN-boxed, which LLVM does not promise.
+    #[inline]
+    fn set(&mut self, slot: Slot, bits: u32, value: Word) {
+        if slot != ZERO {
+            self.scalars[slot] = value.rearranged(|word| word | !low_bits(bits)).sign_extend(self.widths[slot].into());
+        }
+    }
+
+    /// Sets a scalar register.
     pub fn write(&mut self, operand: RegOperand, value: Word) -> Result<(), Stop> {
         let Place::Scalar { slot, bits } = self.place(operand)? else { return Err(wrong_bank()) };
-        if slot != ZERO {
-            self.scalars[slot] = value.rearranged(|word| word | !low_bits(bits));
+        self.set(slot, bits, value);
+        Ok(())
+    }
+
+    /// Copies between registers of one kind. The source may be the larger.
+    pub fn transfer(&mut self, to: Place, from: Source, env: &mut Env) -> Result<(), Stop> {
+        let (Source::Contents(source) | Source::Stale(source)) = from else {
+            self.clobber(to, env);
+            return Ok(());
+        };
+        match (to, source) {
+            (Place::Scalar { slot, bits }, Place::Scalar { slot: other, bits: width }) => {
+                self.set(slot, bits, self.get(other, width))
+            }
+            (Place::Vector { count, .. }, Place::Vector { first, count: available }) if count <= available => {
+                let (from, to) = (self.span(Place::Vector { first, count }), self.span(to).start);
+                self.vectors.copy_within(from, to);
+            }
+            _ => return Err(wrong_bank()),
+        }
+        if matches!(from, Source::Stale(_)) {
+            self.forget(to);
         }
         Ok(())
     }
@@ -245,9 +332,9 @@ impl Registers {
         Ok(())
     }
 
-    /// Sets a register of any kind from the start of `words`, and returns how many it took.
+    /// Sets a register of any kind from the start of `words`.
     /// An `undef` definition of a part leaves garbage in the rest.
-    pub fn assign(&mut self, operand: RegOperand, words: &[Word], env: &mut Env) -> Result<usize, Stop> {
+    pub fn assign(&mut self, operand: RegOperand, words: &[Word], env: &mut Env) -> Result<(), Stop> {
         let place = self.place(operand)?;
         let words = words.get(..self.span(place).len()).ok_or_else(wrong_bank)?;
         if operand.sub.is_some() && operand.has(RegFlags::UNDEF) {
@@ -257,7 +344,7 @@ impl Registers {
             Place::Scalar { .. } => self.write(operand, words[0])?,
             Place::Vector { .. } => self.words_mut(place).copy_from_slice(words),
         }
-        Ok(words.len())
+        Ok(())
     }
 
     pub fn fingerprint(&self) -> u64 {
@@ -268,7 +355,7 @@ impl Registers {
     pub fn show(&self, reg: Reg) -> String {
         match self.whole(reg) {
             None => "?".into(),
-            Some(Place::Scalar { slot, bits }) => self.scalars[slot].hex(bits),
+            Some(Place::Scalar { slot, bits }) => self.scalars[slot].hex(bits.min(self.widths[slot].into())),
             Some(place) => {
                 format!("[{}]", self.words(place).iter().map(|word| word.hex(64)).collect::<Vec<_>>().join(", "))
             }

@@ -1,31 +1,23 @@
 //! Executes the instructions that do not depend on `vtype`.
 
 use super::Step;
-use super::frame::is_stack_address;
-use super::registers::{FRM, VL, VLENB, VXRM};
-use super::symbols::Symbol;
-use crate::interp::driver::Flow;
-use crate::interp::env::Stop;
-use crate::isa::Word;
-use crate::isa::riscv::{Cond, Context, Csr, IntOp, Op, ScalarInst, ScalarMeaning, ScalarRole, UnaryOp};
+use super::registers::{FRM, SP, VL, VLENB, VXRM};
+use crate::interp::backend::Flow;
+use crate::interp::stop::Stop;
+use crate::isa::riscv::{Csr, Rounding, ScalarInst, ScalarMeaning, ScalarRole};
 use crate::mir::{MemType, Operand};
+use crate::semantics::integer::add;
+use crate::semantics::{Cond, Context, IntOp, Op, Round, UnaryOp, Word, low_bits};
 
 /// The rounding operand that defers to `frm`.
 pub(super) const DYNAMIC: i64 = 7;
-
-pub(super) fn add(a: Word, b: Word) -> Word {
-    Op::Int(IntOp::Add).apply([a, b, b], Context::exact(64, 64))
-}
 
 impl Step<'_> {
     /// The value of a scalar register, an immediate, a frame index or a symbol.
     pub(super) fn value(&mut self, index: usize) -> Result<Word, Stop> {
         let bits = match self.data.operands.get(index) {
             Some(&Operand::Reg(reg)) => return self.regs.read(reg, self.env),
-            Some(&Operand::Imm(value)) => Some(value as u64),
-            Some(&Operand::Frame(frame)) => self.frame.address(frame),
-            Some(&Operand::Opaque(text)) => Symbol::parse(&self.function[text]).value(),
-            _ => None,
+            operand => operand.and_then(|operand| self.env.constant(operand)),
         };
         bits.map(Word::known).ok_or_else(|| self.unmodelled())
     }
@@ -35,13 +27,13 @@ impl Step<'_> {
     }
 
     /// The floating-point rounding mode that `operand` selects.
-    pub(super) fn float_mode(&self, operand: i64) -> Result<u8, Stop> {
+    pub(super) fn float_mode(&self, operand: i64) -> Result<Round, Stop> {
         let mode = if operand == DYNAMIC {
             self.env.decide(self.regs.scalars[FRM], "frm is undefined")?
         } else {
             operand as u64
         };
-        if mode <= 4 { Ok(mode as u8) } else { Err(Stop::Trap("the rounding mode is reserved")) }
+        Rounding::FRM.get(mode as usize).copied().ok_or(Stop::Trap("the rounding mode is reserved"))
     }
 
     pub(super) fn scalar(&mut self, row: &ScalarInst, words: &mut Vec<Word>) -> Result<Flow, Stop> {
@@ -58,7 +50,11 @@ impl Step<'_> {
             }
             ScalarMeaning::LoadRegisters => self.load_registers(words)?,
             ScalarMeaning::StoreRegisters => self.store_registers(words)?,
-            ScalarMeaning::MoveRegisters => self.copy(self.reg(0u8)?, self.reg(1u8)?, words)?,
+            ScalarMeaning::MoveRegisters => {
+                words.clear();
+                self.regs.fetch(self.reg(1u8)?, words, self.env)?;
+                self.regs.assign(self.reg(0u8)?, words, self.env)?;
+            }
             ScalarMeaning::Select => {
                 let value = self.condition()?.sign_extend(1).select(self.value(4)?, self.value(5)?);
                 self.set_result(value)?;
@@ -76,10 +72,9 @@ impl Step<'_> {
                 }
             }
             ScalarMeaning::Jump => return self.jump(0),
-            ScalarMeaning::Call => self.call(words)?,
-            ScalarMeaning::TailCall => return self.tail_call(words).map(|()| Flow::Exit),
-            ScalarMeaning::Return => return self.exit(words).map(|()| Flow::Exit),
-            ScalarMeaning::CallFrame => {}
+            ScalarMeaning::IndirectJump => return self.jump_indirectly(),
+            ScalarMeaning::Call | ScalarMeaning::TailCall | ScalarMeaning::Return => return Err(self.unmodelled()),
+            ScalarMeaning::CallFrame { opens } => self.call_frame(opens)?,
             ScalarMeaning::Configure => self.configure()?,
             ScalarMeaning::MeasureGroup => self.measure_group()?,
             ScalarMeaning::Swap(csr) => self.swap(csr, row)?,
@@ -92,6 +87,25 @@ impl Step<'_> {
         self.data.operands.get(index).and_then(Operand::block).map(Flow::Jump).ok_or_else(|| self.unmodelled())
     }
 
+    fn jump_indirectly(&mut self) -> Result<Flow, Stop> {
+        let address = add(self.value(0)?, self.value(1)?);
+        let address = self.env.decide(address, "an address is undefined")? & low_bits(self.regs.architecture.xlen);
+        let (function, symbols) = (self.function, &self.env.memory.symbols);
+        let mut successors = function.block_of(self.inst).into_iter().flat_map(|block| function.successors(block));
+        let target = successors.find(|&block| symbols.leads_to(address, function, block));
+        target.map(Flow::Jump).ok_or(Stop::Trap("an indirect jump leads to none of its successors"))
+    }
+
+    /// Next to dynamic objects, each call makes room for its own arguments.
+    fn call_frame(&mut self, opens: bool) -> Result<(), Stop> {
+        let bytes = (self.imm(0u8)? as u64).min(1 << 20);
+        let reserved = if opens && self.env.frame.allocates_dynamically { bytes.next_multiple_of(16) } else { 0 };
+        let sp = &mut self.regs.scalars[SP].bits;
+        *sp = sp.wrapping_add(self.progress.reserved).wrapping_sub(reserved);
+        (self.progress.call_frame, self.progress.reserved) = (opens.then_some(bytes), reserved);
+        Ok(())
+    }
+
     /// The result of a computation or a load whose `sources` begin at operand `first`.
     fn evaluate(&mut self, meaning: ScalarMeaning, sources: &[ScalarRole], first: usize) -> Result<Word, Stop> {
         match meaning {
@@ -102,12 +116,13 @@ impl Step<'_> {
             ScalarMeaning::Compute { op, width, result_width } => {
                 let rounds = sources.last() == Some(&ScalarRole::Rounding);
                 let count = sources.len() - usize::from(rounds);
-                let mode = if rounds { self.float_mode(self.imm(first + count)?)? } else { 0 };
-                let context = Context { width, result_width, mode, flags: self.data.flags };
+                let round = if rounds { self.float_mode(self.imm(first + count)?)? } else { Round::default() };
+                let context = Context { width, result_width, round, flags: self.data.flags };
                 Ok(self.compute(op, first, count, context)?.sign_extend(result_width))
             }
             ScalarMeaning::Load { bytes, signed } => {
                 let address = self.scalar_address(first, bytes)?;
+                self.env.suit(self.locate(address), bytes, self.env.inputs.of_load(self.inst, 0));
                 let value = self.load(address, bytes)?;
                 Ok(if signed { value.sign_extend(8 * bytes) } else { value })
             }
@@ -121,9 +136,12 @@ impl Step<'_> {
             *argument = self.value(index)?;
         }
         let result = op.apply(arguments, context);
-        let from_stack = arguments.iter().filter(|argument| is_stack_address(argument.bits)).count();
+        // An address in the frame may be offset. Anything else that is made from it depends on the layout.
+        let frame = &self.env.frame;
+        let from_stack = arguments.iter().filter(|argument| frame.is_address(argument.bits)).count();
         let is_distance = from_stack == 2 && matches!(op, Op::Compare(_) | Op::Int(IntOp::Sub));
-        let is_offset = context.result_width == 64 && is_stack_address(result.bits);
+        let is_offset =
+            from_stack > 0 && context.result_width == self.regs.architecture.xlen && frame.is_address(result.bits);
         Ok(if from_stack == 0 || is_distance || is_offset { result } else { Word::undefined(result.bits) })
     }
 
@@ -143,12 +161,16 @@ impl Step<'_> {
     }
 
     fn predicated(&mut self, row: &ScalarInst) -> Result<(), Stop> {
-        let (holds, otherwise) = (self.condition()?, self.value(ScalarInst::PREDICATE)?);
+        let at = row.predicate.ok_or_else(|| self.unmodelled())?;
+        let cond = at.cond(self.imm(at.condition)?).ok_or_else(|| self.unmodelled())?;
+        let holds = self.compute(Op::Compare(cond), at.compared, 2, Context::exact(64, 64))?;
+        let otherwise = self.value(at.otherwise)?;
         let is_load = matches!(row.meaning, ScalarMeaning::Load { .. });
         if is_load && self.env.decide(holds, "a branch condition is undefined")? == 0 {
             return self.set_result(otherwise);
         }
-        let value = self.evaluate(row.meaning, &row.sources[ScalarInst::PREDICATE..], 1 + ScalarInst::PREDICATE)?;
+        let value =
+            self.evaluate(row.meaning, &row.sources[at.first_source - 1..][..at.source_count], at.first_source)?;
         self.set_result(holds.sign_extend(1).select(value, otherwise))
     }
 
@@ -174,7 +196,7 @@ impl Step<'_> {
         for index in 0..count {
             words.push(self.load(base.wrapping_add(8 * index), 8)?);
         }
-        self.regs.assign(def, words, self.env).map(drop)
+        self.regs.assign(def, words, self.env)
     }
 
     fn store_registers(&mut self, words: &mut Vec<Word>) -> Result<(), Stop> {

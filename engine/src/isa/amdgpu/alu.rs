@@ -4,7 +4,7 @@
 //! exact. Carries, overflow and clamping then all ask whether that result fits the destination's type.
 
 use super::{Kind, Op, Row};
-use crate::isa::{Word, low_bits};
+use crate::semantics::{Word, low_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unit {
@@ -17,6 +17,7 @@ pub(crate) enum Unit {
 pub(crate) enum Ty {
     Unsigned(u8),
     Signed(u8),
+    F16,
     F32,
     F64,
 }
@@ -33,6 +34,7 @@ impl Ty {
     pub fn bits(self) -> u32 {
         match self {
             Ty::Unsigned(bits) | Ty::Signed(bits) => bits.into(),
+            Ty::F16 => 16,
             Ty::F32 => 32,
             Ty::F64 => 64,
         }
@@ -43,12 +45,17 @@ impl Ty {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Ty::F32 | Ty::F64)
+        matches!(self, Ty::F16 | Ty::F32 | Ty::F64)
     }
 
     /// `U32`, `I16` and so on, as in opcode names.
     pub(super) fn suffix(self) -> String {
-        format!("{}{}", if self.is_signed() { 'I' } else { 'U' }, self.bits())
+        let letter = match self {
+            Ty::Signed(_) => 'I',
+            Ty::Unsigned(_) => 'U',
+            _ => 'F',
+        };
+        format!("{letter}{}", self.bits())
     }
 
     pub fn extend(self, value: Word) -> Word {

@@ -1,6 +1,6 @@
 //! The values of one operand in many lanes.
 
-use crate::isa::Word;
+use crate::semantics::Word;
 
 /// Values and shadows are separate arrays, so that loops over lanes vectorise.
 #[derive(Clone)]
@@ -15,6 +15,11 @@ impl Column {
     #[inline]
     pub fn get(&self, index: usize) -> Word {
         Word { bits: self.bits[index], undef: self.undef[index] }
+    }
+
+    #[inline]
+    pub fn set(&mut self, index: usize, value: Word) {
+        (self.bits[index], self.undef[index]) = (value.bits, value.undef);
     }
 
     /// Sets the first `count` values.

@@ -46,7 +46,18 @@ pub(crate) enum Control {
     Probe,
     /// `ADJCALLSTACKUP` and `ADJCALLSTACKDOWN`.
     CallFrame,
-    /// Waits, hazard padding and hints.
+    /// `S_SETREG`.
+    SetRegister,
+    /// Writes four bits of the `MODE` register.
+    SetMode {
+        from: u8,
+    },
+    /// `S_SENDMSG`.
+    Message,
+    /// Orders the memory accesses of different lanes.
+    Fence,
+    Barrier,
+    /// What affects only timing and caches: waits, hazard padding and hints.
     Nothing,
 }
 
@@ -100,20 +111,53 @@ const WITHOUT_EFFECT: &[&str] = &[
     "S_INST_PREFETCH",
     "S_SETPRIO",
     "S_SLEEP",
-    "S_SETREG_B32",
     "S_SET_INST_PREFETCH_DISTANCE",
-    "S_SENDMSG",
     "V_NOP_e32",
     "V_NOP_e64",
     "SCHED_BARRIER",
     "SCHED_GROUP_BARRIER",
-    "WAVE_BARRIER",
-    "LIFETIME_START",
-    "LIFETIME_END",
+    "IGLP_OPT",
+    "S_WAITCNT_EXPCNT",
+    "S_WAIT_LOADCNT_DSCNT",
+    "S_WAIT_STORECNT_DSCNT",
+    "BUFFER_WBINVL1",
+    "BUFFER_WBINVL1_VOL",
+    "BUFFER_GL0_INV",
+    "BUFFER_GL1_INV",
+    "BUFFER_WBL2",
+    "BUFFER_INVL2",
+    "BUFFER_INV",
+    "GLOBAL_INV",
+    "GLOBAL_WB",
+    "GLOBAL_WBINV",
+];
+
+/// gfx12 has one `S_WAIT_*CNT` for each of these.
+const COUNTERS: [&str; 8] = ["LOAD", "STORE", "DS", "KM", "EXP", "SAMPLE", "BVH", "X"];
+
+/// What the generator is not offered.
+const UNOFFERED: &[(&str, Control, &[Role])] = &[
+    ("SI_TCRETURN_GFX", Control::TailCall, &[Src(0), Callee, Other]),
+    ("SI_PC_ADD_REL_OFFSET64", Control::SymbolAddress, &[Dst, Callee]),
+    ("S_SETREG_B32", Control::SetRegister, &[Src(0), Other]),
+    ("S_SETREG_B32_mode", Control::SetRegister, &[Src(0), Other]),
+    ("S_SETREG_IMM32_B32", Control::SetRegister, &[Src(0), Other]),
+    ("S_SETREG_IMM32_B32_mode", Control::SetRegister, &[Src(0), Other]),
+    ("S_ROUND_MODE", Control::SetMode { from: 0 }, &[Src(0)]),
+    ("S_DENORM_MODE", Control::SetMode { from: 4 }, &[Src(0)]),
+    ("S_SENDMSG", Control::Message, &[]),
+    ("ATOMIC_FENCE", Control::Fence, &[]),
+    ("WAVE_BARRIER", Control::Fence, &[]),
+    ("S_BARRIER", Control::Barrier, &[]),
+    ("S_BARRIER_SIGNAL_IMM", Control::Barrier, &[]),
+    ("S_BARRIER_WAIT", Control::Barrier, &[]),
 ];
 
 pub(super) fn rows() -> Vec<Row> {
-    let idle = |name: &&str| Row::new(*name, Kind::Control(Control::Nothing), &[]).on(Chips::empty());
-    let rows = ROWS.iter().map(|&(name, control, roles)| Row::new(name, Kind::Control(control), roles));
-    rows.chain(WITHOUT_EFFECT.iter().map(idle)).collect()
+    let row = |&(name, control, roles): &(&str, _, _)| Row::new(name, Kind::Control(control), roles);
+    let waits = COUNTERS.iter().flat_map(|counter| ["", "_soft"].map(|suffix| format!("S_WAIT_{counter}CNT{suffix}")));
+    let idle = WITHOUT_EFFECT.iter().map(|&name| name.to_owned()).chain(waits);
+    let idle = idle.map(|name| Row::new(name, Kind::Control(Control::Nothing), &[]));
+    let unoffered = UNOFFERED.iter().map(row).chain(idle).map(|row| row.on(Chips::empty()));
+    ROWS.iter().map(row).chain(unoffered).collect()
 }

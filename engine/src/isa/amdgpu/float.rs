@@ -1,78 +1,7 @@
-//! Floating-point arithmetic in 32 and 64 bits, in the default mode: IEEE, to nearest, with denormals.
-//!
-//! Every NaN result is the same quiet NaN. Hardware keeps a source's payload, but which one depends
-//! on the order of the sources, and passes may swap those.
+//! The floating-point families.
 
-use std::cmp::Ordering;
-
-use super::{Alu, Chips, ExecWrite, Flag, Op, Row, Ty, Unit};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum FloatOp {
-    Add,
-    Sub,
-    Mul,
-    /// `a * b + c`, rounded once.
-    Fused,
-    /// `a * b + c`, rounded twice and without denormals.
-    Unfused,
-    Min,
-    Max,
-    /// Holds in a set of outcomes, a bit each: less, equal, greater, unordered.
-    Compare(u8),
-    /// Truncates and saturates to 32 bits, signed or not.
-    ToInteger(bool),
-    /// To 32 bits.
-    FromInteger,
-}
-
-macro_rules! evaluate {
-    ($name:ident, $float:ty, $bits:ty) => {
-        fn $name(op: FloatOp, clamps: bool, sources: [u64; 3]) -> u64 {
-            let [a, b, c] = sources.map(|bits| <$float>::from_bits(bits as $bits));
-            let flushed = |value: $float| if value.is_subnormal() { value * 0.0 } else { value };
-            let quiet_bit = 1 << (<$float>::MANTISSA_DIGITS - 2);
-            let signals = |value: $float| value.is_nan() && value.to_bits() & quiet_bit == 0;
-            let result = match op {
-                FloatOp::Add => a + b,
-                FloatOp::Sub => a - b,
-                FloatOp::Mul => a * b,
-                FloatOp::Fused => a.mul_add(b, c),
-                FloatOp::Unfused => flushed(flushed(flushed(a) * flushed(b)) + flushed(c)),
-                FloatOp::Min | FloatOp::Max if signals(a) || signals(b) => <$float>::NAN,
-                FloatOp::Min | FloatOp::Max if a.is_nan() => b,
-                FloatOp::Min | FloatOp::Max if b.is_nan() => a,
-                FloatOp::Min => std::cmp::min_by(a, b, <$float>::total_cmp),
-                FloatOp::Max => std::cmp::max_by(a, b, <$float>::total_cmp),
-                FloatOp::Compare(outcomes) => return u64::from(outcomes >> outcome(a.partial_cmp(&b)) & 1),
-                FloatOp::ToInteger(true) => return a as i32 as u64,
-                FloatOp::ToInteger(false) => return (a as u32).into(),
-                FloatOp::FromInteger => sources[0] as i64 as $float,
-            };
-            let result = match result {
-                _ if clamps && result > 0.0 => result.min(1.0),
-                _ if clamps => 0.0,
-                _ if result.is_nan() => <$float>::NAN,
-                _ => result,
-            };
-            result.to_bits().into()
-        }
-    };
-}
-
-evaluate!(single, f32, u32);
-evaluate!(double, f64, u64);
-
-fn outcome(order: Option<Ordering>) -> u8 {
-    order.map_or(3, |order| (order as i8 + 1) as u8)
-}
-
-impl FloatOp {
-    /// The result for sources of type `ty`. A clamp takes it to between 0 and 1.
-    pub(super) fn apply(self, ty: Ty, clamps: bool, sources: [u64; 3]) -> u64 {
-        if ty == Ty::F64 { double(self, clamps, sources) } else { single(self, clamps, sources) }
-    }
-}
+use super::{Alu, Chips, ExecWrite, Flag, FloatOp, Op, Row, Ty, Unit};
+use crate::semantics::Round;
 
 fn alu(op: FloatOp, dst: impl Into<Option<Ty>>, sources: &[Ty]) -> Alu {
     Alu::new(Unit::Vector, Op::Float { op, clamps: false }, dst, sources)
@@ -120,7 +49,7 @@ pub(super) fn rows() -> Vec<Row> {
     }
     for ty in [Ty::U32, Ty::I32] {
         rows.extend([
-            alu(FloatOp::ToInteger(ty.is_signed()), ty, &[Ty::F32]).named(format!("V_CVT_{}_F32", ty.suffix())),
+            alu(FloatOp::ToInteger, ty, &[Ty::F32]).named(format!("V_CVT_{}_F32", ty.suffix())),
             alu(FloatOp::FromInteger, Ty::F32, &[ty]).named(format!("V_CVT_F32_{}", ty.suffix())),
         ]);
     }
@@ -130,11 +59,72 @@ pub(super) fn rows() -> Vec<Row> {
         rows.push(ternary(FloatOp::Fused, ty).named(format!("V_FMA_F{}", ty.bits())));
         rows.extend(comparisons(ty));
     }
+    rows.extend([conversions, halves].iter().flat_map(|rows| rows()).map(|row| row.on(Chips::empty())));
     rows
 }
 
+/// The generator is offered neither these nor [`halves`].
+fn conversions() -> Vec<Row> {
+    let mut rows = vec![
+        alu(FloatOp::Resize, Ty::F64, &[Ty::F32]).named("V_CVT_F64_F32"),
+        alu(FloatOp::Resize, Ty::F32, &[Ty::F64]).named("V_CVT_F32_F64"),
+        alu(FloatOp::FromInteger, Ty::F32, &[Ty::Unsigned(8)]).named("V_CVT_F32_UBYTE0"),
+        alu(FloatOp::Reciprocal, Ty::F32, &[Ty::F32]).named("V_RCP_IFLAG_F32"),
+    ];
+    for ty in [Ty::F32, Ty::F64] {
+        let t = ty.suffix();
+        rows.extend(
+            ROUNDINGS.map(|(name, round)| alu(FloatOp::Integral(round), ty, &[ty]).named(format!("V_{name}_{t}"))),
+        );
+        rows.push(alu(FloatOp::Scale, ty, &[ty, Ty::I32]).named(format!("V_LDEXP_{t}")));
+        rows.push(alu(FloatOp::Class, None, &[ty, Ty::U32]).flag(Flag::NonZero).named(format!("V_CMP_CLASS_{t}")));
+    }
+    // gfx12 renamed the double-precision operations, so LLVM has pseudos for both spellings.
+    for (name, op) in [("ADD", FloatOp::Add), ("MUL", FloatOp::Mul)] {
+        rows.push(binary(op, Ty::F64).named(format!("V_{name}_F64_pseudo")));
+    }
+    rows
+}
+
+const ROUNDINGS: [(&str, Round); 4] =
+    [("FLOOR", Round::Down), ("CEIL", Round::Up), ("TRUNC", Round::TowardZero), ("RNDNE", Round::NearestEven)];
+
+fn halves() -> Vec<Row> {
+    let (half, sub) = (Ty::F16, binary(FloatOp::Sub, Ty::F16));
+    let binaries = [("ADD", FloatOp::Add), ("MUL", FloatOp::Mul), ("MIN", FloatOp::Min), ("MAX", FloatOp::Max)];
+    let mut families = vec![
+        ("SUB_F16".to_owned(), sub),
+        ("SUBREV_F16".to_owned(), sub.reverse()),
+        ("CVT_F32_F16".to_owned(), alu(FloatOp::Resize, Ty::F32, &[half])),
+        ("CVT_F16_F32".to_owned(), alu(FloatOp::Resize, half, &[Ty::F32])),
+    ];
+    families.extend(binaries.map(|(name, op)| (format!("{name}_F16"), binary(op, half))));
+    families
+        .extend(ROUNDINGS.map(|(name, round)| (format!("{name}_F16"), alu(FloatOp::Integral(round), half, &[half]))));
+    for name in ["FMA_F16", "FMA_F16_gfx9", "FMAC_F16", "FMAAK_F16", "FMAMK_F16"] {
+        families.push((name.to_owned(), ternary(FloatOp::Fused, half)));
+    }
+    for ty in [Ty::U16, Ty::I16] {
+        families.push((format!("CVT_{}_F16", ty.suffix()), alu(FloatOp::ToInteger, ty, &[half])));
+        families.push((format!("CVT_F16_{}", ty.suffix()), alu(FloatOp::FromInteger, half, &[ty])));
+    }
+    for (name, outcomes) in RELATIONS.split(' ').zip(0..) {
+        families
+            .push((format!("CMP_{name}_F16"), alu(FloatOp::Compare(outcomes), None, &[half; 2]).flag(Flag::NonZero)));
+    }
+    let spell =
+        |(name, alu): (String, Alu)| ["", "_t16", "_fake16"].map(|spelling| alu.named(format!("V_{name}{spelling}")));
+    let packed =
+        binaries.map(|(name, op)| (name, binary(op, half))).into_iter().chain([("FMA", ternary(FloatOp::Fused, half))]);
+    let packed = packed.map(|(name, alu)| Alu { packed: true, ..alu }.named(format!("V_PK_{name}_F16")));
+    families.into_iter().flat_map(spell).chain(packed).collect()
+}
+
+/// In the order of the sets of outcomes in which they hold.
+const RELATIONS: &str = "F LT EQ LE GT LG GE O U NGE NLG NGT NLE NEQ NLT TRU";
+
 fn comparisons(ty: Ty) -> impl Iterator<Item = Row> {
-    let relations = "F LT EQ LE GT LG GE O U NGE NLG NGT NLE NEQ NLT TRU".split(' ').zip(0..);
+    let relations = RELATIONS.split(' ').zip(0..);
     relations.flat_map(move |(name, outcomes)| {
         let compare = alu(FloatOp::Compare(outcomes), None, &[ty; 2]).flag(Flag::NonZero);
         let to_exec = Alu { exec: Some(ExecWrite::Mask), ..compare };

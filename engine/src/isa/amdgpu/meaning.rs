@@ -1,8 +1,8 @@
 //! What each operation computes.
 
-use super::{Column, FloatOp, Ty};
-use crate::isa::{Word, low_bits};
-use crate::mir::MiFlags;
+use super::{Column, FloatContext, FloatOp, Ty};
+use crate::semantics::integer::{self, add, moved, mul, sub};
+use crate::semantics::{Cond, IntOp, UnaryOp, Word, low_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Relation {
@@ -103,9 +103,8 @@ pub(crate) enum Op {
     Lowest(bool),
     /// How far from the top the first 1 is (for a signed type: the first bit unlike the sign), or -1.
     Leading,
-    /// Truncates and saturates to 32 bits, signed or not.
-    FromF64(bool),
-    ToF64,
+    /// Between a double and an integer, without a clamp.
+    Convert(FloatOp),
     Float {
         op: FloatOp,
         clamps: bool,
@@ -115,7 +114,7 @@ pub(crate) enum Op {
 impl Op {
     /// Computes `count` results from sources that are extended as their types say.
     /// Bits of a result above the destination's width matter only for sums and products.
-    pub fn apply(self, ty: Ty, [a, b, c]: [&Column; 3], count: usize, out: &mut Column) {
+    pub fn apply(self, ty: Ty, float: &FloatContext, [a, b, c]: [&Column; 3], count: usize, out: &mut Column) {
         // One loop for each operation, with the choice outside it.
         macro_rules! each {
             (|$a:pat_param, $b:pat_param, $c:pat_param| $result:expr) => {
@@ -126,8 +125,8 @@ impl Op {
             };
         }
         let bits = ty.bits();
-        let amount = |word: Word| word & Word::known(u64::from(bits) - 1);
-        let shl = |value: Word, by: Word| moved(value, amount(by), |value, by| value << by);
+        let amount = |word: Word| integer::amount(word, bits);
+        let shl = |value: Word, by: Word| IntOp::Shl.apply(value, amount(by), 64);
         match self {
             Op::Move => each!(|a, _, _| a),
             Op::Not => each!(|a, _, _| !a),
@@ -148,7 +147,7 @@ impl Op {
             Op::MulCarry => each!(|a, b, c| of_all([a, b, c], |[a, b, c]| mul_carry(ty, a, b, c))),
             Op::Shl => each!(|a, b, _| shl(a, b)),
             Op::Shr => each!(|a, b, _| shr(ty, a, amount(b))),
-            Op::ShlAdd if bits == 64 => each!(|a, b, c| add(shl(a, undefined_if(b.bits > 4, b)), c)),
+            Op::ShlAdd if bits == 64 => each!(|a, b, c| add(shl(a, b.undefined_if(b.bits > 4)), c)),
             Op::ShlAdd => each!(|a, b, c| add(shl(a, b), c)),
             Op::ScaledAdd(by) => each!(|a, b, _| add(a.rearranged(|a| a << by), b)),
             Op::AddShl => each!(|a, b, c| shl(add(a, b), c)),
@@ -163,10 +162,17 @@ impl Op {
             Op::MaxMin => each!(|a, b, c| min(max(a, b), c)),
             Op::Distance => each!(|a, b, c| add(sub(max(a, b), min(a, b)), c)),
             Op::WrappedDistance => each!(|a, b, _| of_all([sub(a, b)], |[d]| (d as i32).unsigned_abs().into())),
-            Op::Compare(relation) => each!(|a, b, _| of_all([a, b], |[a, b]| relation.holds(ty, a, b).into())),
-            Op::Exceeds => each!(|a, b, _| {
-                undefined_if(a.bits == b.bits, of_all([a, b], |[a, b]| Relation::Gt.holds(ty, a, b).into()))
-            }),
+            Op::Compare(relation) => match (relation, ty.is_signed()) {
+                (Relation::Never, _) => each!(|_, _, _| Word::known(0)),
+                (Relation::Always, _) => each!(|_, _, _| Word::known(1)),
+                (Relation::Eq, _) => each!(|a, b, _| Cond::Eq.test(a, b, 64)),
+                (Relation::Ne, _) => each!(|a, b, _| Cond::Ne.test(a, b, 64)),
+                (Relation::Lt, _) => each!(|a, b, _| less(ty, a, b)),
+                (Relation::Gt, _) => each!(|a, b, _| less(ty, b, a)),
+                (Relation::Le, _) => each!(|a, b, _| less(ty, b, a) ^ Word::known(1)),
+                (Relation::Ge, _) => each!(|a, b, _| less(ty, a, b) ^ Word::known(1)),
+            },
+            Op::Exceeds => each!(|a, b, _| less(ty, b, a).undefined_if(a.bits == b.bits)),
             Op::Select => each!(|a, b, c| c.sign_extend(1).select(b, a)),
             Op::Extract => each!(|a, b, c| extract(ty, a, amount(b), amount(c))),
             Op::ExtractPacked => each!(|a, b, _| extract(ty, a, amount(b), b.rearranged(|b| b >> 16 & 0x7f))),
@@ -188,42 +194,28 @@ impl Op {
                 let sign = if ty.is_signed() { shr(ty, a, Word::known(63)) } else { Word::known(0) };
                 position((a ^ sign).rearranged(|a| a << (64 - bits)), u64::leading_zeros)
             }),
-            Op::FromF64(true) => each!(|a, _, _| of_all([a], |[a]| f64::from_bits(a) as i32 as u64)),
-            Op::FromF64(false) => each!(|a, _, _| of_all([a], |[a]| (f64::from_bits(a) as u32).into())),
-            Op::ToF64 => each!(|a, _, _| of_all([a], |[a]| (a as i64 as f64).to_bits())),
-            Op::Float { op, clamps } => each!(|a, b, c| of_all([a, b, c], |sources| op.apply(ty, clamps, sources))),
+            Op::Convert(op) => each!(|a, b, c| op.apply(ty, false, float, [a, b, c])),
+            Op::Float { op, clamps } => each!(|a, b, c| op.apply(ty, clamps, float, [a, b, c])),
         }
     }
 
-    /// Whether `a` and `b`, of `bits` bits, break a promise among `flags`.
-    pub fn breaks(self, flags: MiFlags, bits: u32, a: u64, b: u64) -> bool {
-        let shift = b as u32 & (bits - 1);
-        let wraps = |ty: Ty| {
-            let (a, b) = (as_number(ty, a), as_number(ty, b));
-            let exact = match self {
-                Op::Add => a + b,
-                Op::Sub => a - b,
-                Op::Mul => a.saturating_mul(b),
-                Op::Shl => a << shift,
-                _ => 0,
-            };
-            exact != as_number(ty, exact as u64)
-        };
-        (flags.contains(MiFlags::NUW) && wraps(Ty::Unsigned(bits as u8)))
-            || (flags.contains(MiFlags::NSW) && wraps(Ty::Signed(bits as u8)))
-            || (flags.contains(MiFlags::EXACT) && self == Op::Shr && a & low_bits(shift) != 0)
-            || (flags.contains(MiFlags::DISJOINT) && self == Op::Or && a & b != 0)
+    /// With two sources, the operation that flags such as `nsw` speak of.
+    pub fn flagged(self) -> Option<IntOp> {
+        Some(match self {
+            Op::Add => IntOp::Add,
+            Op::Sub => IntOp::Sub,
+            Op::Mul => IntOp::Mul,
+            Op::Shl => IntOp::Shl,
+            Op::Shr => IntOp::Srl,
+            Op::Or => IntOp::Or,
+            _ => return None,
+        })
     }
 }
 
-impl Relation {
-    #[inline]
-    fn holds(self, ty: Ty, a: u64, b: u64) -> bool {
-        let bias = u64::from(ty.is_signed()) << 63;
-        let (a, b) = (a ^ bias, b ^ bias);
-        // A relation's number is the set of outcomes in which it holds: less, equal, greater.
-        self as u8 & (u8::from(a < b) | u8::from(a == b) << 1 | u8::from(a > b) << 2) != 0
-    }
+#[inline]
+fn less(ty: Ty, a: Word, b: Word) -> Word {
+    if ty.is_signed() { Cond::Lt.test(a, b, 64) } else { Cond::LtU.test(a, b, 64) }
 }
 
 fn as_number(ty: Ty, bits: u64) -> i128 {
@@ -234,34 +226,11 @@ fn as_number(ty: Ty, bits: u64) -> i128 {
 /// A result that any undefined bit spoils.
 #[inline]
 fn of_all<const N: usize>(words: [Word; N], function: impl Fn([u64; N]) -> u64) -> Word {
-    let undef = words.iter().fold(0, |undef, word| undef | word.undef);
-    Word::known_unless(function(words.map(|word| word.bits)), undef != 0)
-}
-
-fn undefined_if(condition: bool, value: Word) -> Word {
-    if condition { Word::undefined(value.bits) } else { value }
-}
-
-/// The bits of `value`, moved as `control` says.
-#[inline]
-fn moved(value: Word, control: Word, function: impl Fn(u64, u64) -> u64) -> Word {
-    undefined_if(!control.is_defined(), value.rearranged(|value| function(value, control.bits)))
+    integer::mixed(function(words.map(|word| word.bits)), &words, 64)
 }
 
 fn spread(bit: bool) -> Word {
     Word::known(u64::from(bit).wrapping_neg())
-}
-
-fn add(a: Word, b: Word) -> Word {
-    Word::carried(a.bits.wrapping_add(b.bits), a, b)
-}
-
-fn sub(a: Word, b: Word) -> Word {
-    Word::carried(a.bits.wrapping_sub(b.bits), a, b)
-}
-
-fn mul(a: Word, b: Word) -> Word {
-    Word::carried(a.bits.wrapping_mul(b.bits), a, b)
 }
 
 fn mul_carry(ty: Ty, a: u64, b: u64, c: u64) -> u64 {
@@ -270,16 +239,19 @@ fn mul_carry(ty: Ty, a: u64, b: u64, c: u64) -> u64 {
 }
 
 /// No type that has a minimum is 64 bits wide, so extended values compare as signed.
+#[inline]
 fn min(a: Word, b: Word) -> Word {
-    of_all([a, b], |[a, b]| (a as i64).min(b as i64) as u64)
+    IntOp::Min.apply(a, b, 64)
 }
 
+#[inline]
 fn max(a: Word, b: Word) -> Word {
-    !min(!a, !b)
+    IntOp::Max.apply(a, b, 64)
 }
 
+#[inline]
 fn shr(ty: Ty, value: Word, by: Word) -> Word {
-    moved(value, by, |value, by| if ty.is_signed() { (value as i64 >> by) as u64 } else { value >> by })
+    if ty.is_signed() { IntOp::Sra.apply(value, by, 64) } else { IntOp::Srl.apply(value, by, 64) }
 }
 
 fn extract(ty: Ty, value: Word, offset: Word, width: Word) -> Word {
@@ -299,7 +271,7 @@ fn half(value: Word, high: bool) -> Word {
 }
 
 fn join(low: Word, high: Word) -> Word {
-    low.zero_extend(32) | high.rearranged(|high| high << 32)
+    IntOp::Pack(32).apply(low, high, 64)
 }
 
 /// Selectors 0 to 7 pick a byte, and 8 to 11 the sign of a 16-bit word. The others give 0 here.
@@ -318,7 +290,7 @@ fn constant_bytes(selectors: u64) -> u64 {
 }
 
 fn count_ones(value: Word) -> Word {
-    of_all([value], |[value]| value.count_ones().into())
+    UnaryOp::CountOnes.apply(value, 64)
 }
 
 fn position(value: Word, find: fn(u64) -> u32) -> Word {

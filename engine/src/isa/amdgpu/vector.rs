@@ -3,7 +3,7 @@
 use super::Flag::{Clobbered, NonZero, Of, Overflow};
 use super::Relation::{Always, Eq, Ge, Gt, Le, Lt, Ne, Never};
 use super::Role::{Dst, Src, TruthTable};
-use super::{Alu, Chips, ExecWrite, Kind, Op, Row, Ty, Unit, float};
+use super::{Alu, Chips, ExecWrite, FloatOp, Kind, Op, Row, Ty, Unit, float};
 
 const U16: Ty = Ty::U16;
 const I16: Ty = Ty::I16;
@@ -152,8 +152,8 @@ fn signed_or_not(ty: Ty) -> Vec<Row> {
         wide_mad.named(format!("V_MAD_{letter}64_{t}_gfx11")).on(Chips::GFX11),
         alu(Op::Extract, ty, &[ty, U32, U32]).named(format!("V_BFE_{t}")),
         unary(Op::Leading, ty).named(format!("V_FFBH_{t}")),
-        alu(Op::FromF64(ty.is_signed()), ty, &[Ty::F64]).named(format!("V_CVT_{t}_F64")),
-        alu(Op::ToF64, Ty::F64, &[ty]).named(format!("V_CVT_F64_{t}")),
+        alu(Op::Convert(FloatOp::ToInteger), ty, &[Ty::F64]).named(format!("V_CVT_{t}_F64")),
+        alu(Op::Convert(FloatOp::FromInteger), Ty::F64, &[ty]).named(format!("V_CVT_F64_{t}")),
     ]
 }
 

@@ -1,11 +1,11 @@
-//! The modelled RV64 instructions.
+//! The modelled RV32 and RV64 instructions.
 //!
 //! A [`VectorFamily`] is one row for an operation in every form, at every SEW and LMUL, masked or
 //! not. A [`ScalarInst`] is any instruction that does not depend on `vtype`. Both compute an
 //! [`Op`]. [`Isa`] ties the rows to the opcodes of one LLVM release.
 
-mod op;
 mod register_file;
+mod rounding;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -14,7 +14,7 @@ mod vtype;
 
 use std::sync::OnceLock;
 
-pub(crate) use op::{Cond, Context, FixedOp, FloatOp, Fused, IntOp, Op, Rounding, UnaryOp};
+pub(crate) use rounding::Rounding;
 pub(crate) use scalar::{Csr, Predicate, ScalarInst, ScalarMeaning, ScalarRole};
 pub(crate) use vector::{
     Addressing, Form, Masking, Number, Positions, Variant, VectorFamily, VectorInst, VectorMeaning, VectorOperand,
@@ -22,7 +22,13 @@ pub(crate) use vector::{
 };
 pub(crate) use vtype::{Lmul, Policy, Sew, VLMAX, VType};
 
+pub(crate) use crate::semantics::{Cond, FixedOp, FloatOp, Fused, IntOp, Op, UnaryOp};
 use crate::target::{Opcode, PerTarget, Target};
+
+/// The width of an integer register.
+pub(crate) fn xlen(target: Target) -> u32 {
+    if target.spec().triple.starts_with("riscv32") { 32 } else { 64 }
+}
 
 /// The values that an immediate operand may take, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

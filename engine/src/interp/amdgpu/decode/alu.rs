@@ -3,8 +3,10 @@
 use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::{Action, Compute, Source};
 use crate::interp::amdgpu::registers::{File, Loc, Src};
-use crate::isa::amdgpu::{Alu, Chips, Encoding, ExecWrite, Flag, Form, Op, Role, Sel, Ty, Unit, Unused};
+use crate::interp::copies::Copier;
+use crate::isa::amdgpu::{Alu, Chips, Encoding, ExecWrite, Flag, FloatOp, Form, Op, Role, Sel, Ty, Unit, Unused};
 use crate::mir::MiFlags;
+use crate::semantics::low_bits;
 
 const PROMISES: MiFlags = MiFlags::NUW.union(MiFlags::NSW).union(MiFlags::EXACT).union(MiFlags::DISJOINT);
 
@@ -17,8 +19,8 @@ fn computing(alu: &Alu, mut sources: [Option<Source>; 3]) -> Compute {
     if alu.reversed {
         sources.swap(0, 1);
     }
-    let promises = MiFlags::empty();
-    Compute { alu: *alu, sources, flag_in: None, dst: None, flag_out: None, clamp: false, placement: None, promises }
+    let (flag_in, dst, flag_out, clamp, placement, omod, flags, flagged) = Default::default();
+    Compute { alu: *alu, sources, flag_in, dst, flag_out, clamp, placement, omod, flags, flagged }
 }
 
 fn choice<T: Copy>(all: &[T], number: i64) -> Option<T> {
@@ -36,7 +38,7 @@ impl Decoder<'_> {
             let dst = self.dst(decoded, Role::Dst, file)?;
             compute.dst = Some(dst.part(0, ty.bits().max(32)));
             if alu.unit == Unit::Vector && dst.bits >= 32 {
-                compute.placement = self.placement(decoded, ty, dst)?;
+                compute.placement = self.placement(decoded, alu, ty, dst)?;
             }
         }
         match alu.unit {
@@ -58,17 +60,21 @@ impl Decoder<'_> {
         if let Op::Table(table) = &mut compute.alu.op {
             *table = decoded.imm(Role::TruthTable)? as u8;
         }
+        compute.flags = decoded.data.flags;
         if alu.sources().count() == 2 && !alu.flag_in && !alu.packed && alu.dst == Some(alu.ty()) {
-            compute.promises = decoded.data.flags & PROMISES;
+            compute.flagged = alu.op.flagged().filter(|_| compute.flags.intersects(PROMISES));
         }
+        // Packed operations and compares have other operands in the place of `omod`.
+        let omod = if alu.packed || alu.dst.is_none() { 0 } else { decoded.imm(Role::Omod)? };
+        compute.omod = omod as u8;
         // A conversion to an integer saturates anyway.
-        compute.clamp = decoded.imm(Role::Clamp)? != 0 && !matches!(alu.op, Op::FromF64(_));
+        compute.clamp = decoded.imm(Role::Clamp)? != 0 && !matches!(alu.op, Op::Convert(FloatOp::ToInteger));
         if let Op::Float { clamps, .. } = &mut compute.alu.op {
             *clamps = std::mem::take(&mut compute.clamp);
         }
         let can_clamp =
             matches!(alu.op, Op::Add | Op::Sub | Op::Mul | Op::Distance) && alu.dst.is_some_and(|ty| ty.bits() < 64);
-        ((can_clamp || !compute.clamp) && decoded.imm(Role::Omod)? == 0).then_some(compute)
+        ((can_clamp || !compute.clamp) && (omod == 0 || alu.dst.is_some_and(Ty::is_float))).then_some(compute)
     }
 
     fn source(&mut self, decoded: Decoded, alu: &Alu, index: u8, ty: Ty, op_sel: i64) -> Option<Source> {
@@ -76,6 +82,7 @@ impl Decoder<'_> {
             Unit::Scalar => self.scalar_src(decoded, Role::Src(index))?,
             Unit::Vector => self.src(decoded, Role::Src(index))?,
         };
+        let src = decoded.operand(Role::Src(index))?.imm().map_or(src, |value| self.literal(decoded, value as u64, ty));
         let (mut source, mut mods) = (plain(src, ty), decoded.imm(Role::Mods(index))?);
         if decoded.form.encoding == Encoding::Sdwa {
             let (from, bits) = choice(&Sel::ALL, decoded.imm(Role::SrcSel(index))?)?.field();
@@ -87,13 +94,33 @@ impl Decoder<'_> {
         } else if mods & op_sel != 0 && src.loc().is_none_or(|loc| loc.bits > 16) {
             source.field = Some(if alu.op == Op::Join { (32, Ty::U32) } else { (16, Ty::U16) });
         }
-        (source.neg, source.abs) = (mods & Form::NEG != 0, mods & Form::ABS != 0);
+        (source.neg, source.abs) = match (alu.packed, op_sel) {
+            // The bit of `abs` negates the high half.
+            (true, Form::OP_SEL_HI) => (mods & Form::ABS != 0, false),
+            _ => (mods & Form::NEG != 0, mods & Form::ABS != 0 && !alu.packed),
+        };
         let has_sign_bit = alu.op == Op::Select || ty.is_float();
         (has_sign_bit || !(source.neg || source.abs)).then_some(source)
     }
 
+    /// An instruction has room for a literal of 32 bits, which for a double is its high half.
+    fn literal(&mut self, decoded: Decoded, value: u64, ty: Ty) -> Src {
+        let encoded = match ty {
+            Ty::F64 => value & !low_bits(32),
+            _ if ty.bits() < 64 || i32::try_from(value as i64).is_ok() => value,
+            _ => value & low_bits(32),
+        };
+        let is_exempt = || decoded.form.row.name.ends_with("PSEUDO") || self.isa.target.has_feature("64-bit-literals");
+        if encoded == value || ty.is_inline(value as i64) || is_exempt() {
+            return Src::Const(value);
+        }
+        // Passes take such an operand at its word.
+        self.emit(Action::Forbidden("a literal cannot be encoded"));
+        Src::Const(encoded)
+    }
+
     /// How a result of type `ty` goes into a whole VGPR, unless it just fills it.
-    fn placement(&mut self, decoded: Decoded, ty: Ty, dst: Loc) -> Option<Option<(Sel, Unused, Src)>> {
+    fn placement(&mut self, decoded: Decoded, alu: &Alu, ty: Ty, dst: Loc) -> Option<Option<(Sel, Unused, Src)>> {
         if decoded.form.encoding == Encoding::Sdwa {
             let sel = choice(&Sel::ALL, decoded.imm(Role::DstSel)?)?;
             let unused = choice(&Unused::ALL, decoded.imm(Role::DstUnused)?)?;
@@ -102,7 +129,11 @@ impl Decoder<'_> {
             return Some(Some((sel, unused, old)));
         }
         // On gfx9, the 16-bit operations without `op_sel` zero the high half. Of the others LLVM assumes nothing.
-        if ty.bits() > 16 || (Chips::GFX9.contains(self.isa.chip) && decoded.form.position(Role::Mods(0)).is_none()) {
+        let has_op_sel = match alu.op {
+            Op::Float { op, .. } => op == FloatOp::Fused,
+            _ => decoded.form.position(Role::Mods(0)).is_some(),
+        };
+        if ty.bits() > 16 || (Chips::GFX9.contains(self.isa.chip) && !has_op_sel) {
             return Some(None);
         }
         let sel = if decoded.imm(Role::Mods(0))? & Form::OP_SEL_HI != 0 { Sel::Word1 } else { Sel::Word0 };

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
-use super::generic::Phis;
-use super::operands::{name_hash, symbol, symbol_address};
-use super::{Decoded, Decoder};
-use crate::interp::amdgpu::program::{Action, Event, EventClass};
+use super::{Decoded, Decoder, Phis};
+use crate::interp::amdgpu::program::Action;
 use crate::interp::amdgpu::registers::{File, Loc, Src};
-use crate::isa::amdgpu::{Control, Kind, Role};
+use crate::interp::backend::Op;
+use crate::interp::copies::Copier;
+use crate::interp::start::hash_of;
+use crate::isa::amdgpu::{Chips, Control, Kind, Role};
 use crate::mir::{Block, Inst, Operand};
 
 /// What the start of a block has done for its instructions.
@@ -21,10 +22,11 @@ pub(super) struct Entered {
 
 impl<'f> Decoder<'f> {
     /// LLVM lowers `SI_END_CF` and the first half of `SI_ELSE` at the start of their block, wherever
-    /// they stand, unless the block computes the mask. Fails with an instruction that is not modelled.
-    pub(super) fn enter(&mut self, block: Block, phis: &Phis) -> Result<Entered, Inst> {
+    /// they stand, unless the block computes the mask.
+    pub(super) fn enter(&mut self, block: Block, phis: &Phis) -> Entered {
         let is_scalar = |phi: &(Loc, Loc)| phi.0.file == File::Scalar;
-        phis.arriving(block).filter(is_scalar).for_each(|(dst, inbox)| self.copy(dst, Src::Reg(inbox)));
+        let arriving = || phis.arriving[block].iter().copied();
+        arriving().filter(is_scalar).for_each(|(dst, temporary)| self.copy(dst, Src::Reg(temporary)));
         let mut entered = Entered::default();
         let function = self.function;
         let body = function.insts(block).filter(|&inst| !function.is_phi(inst));
@@ -51,11 +53,13 @@ impl<'f> Decoder<'f> {
                 _ if position == 0 && self.is_lowered_restore(decoded) => Role::Src(1),
                 _ => continue,
             };
-            let mask = self.scalar_src(decoded, mask).ok_or(inst)?;
-            self.emit(Action::Restore(mask));
+            // Without a mask, the instruction itself has no model.
+            if let Some(mask) = self.scalar_src(decoded, mask) {
+                self.emit(Action::Restore(mask));
+            }
         }
-        phis.arriving(block).filter(|phi| !is_scalar(phi)).for_each(|(dst, inbox)| self.copy(dst, Src::Reg(inbox)));
-        Ok(entered)
+        arriving().filter(|phi| !is_scalar(phi)).for_each(|(dst, temporary)| self.copy(dst, Src::Reg(temporary)));
+        entered
     }
 
     fn is_lowered_restore(&self, decoded: Decoded) -> bool {
@@ -63,25 +67,26 @@ impl<'f> Decoder<'f> {
         decoded.data.opcode == self.isa.masks.or && is_exec(0) && is_exec(1)
     }
 
-    pub(super) fn control(&mut self, decoded: Decoded<'f>, control: Control, entered: &Entered) -> Option<()> {
+    pub(super) fn control(&mut self, decoded: Decoded<'f>, control: Control, entered: &Entered) -> Option<Op> {
         match control {
             Control::If | Control::Else | Control::IfBreak | Control::Loop | Control::EndCf => {
                 self.structured(decoded, control, entered)?;
                 self.clobber_scc();
             }
             Control::Branch(condition) => self.emit(Action::Branch(condition, self.target(decoded)?)),
-            Control::EndProgram => self.event(decoded, EventClass::EndProgram)?,
-            Control::Return => {
-                let has_epilogue = decoded.form.position(Role::Src(0)).is_some();
-                self.program.returns = true;
-                self.event(decoded, EventClass::Return { has_epilogue })?;
+            Control::EndProgram => return Some(Op::End),
+            Control::Return | Control::TailCall | Control::Call => {
+                self.program.returns |= control != Control::Call;
+                let position = |role| decoded.form.position(role).map(|position| position as u8);
+                let (symbol, address) = (position(Role::Callee), position(Role::Src(0)));
+                let call = Op::Call { symbol, address, is_tail: control == Control::TailCall };
+                return Some(if control == Control::Return { Op::Return } else { call });
             }
-            Control::Call | Control::TailCall => self.call(decoded, control == Control::TailCall)?,
-            Control::Probe => self.event(decoded, EventClass::Probe)?,
+            Control::Probe if decoded.data.regs().next().is_some() => return Some(Op::Probe),
             Control::SymbolAddress => {
-                let Operand::Opaque(text) = *decoded.operand(Role::Callee)? else { return None };
+                let address = self.src(decoded, Role::Callee)?;
                 let dst = self.dst(decoded, Role::Dst, File::Scalar)?;
-                self.copy(dst, Src::Const(symbol_address(&self.function[text])?));
+                self.copy(dst, address);
                 self.clobber_scc();
             }
             Control::ProgramCounter => {
@@ -106,9 +111,34 @@ impl<'f> Decoder<'f> {
                 self.copy_all_lanes(dst, src)?;
             }
             Control::CallFrame => self.clobber_scc(),
-            Control::Nothing => {}
+            Control::SetRegister => self.set_register(decoded)?,
+            Control::SetMode { from } => {
+                let src = self.src(decoded, Role::Src(0))?;
+                self.emit(Action::SetMode { from: from.into(), bits: 4, src });
+            }
+            // From gfx11 on, this message gives the VGPRs back just before the end of the program.
+            Control::Message => (decoded.data.imm(0)? == 3 && self.isa.chip == Chips::GFX11).then_some(())?,
+            Control::Fence => self.emit(Action::Synchronize(None)),
+            Control::Barrier => {
+                let id = decoded.data.imm(0).unwrap_or(0);
+                self.emit(Action::Synchronize(Some(hash_of(&decoded.form.row.name) ^ id as u64)));
+            }
+            Control::Nothing | Control::Probe => {}
         }
-        Some(())
+        Some(Op::Own)
+    }
+
+    /// The second operand holds the register's number, the lowest bit, and the width less one.
+    fn set_register(&mut self, decoded: Decoded) -> Option<()> {
+        const MODE: u32 = 1;
+        const FLAT_SCRATCH: [u32; 2] = [20, 21];
+        let (src, field) = (self.scalar_src(decoded, Role::Src(0))?, decoded.data.imm(1)? as u32);
+        if field & 63 == MODE {
+            self.emit(Action::SetMode { from: field >> 6 & 31, bits: 1 + (field >> 11 & 31), src });
+            return Some(());
+        }
+        // A kernel's prologue tells the hardware where the stack is, which the machine knows anyway.
+        (FLAT_SCRATCH.contains(&(field & 63)) && self.program.is_entry).then_some(())
     }
 
     fn structured(&mut self, decoded: Decoded, control: Control, entered: &Entered) -> Option<()> {
@@ -127,45 +157,6 @@ impl<'f> Decoder<'f> {
             _ => Action::Restore(mask),
         };
         self.emit(action);
-        Some(())
-    }
-
-    fn call(&mut self, decoded: Decoded<'f>, is_tail: bool) -> Option<()> {
-        let name = match *decoded.operand(Role::Callee)? {
-            Operand::Opaque(text) => Some(name_hash(symbol(&self.function[text])?.0)),
-            _ => None,
-        };
-        let address = if name.is_none() { Some(self.scalar_src(decoded, Role::Src(0))?) } else { None };
-        let as_mask = |operand: &Operand| if let Operand::Mask(mask) = *operand { Some(mask) } else { None };
-        let mask = decoded.data.operands.iter().find_map(as_mask);
-        self.event(decoded, EventClass::Call { name: name.unwrap_or(0), address, mask })?;
-        if decoded.form.position(Role::Dst).is_some() {
-            let return_address = self.dst(decoded, Role::Dst, File::Scalar)?;
-            self.copy(return_address, Src::Garbage);
-        }
-        if is_tail {
-            let end = Event { kind: EventClass::EndProgram, reads: Vec::new(), results: Vec::new() };
-            self.emit(Action::Event(Box::new(end)));
-        }
-        Some(())
-    }
-
-    fn event(&mut self, decoded: Decoded<'f>, kind: EventClass) -> Option<()> {
-        let mut event = Event { kind, reads: Vec::new(), results: Vec::new() };
-        let exec = self.exec().slot();
-        for operand in decoded.data.operands.iter().skip(decoded.form.roles().len()).filter_map(Operand::reg) {
-            if operand.is_def() {
-                let result = self.loc(operand)?;
-                event.results.extend((result.file != File::Scalar || result.slot() != exec).then_some(result));
-            } else {
-                let read = self.read(operand);
-                event.reads.push(if operand.reg.virt().is_some() { Some(read?) } else { read });
-            }
-        }
-        let is_padding = matches!(event.kind, EventClass::Probe) && event.reads.is_empty() && event.results.is_empty();
-        if !is_padding {
-            self.emit(Action::Event(Box::new(event)));
-        }
         Some(())
     }
 

@@ -1,11 +1,11 @@
 //! Loads, stores and spills.
 
-use super::{Decoded, Decoder, machine_info};
+use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::{Action, Data, Reach, Transfer};
 use crate::interp::amdgpu::registers::{File, Src};
-use crate::interp::memory::Space;
+use crate::interp::copies::Copier;
 use crate::isa::amdgpu::{Access, Direction, Half, Role, Segment};
-use crate::mir::{MemFlags, Operand};
+use crate::mir::Operand;
 
 const PRIVATE_ADDRESS_SPACE: u32 = 5;
 
@@ -43,14 +43,12 @@ impl Decoder<'_> {
     }
 
     fn transfer(&mut self, decoded: Decoded, access: &Access, piece: u8, data: Data) -> Option<()> {
-        let (space, reach) = match access.segment {
-            Segment::Scalar => (Space::Global, Reach::Wave),
-            Segment::Global | Segment::Flat => (Space::Global, Reach::ActiveLanes),
-            Segment::Lds => (decoded.imm(Role::Gds)? == 0).then_some((Space::Local, Reach::ActiveLanes))?,
-            Segment::Buffer => self.is_stack_buffer(decoded).then_some((Space::Frame, Reach::ActiveLanes))?,
-            Segment::Scratch | Segment::Spill => (Space::Frame, Reach::ActiveLanes),
-            Segment::WholeWaveSpill => (Space::Frame, Reach::AllLanes),
-            Segment::ScalarSpill => (Space::Frame, Reach::Wave),
+        let reach = match access.segment {
+            Segment::Scalar | Segment::ScalarSpill => Reach::Wave,
+            Segment::Lds => (decoded.imm(Role::Gds)? == 0).then_some(Reach::ActiveLanes)?,
+            Segment::Buffer => self.is_stack_buffer(decoded).then_some(Reach::ActiveLanes)?,
+            Segment::Global | Segment::Flat | Segment::Scratch | Segment::Spill => Reach::ActiveLanes,
+            Segment::WholeWaveSpill => Reach::AllLanes,
         };
         // The address of a stack object already says where the frame is.
         let names_object = decoded.data.operands.iter().any(|operand| matches!(operand, Operand::Frame(_)));
@@ -63,16 +61,15 @@ impl Decoder<'_> {
         // Only the low bits are encoded, and passes write some negative offsets as unsigned words.
         let field = decoded.imm(Role::Offset(piece))? as i32;
         let offset = (field as u64).wrapping_mul(access.pair_stride.unwrap_or(1).into());
-        let is_volatile = decoded.data.memory.iter().any(|operand| operand.flags.contains(MemFlags::VOLATILE));
-        let bytes = access.bytes.into();
-        self.emit(Action::Transfer(Transfer { space, reach, data, bytes, terms, offset, wave_offset, is_volatile }));
+        let (segment, bytes) = (access.segment, access.bytes.into());
+        self.emit(Action::Transfer(Transfer { segment, reach, data, bytes, terms, offset, wave_offset }));
         Some(())
     }
 
     fn is_stack_buffer(&self, decoded: Decoded) -> bool {
         let is_declared = || {
             let resource = decoded.operand(Role::Resource)?.reg()?.reg.phys()?;
-            Some(machine_info(self.function, "scratchRSrcReg:")? == self.isa.target.reg_name(resource))
+            Some(self.function.info().scratch_resource == Some(resource))
         };
         decoded.data.memory.iter().any(|operand| operand.address_space == Some(PRIVATE_ADDRESS_SPACE))
             || matches!(decoded.operand(Role::VAddr), Some(Operand::Frame(_)))

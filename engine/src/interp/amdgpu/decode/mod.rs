@@ -2,23 +2,26 @@
 
 mod alu;
 mod control;
-mod frame;
-mod generic;
+mod copies;
 mod memory;
 mod operands;
 
 use std::ops::Range;
 
 use super::program::{Action, Edges, Program, Step};
-use super::registers::{File, Loc, Src};
-use crate::interp::Stop;
+use super::registers::{Loc, Src};
+use crate::interp::backend::{Op, Ops};
+use crate::interp::copies::{self as shared, Copier};
+use crate::interp::env::Env;
 use crate::isa::amdgpu::{Form, Isa, Kind, Place, Role};
 use crate::mir::{Block, Function, Inst, InstData, Operand};
-pub(super) use frame::Frame;
-pub(super) use operands::{GOT, locate};
+pub(super) use operands::relocate;
+
+type Phis = shared::Phis<Loc, Src>;
 
 struct Decoder<'f> {
     function: &'f Function,
+    env: &'f Env,
     isa: &'static Isa,
     program: Program,
     spill_lanes: Option<u64>,
@@ -43,43 +46,39 @@ impl<'f> Decoded<'f> {
     }
 }
 
-pub(super) fn decode(function: &Function) -> Result<Program, Stop> {
-    let is_entry = machine_info(function, "isEntryFunction:") == Some("true");
-    let program =
-        Program { scalar_slots: Place::SCALARS.into(), is_entry, frame: Frame::of(function), ..Program::default() };
-    let mut decoder = Decoder { function, isa: Isa::of(function.target()), program, spill_lanes: None };
+pub(super) fn decode(function: &Function, env: &Env) -> (Program, Ops) {
+    let is_entry =
+        function.info().is_entry_function || function.signature().is_some_and(|own| own.convention.is_entry());
+    let program = Program { scalar_slots: Place::SCALARS.into(), is_entry, ..Program::default() };
+    let mut decoder = Decoder { function, env, isa: Isa::of(function.target()), program, spill_lanes: None };
+    let mut ops = Ops::new();
+    ops.resize(function.inst_capacity());
     decoder.program.actions.reserve(2 * function.inst_capacity());
     decoder.program.steps.resize(function.inst_capacity());
     decoder.place_physical_registers();
-    let phis = decoder.plan_phis().map_err(|phi| unmodelled(function, phi))?;
+    let phis = shared::plan_phis(&mut decoder, function, &mut ops);
     for &block in function.blocks() {
         let start = decoder.program.actions.len();
-        let entered = decoder.enter(block, &phis).map_err(|inst| unmodelled(function, inst))?;
+        let entered = decoder.enter(block, &phis);
         let entering = decoder.since(start);
         for inst in function.insts(block).filter(|&inst| !function.is_phi(inst)) {
             let start = decoder.program.actions.len();
-            decoder.instruction(inst, &entered).ok_or_else(|| unmodelled(function, inst))?;
+            ops[inst] = decoder.instruction(inst, &entered).unwrap_or_else(|| {
+                decoder.program.actions.truncate(start);
+                Op::without_model(function, inst, decoder.is_self_contained(inst))
+            });
+            if !matches!(ops[inst], Op::Own | Op::Nothing) {
+                // The machine will ask for its registers.
+                function[inst].regs().for_each(|operand| _ = decoder.loc(operand));
+            }
             decoder.program.steps[inst] =
                 Step { actions: decoder.since(start), is_terminator: function.is_terminator(inst) };
         }
         let start = decoder.program.actions.len();
-        phis.leaving(block).for_each(|(inbox, src)| decoder.copy(inbox, src));
+        phis.leaving[block].iter().for_each(|&(temporary, src)| decoder.copy(temporary, src));
         decoder.program.edges[block] = Edges { entering, leaving: decoder.since(start) };
     }
-    Ok(decoder.program)
-}
-
-/// The plain value of a key of `machineFunctionInfo`, without the cost of parsing all of it.
-fn machine_info<'f>(function: &'f Function, key: &str) -> Option<&'f str> {
-    let (_, rest) = function.header.raw("machineFunctionInfo")?.split_once(key)?;
-    Some(rest.split(['\n', ',', '}']).next()?.trim_matches([' ', '\'', '"', '$']))
-}
-
-fn unmodelled(function: &Function, inst: Inst) -> Stop {
-    let name = function.opcode_name(inst);
-    let is_known =
-        function.generic(inst).is_some() || Isa::of(function.target()).decode(function[inst].opcode).is_some();
-    Stop::Unmodelled(if is_known { format!("{name} with such operands").into() } else { name.into() })
+    (decoder.program, ops)
 }
 
 /// A method that returns `None` has met something that is not modelled.
@@ -97,32 +96,29 @@ impl<'f> Decoder<'f> {
         Some(Decoded { inst, data, form: self.isa.decode(data.opcode)? })
     }
 
-    fn instruction(&mut self, inst: Inst, entered: &control::Entered) -> Option<()> {
-        match self.decoded(inst) {
-            None => self.generic(inst)?,
+    fn instruction(&mut self, inst: Inst, entered: &control::Entered) -> Option<Op> {
+        let function = self.function;
+        let op = match self.decoded(inst) {
+            None => shared::decode(self, function, inst)?,
             Some(decoded) => match &decoded.form.row.kind {
-                Kind::Alu(alu) => self.alu(decoded, alu)?,
-                Kind::Dual(parts) => self.dual(decoded, parts)?,
-                Kind::Memory(access) => self.memory(decoded, access)?,
+                Kind::Alu(alu) => self.alu(decoded, alu).map(|()| Op::Own)?,
+                Kind::Dual(parts) => self.dual(decoded, parts).map(|()| Op::Own)?,
+                Kind::Memory(access) => self.memory(decoded, access).map(|()| Op::Own)?,
                 Kind::Control(control) => self.control(decoded, *control, entered)?,
             },
-        }
-        self.forget_other_parts(&self.function[inst])
+        };
+        self.forget_other_parts(&function[inst]).map(|()| op)
     }
 
-    /// Copies a value of any width. Where the source is narrower, the rest is garbage.
-    fn copy(&mut self, dst: Loc, src: Src) {
-        if dst.file == File::Boolean || src.is_in(File::Boolean) {
-            return self.emit(Action::Move(dst.part(0, 64), src));
-        }
-        let width = src.loc().map_or(64, |src| src.bits.min(64));
-        let moves = dst.pieces(width).map(|(from, piece)| Action::Move(piece, src.part(from, piece.bits)));
-        // Physical tuples may overlap.
-        if src.loc().is_some_and(|src| src.offset < dst.offset) {
-            self.program.actions.extend(moves.rev());
-        } else {
-            self.program.actions.extend(moves);
-        }
+    /// Others write exec, or make instructions reach registers that are chosen as the program runs.
+    fn is_self_contained(&self, inst: Inst) -> bool {
+        let (name, exec) = (self.function.opcode_name(inst), self.isa.masks.exec);
+        let is_exec = |reg| self.isa.target.overlap(reg, exec);
+        let explicit =
+            self.function[inst].explicit().iter().filter_map(Operand::reg).filter(|operand| operand.is_def());
+        let mut written =
+            explicit.filter_map(|def| def.reg.phys()).chain(self.function.desc(inst).implicit_defs.iter().copied());
+        !written.any(is_exec) && !["MOVREL", "GPR_IDX", "INDIRECT", "SWAPREL"].iter().any(|word| name.contains(word))
     }
 
     fn exec(&self) -> Loc {

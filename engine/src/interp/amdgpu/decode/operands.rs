@@ -1,58 +1,36 @@
 //! Gives registers their slots, and operands their values.
 
-use std::hash::BuildHasher;
-
 use super::{Decoded, Decoder};
-use crate::interp::amdgpu::program::{Physical, Program};
+use crate::interp::amdgpu::program::Physical;
 use crate::interp::amdgpu::registers::{File, Loc, Src};
-use crate::isa::amdgpu::{Bank, Half, Isa, Place, Role};
-use crate::isa::low_bits;
-use crate::mir::{InstData, Operand, Reg, RegFlags, RegOperand, VReg};
-use crate::target::PhysReg;
+use crate::interp::copies::Copier;
+use crate::interp::symbols::Relocation;
+use crate::isa::amdgpu::{Bank, Place, Role};
+use crate::mir::{Function, Inst, InstData, Operand, Reg, RegFlags, RegOperand, TargetFlag, VReg};
+use crate::semantics::low_bits;
 
-/// The high dword of the address of a symbol's entry in the global offset table, and of any other symbol.
-pub const GOT: u64 = 0x607;
-const SYMBOLS: u64 = 0x608;
-
-/// Where a physical register is, if the program has slots for it.
-pub fn locate(isa: &Isa, program: &Program, reg: PhysReg) -> Option<Loc> {
-    let place = isa.place(reg)?;
-    let numbers = place.dword_numbers();
-    let at = program.physical.binary_search_by_key(&numbers.start, |dword| dword.number).ok()?;
-    program.physical.get(at + numbers.len() - 1).filter(|last| last.number == numbers.end - 1)?;
-    let whole = Loc { bits: 32 * u32::from(place.dwords), ..program.physical[at].loc };
-    Some(place.half.map_or(whole, |half| whole.part(if half == Half::High { 16 } else { 0 }, 16)))
-}
-
-pub(super) fn name_hash(name: &str) -> u64 {
-    rustc_hash::FxBuildHasher.hash_one(name)
-}
-
-/// The name and the offset in an operand such as `target-flags(amdgpu-rel32-lo) @g + 4`.
-pub(super) fn symbol(text: &str) -> Option<(&str, i64)> {
-    let named = &text[text.find(['@', '&'])?..];
-    let offset = |sign: &str| named.rsplit_once(sign).and_then(|(name, digits)| Some((name, digits.parse().ok()?)));
-    Some(
-        offset(" + ")
-            .or_else(|| offset(" - ").map(|(name, by): (_, i64)| (name, by.wrapping_neg())))
-            .unwrap_or((named, 0)),
-    )
-}
-
-/// Each symbol has an address of its own. The program counter is always 0.
-pub(super) fn symbol_address(text: &str) -> Option<u64> {
-    let (name, offset) = symbol(text)?;
-    let high = if text.contains("gotprel") { GOT } else { SYMBOLS };
-    Some((high << 32 | name_hash(name) & 0x7fff_0000).wrapping_add_signed(offset))
-}
-
-/// What a relocation leaves in a 32-bit literal.
-fn relocated(text: &str) -> Option<u64> {
-    /// `S_GETPC_B64` gives the address of the next instruction, whose literal is this far on.
-    const LITERAL_DISTANCE: u64 = 4;
-    let address = symbol_address(text)?;
-    let adjusted = if text.contains("rel32-lo)") { address.wrapping_sub(LITERAL_DISTANCE) } else { address };
-    Some(if text.contains("-hi)") { address >> 32 } else { adjusted & low_bits(32) })
+/// What a relocation leaves in a literal. The program counter is always 0 after `S_GETPC_B64`.
+pub fn relocate(function: &Function, inst: Inst, symbol: &Relocation) -> Option<u64> {
+    use TargetFlag::*;
+    let address = match symbol.flag {
+        Some(AmdgpuGotprel | AmdgpuGotprel32Lo | AmdgpuGotprel32Hi | AmdgpuGotprel64) => symbol.got_entry?,
+        None | Some(AmdgpuRel32Lo | AmdgpuRel32Hi | AmdgpuRel64 | AmdgpuAbs32Lo | AmdgpuAbs32Hi | AmdgpuAbs64) => {
+            symbol.address?
+        }
+        Some(_) => return None,
+    };
+    // The literal is 4 bytes into its instruction, and each instruction since `S_GETPC_B64` has 4 more.
+    let earlier = std::iter::successors(function.previous_inst(inst), |&inst| function.previous_inst(inst));
+    let between = earlier.take(4).position(|inst| function.opcode_name(inst).starts_with("S_GETPC_B64"));
+    let relative = address.wrapping_sub(4 + 4 * between.unwrap_or(0) as u64);
+    Some(match symbol.flag {
+        _ if function.opcode_name(inst).starts_with("SI_PC_ADD_REL_OFFSET") => address,
+        Some(AmdgpuAbs64) => address,
+        Some(AmdgpuRel64 | AmdgpuGotprel64) => relative,
+        Some(AmdgpuRel32Lo | AmdgpuGotprel32Lo) => relative & low_bits(32),
+        Some(AmdgpuRel32Hi | AmdgpuGotprel32Hi | AmdgpuAbs32Hi) => address >> 32,
+        _ => address & low_bits(32),
+    })
 }
 
 impl Decoder<'_> {
@@ -60,6 +38,9 @@ impl Decoder<'_> {
     pub(super) fn place_physical_registers(&mut self) {
         let mut used = [false; Place::TOTAL];
         used[usize::from(Place::VCC)..=usize::from(Place::SCC)].fill(true);
+        for always in [Loc::MODE.slot(), Place::SP.into()] {
+            used[always] = true;
+        }
         let (function, exec) = (self.function, self.isa.masks.exec);
         for operand in function.all_insts().flat_map(|inst| function[inst].regs()) {
             if let Some(place) = operand.reg.phys().filter(|&reg| reg != exec).and_then(|reg| self.isa.place(reg)) {
@@ -96,36 +77,23 @@ impl Decoder<'_> {
     }
 
     pub(super) fn loc(&mut self, operand: &RegOperand) -> Option<Loc> {
-        let whole = match operand.reg {
-            Reg::None => return None,
-            Reg::Phys(reg) => locate(self.isa, &self.program, reg)?,
-            Reg::Virt(reg) => self.virtual_loc(reg)?,
-        };
-        operand.sub.map_or(Some(whole), |sub| self.sub_loc(whole, sub))
-    }
-
-    pub(super) fn sub_loc(&self, whole: Loc, sub: crate::target::SubRegIdx) -> Option<Loc> {
-        let bits = self.isa.target.sub_bits(sub);
-        (!bits.is_empty() && bits.end <= whole.bits).then(|| whole.part(bits.start, bits.end - bits.start))
+        if let Reg::Virt(reg) = operand.reg {
+            self.virtual_loc(reg)?;
+        }
+        self.program.loc(self.isa, operand)
     }
 
     pub(super) fn read(&mut self, operand: &RegOperand) -> Option<Src> {
-        let loc = self.loc(operand)?;
-        Some(match operand.reg {
-            Reg::Phys(_) if loc.file == File::Scalar && loc.slot() == usize::from(Place::NULL) => Src::Const(0),
-            Reg::Phys(_) if operand.has(RegFlags::UNDEF) => Src::Stale(loc),
-            _ if operand.has(RegFlags::UNDEF) => Src::Garbage,
-            _ => Src::Reg(loc),
-        })
+        if let Reg::Virt(reg) = operand.reg {
+            self.virtual_loc(reg)?;
+        }
+        self.program.source(self.isa, operand)
     }
 
     pub(super) fn value(&mut self, operand: &Operand) -> Option<Src> {
-        match *operand {
-            Operand::Reg(ref reg) => self.read(reg),
-            Operand::Imm(value) => Some(Src::Const(value as u64)),
-            Operand::Frame(object) => self.program.frame.address(object).map(Src::Const),
-            Operand::Opaque(text) => relocated(&self.function[text]).map(Src::Const),
-            _ => None,
+        match operand {
+            Operand::Reg(reg) => self.read(reg),
+            _ => self.env.constant(operand).map(Src::Const),
         }
     }
 

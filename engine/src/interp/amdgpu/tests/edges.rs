@@ -44,6 +44,10 @@ fn program(form: &Form, operands: &str) -> Function {
         Role::Dst => Some(RegOperand::def(reg(destination(form)?)).into()),
         Role::MaskDst => Some(RegOperand::def(reg("vcc")).into()),
         Role::MaskSrc => Some(reg("vcc").into()),
+        // A literal has only 32 bits.
+        Role::Src(index) if form.row.alu()?.source(index)?.bits() == 64 => {
+            Some(target.reg(&format!("sgpr{}_sgpr{}", 10 + 2 * index, 11 + 2 * index))?.into())
+        }
         Role::Src(index) => operands.split(' ').nth(index.into()).map(|word| number(word).into()),
         _ => setting(operands, &format!("{role:?}")).map(Operand::Imm),
     });
@@ -61,6 +65,11 @@ fn results(form: &Form, operands: &str) -> String {
     bench.set("scc", |_| flag_in);
     bench.set("vcc_hi", |_| flag_in << (LANE - 32));
     bench.set("vgpr0", |_| 0x5a5a_5a5a);
+    for (index, word) in operands.split(' ').take(alu.sources().count()).enumerate() {
+        (0..2).for_each(|half| {
+            bench.set(&format!("sgpr{}", 10 + 2 * index + half), |_| (number(word) >> (32 * half)) as u32)
+        });
+    }
     bench.run().unwrap();
 
     let show = |name| {

@@ -8,10 +8,10 @@ use super::Bench;
 use super::kernels::{PRELUDE, WORDS, kernel};
 use crate::interp::Settings;
 use crate::interp::behaviour::What;
-use crate::interp::env::Start;
 use crate::interp::memory::Space;
-use crate::isa::Word;
+use crate::interp::start::Start;
 use crate::mir::{Function, Module};
+use crate::semantics::Word;
 use crate::testing;
 
 const LANES: usize = 64;
@@ -70,14 +70,15 @@ fn check(function: &Function, exec: u64, expected: &[u32]) -> Result<(), String>
     bench.set("vgpr4", |lane| address(lane, 0) as u32);
     bench.set("vgpr5", |lane| (address(lane, 0) >> 32) as u32);
     for (lane, word) in (0..LANES).flat_map(|lane| (0..WORDS).map(move |word| (lane, word))) {
-        bench.env.memory.store(
+        bench.machine.env.memory.store(
             Space::Global,
             address(lane, word),
             4,
             Word::known(input(lane, ARGUMENTS + word).into()),
+            None,
         );
     }
-    let state = &mut bench.wave.state;
+    let state = &mut bench.machine.backend.state;
     state.initial = state.registers.clone();
     let (exec, lanes) = (state.active.mask, state.isa.masks.lanes as usize);
     bench.run().map_err(|stop| stop.to_string())?;
@@ -86,17 +87,16 @@ fn check(function: &Function, exec: u64, expected: &[u32]) -> Result<(), String>
         let is_active = exec >> lane & 1 != 0;
         let memory = (0..WORDS).map(|word| {
             let expected = if is_active { expected[1 + word] } else { input(lane, ARGUMENTS + word) };
-            (bench.env.memory.load(Space::Global, address(lane, word), 4), expected)
+            (bench.machine.env.memory.load(Space::Global, address(lane, word), 4), expected)
         });
         let mut results = is_active.then(|| (bench.get("vgpr0", lane), expected[0])).into_iter().chain(memory);
         if let Some((actual, expected)) = results.find(|&(actual, expected)| actual != Word::known(expected.into())) {
             return Err(format!("lane {lane} has {} for {expected:#x}", actual.hex(32)));
         }
     }
-    let exit = bench.env.behaviour.events().last().unwrap();
+    let exit = bench.machine.env.behaviour.events().last().unwrap();
     let is_restored = exit.values.contains(&(What::Exec.into(), Word::known(exec)));
-    let has_epilogue = function.opcode_name(exit.inst) != "SI_RETURN";
-    let is_preserved = !has_epilogue || exit.values.contains(&(What::Clobbered.into(), Word::known(0)));
+    let is_preserved = !bench.machine.env.frame.has_epilogue || bench.machine.env.script.unrestored == Some(Vec::new());
     if is_restored && is_preserved { Ok(()) } else { Err("exec or a callee-saved register is not restored".into()) }
 }
 

@@ -163,7 +163,7 @@ fn a_race_between_lanes_discards_the_state() {
 fn the_address_of_a_stack_object_is_up_to_frame_lowering() {
     for sink in ["S_ENDPGM 0, implicit $vgpr0", "GLOBAL_STORE_DWORD $vgpr2_vgpr3, $vgpr0, 0, 0\n S_ENDPGM 0"] {
         let escaping = |address| format!("$vgpr0 = {address}\n S_NOP 0, implicit $vgpr1\n {sink}");
-        one_way(&escaping("V_ADD_U32_e64 4, %stack.0, 0"), &escaping("V_LSHRREV_B32_e64 6, $sgpr32"));
+        same(&escaping("V_ADD_U32_e64 4, %stack.0, 0"), &escaping("V_LSHRREV_B32_e64 6, $sgpr32"));
     }
 }
 
@@ -209,7 +209,7 @@ fn an_epilogue_must_restore_what_the_caller_keeps() {
 #[test]
 fn a_result_in_a_callee_saved_register_proves_nothing() {
     let after = "$sgpr5 = COPY $sgpr64\n$sgpr64 = COPY $sgpr4\n$sgpr64 = COPY $sgpr5\nS_ENDPGM 0, implicit $sgpr64";
-    assert!(verdict("S_ENDPGM 0, implicit $sgpr4", after).ends_with("that the epilogue restores"));
+    assert!(verdict("S_ENDPGM 0, implicit $sgpr4", after).ends_with("which the epilogue restores"));
 }
 
 #[test]
@@ -230,9 +230,78 @@ fn overlapping_and_simultaneous_writes_read_first() {
 }
 
 #[test]
-fn an_unknown_opcode_is_named() {
-    let verdict = is_comparable(&function("$vgpr0 = V_SIN_F32_e32 $vgpr0\nS_ENDPGM 0"), &Settings::default());
-    assert!(matches!(verdict, Equivalence::Inconclusive(Stop::Unmodelled(name)) if name == "V_SIN_F32_e32"));
+fn an_opcode_that_cannot_be_left_uninterpreted_is_named() {
+    let verdict = is_comparable(&function("$vgpr0 = V_MOVRELS_B32_e32 $vgpr0\nS_ENDPGM 0"), &Settings::default());
+    assert!(matches!(verdict, Equivalence::Inconclusive(Stop::Unmodelled(name)) if name == "V_MOVRELS_B32_e32"));
+}
+
+#[test]
+fn the_encodings_of_an_uninterpreted_instruction_are_one_function() {
+    let sine = |form| format!("$vgpr0 = V_SIN_F32_{form}\nS_ENDPGM 0, implicit $vgpr0");
+    same(&sine("e64 0, $vgpr0, 0, 0"), &sine("e32 $vgpr0"));
+    assert!(verdict(&sine("e64 1, $vgpr0, 0, 0"), &sine("e32 $vgpr0")).contains("may have been rewritten"));
+}
+
+#[test]
+fn a_literal_means_what_is_encoded() {
+    let pair = |low, high| format!("$sgpr0 = S_MOV_B32 {low}\n$sgpr1 = S_MOV_B32 {high}\n");
+    let end = "\nS_ENDPGM 0, implicit $sgpr0_sgpr1";
+    same(&(pair(5, 0) + end), &format!("$sgpr0_sgpr1 = S_MOV_B64 5{end}"));
+    differs(&(pair(5, 1) + end), &format!("$sgpr0_sgpr1 = S_MOV_B64 4294967301{end}"));
+    let sum = |source: &str| {
+        format!("$vgpr0_vgpr1 = V_ADD_F64_e64 0, {source}, 0, 0, 0, 0\nS_ENDPGM 0, implicit $vgpr0_vgpr1")
+    };
+    let folded = |low: i64| {
+        verdict(&(pair(low, 0x4009_1eb8) + &sum("$sgpr0_sgpr1")), &sum(&(0x4009_1eb8 << 32 | low).to_string()))
+    };
+    assert_eq!([folded(0), folded(1)], ["refines", "differs"]);
+}
+
+#[test]
+fn arithmetic_follows_the_mode_register() {
+    let (sum, end) = ("$vgpr0 = V_ADD_F32_e32 $vgpr0, $vgpr1", "S_ENDPGM 0, implicit $vgpr0");
+    // The first writes the rounding of F32, and the second its denormal mode.
+    for write in ["S_SETREG_IMM32_B32 1, 2049", "S_SETREG_IMM32_B32 0, 2305"] {
+        differs(&format!("{write}\n{sum}\n{end}"), &format!("{sum}\n{write}\n{end}"));
+    }
+    differs("SI_RETURN implicit $vgpr0", "S_SETREG_IMM32_B32 1, 2049\nSI_RETURN implicit $vgpr0");
+}
+
+#[test]
+fn lanes_may_talk_across_a_barrier() {
+    let exchange = |between| {
+        format!(
+            "$exec = S_MOV_B64 3
+            %0:vgpr_32 = V_MBCNT_LO_U32_B32_e64 -1, 0
+            %1:vgpr_32 = V_LSHLREV_B32_e32 2, %0
+            %2:vgpr_32 = V_XOR_B32_e32 4, %1
+            DS_WRITE_B32_gfx9 %1, %0, 0, 0
+            {between}
+            %3:vgpr_32 = DS_READ_B32_gfx9 %2, 0, 0
+            S_ENDPGM 0, implicit %3"
+        )
+    };
+    same(&exchange("S_BARRIER"), &exchange("S_BARRIER"));
+    differs(&exchange("S_BARRIER"), &exchange(""));
+    assert!(verdict(&exchange(""), &exchange("")).contains("one lane writes"));
+}
+
+#[test]
+fn flat_addresses_lead_through_the_apertures() {
+    let through = |base, address| {
+        format!(
+            "$sgpr6_sgpr7 = S_MOV_B64 {base}
+            %0:vreg_64 = REG_SEQUENCE {address}, %subreg.sub0, $sgpr7, %subreg.sub1
+            FLAT_STORE_DWORD %0, $vgpr1, 0, 0"
+        )
+    };
+    same(
+        &(through("$src_shared_base", "$vgpr0") + "\nS_ENDPGM 0"),
+        "DS_WRITE_B32_gfx9 $vgpr0, $vgpr1, 0, 0\nS_ENDPGM 0",
+    );
+    let reload = "\n$vgpr0 = SI_SPILL_V32_RESTORE %stack.0, $sgpr32, 0\nS_ENDPGM 0, implicit $vgpr0";
+    let private = format!("$vgpr0 = V_MOV_B32_e32 %stack.0\n{}{reload}", through("$src_private_base", "$vgpr0"));
+    same(&private, "S_ENDPGM 0, implicit $vgpr1");
 }
 
 #[test]

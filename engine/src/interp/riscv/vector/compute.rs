@@ -2,14 +2,16 @@
 
 use super::config::Config;
 use super::{Body, Buffers};
-use crate::interp::riscv::scalar::add;
-use crate::isa::Word;
-use crate::isa::riscv::{Context, FloatOp, Masking, Op, VectorMeaning};
+use crate::interp::start::Start;
+use crate::isa::riscv::{FloatOp, Masking, Op, VectorMeaning};
+use crate::semantics::integer::add;
+use crate::semantics::{Context, Word};
 
 const ZERO: Word = Word::known(0);
+const REORDERS_SUMS: u64 = 0x5e0d;
 
 fn tainted_by(value: Word, cause: Word) -> Word {
-    if cause.is_defined() { value } else { Word::undefined(value.bits) }
+    value.undefined_if(!cause.is_defined())
 }
 
 /// Element `position + offset`, or 0 past the end.
@@ -19,15 +21,29 @@ fn lookup(source: &[Word], position: Word, offset: usize) -> Word {
 }
 
 /// Fills `buffers.result`.
-pub(super) fn elements(config: &Config, context: Context, buffers: &mut Buffers) -> Body {
+pub(super) fn elements(config: &Config, context: Context, start: &Start, buffers: &mut Buffers) -> Body {
     let meaning = config.row.family.meaning;
     if matches!(meaning.op(), Some(op @ Op::Float(_)) if !op.is_conversion()) {
         widen_floats(config, context.width, buffers);
     }
     let mut result = std::mem::take(&mut buffers.result);
     let body = fill(config, context, buffers, &mut result);
+    if let VectorMeaning::Reduce { op, is_ordered: false } = meaning
+        && start.takes_liberty(REORDERS_SUMS)
+    {
+        // Where the order matters, the result is whatever the hardware makes it.
+        let other = reduce(op, context, buffers, (0..config.vl).rev());
+        result[0] = other.undefined_if(other != result[0]);
+    }
     buffers.result = result;
     body
+}
+
+fn reduce(op: Op, context: Context, buffers: &Buffers, order: impl Iterator<Item = usize>) -> Word {
+    let [elements, first, _] = &buffers.sources;
+    order.fold(first[0], |sum, index| {
+        buffers.active(index).sign_extend(1).select(op.apply([sum, elements[index], ZERO], context), sum)
+    })
 }
 
 fn widen_floats(config: &Config, width: u32, buffers: &mut Buffers) {
@@ -50,10 +66,8 @@ fn fill(config: &Config, context: Context, buffers: &Buffers, out: &mut Vec<Word
             let or_zero = |source: &[Word], index| source.get(index).copied().unwrap_or(ZERO);
             out.extend((0..vl).map(|index| op.apply([a[index], or_zero(b, index), or_zero(c, index)], context)));
         }
-        VectorMeaning::Reduce { op } => {
-            let step =
-                |sum, index| buffers.active(index).sign_extend(1).select(op.apply([sum, a[index], ZERO], context), sum);
-            out.push((0..vl).fold(b[0], step));
+        VectorMeaning::Reduce { op, .. } => {
+            out.push(reduce(op, context, buffers, 0..vl));
             body = Body::upto(vl.min(1), false);
         }
         VectorMeaning::Fill(value) => out.resize(vl, Word::known(value.into())),

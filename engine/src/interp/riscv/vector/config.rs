@@ -3,19 +3,21 @@
 //! Until `riscv-insert-vsetvli` gives it an `implicit $vtype`, they come from its operands. From
 //! then on they come from the hart's state. The same goes for `$frm` and `$vxrm`.
 
-use super::Buffers;
-use crate::interp::env::Stop;
+use crate::interp::env::FirstFault;
 use crate::interp::riscv::Step;
-use crate::interp::riscv::access::FirstFault;
-use crate::interp::riscv::frame::layout_independent;
 use crate::interp::riscv::registers::{Architecture, FRM, Slot, VL, VTYPE, VXRM, ZERO};
 use crate::interp::riscv::scalar::DYNAMIC;
-use crate::isa::Word;
-use crate::isa::riscv::{Context, Lmul, Policy, Rounding, Sew, VType, VectorInst, VectorOperand, VectorUnit};
+use crate::interp::start::mix;
+use crate::interp::stop::Stop;
+use crate::isa::riscv::{Lmul, Policy, Rounding, Sew, VType, VectorInst, VectorOperand, VectorUnit};
 use crate::mir::{Function, Inst, Reg, RegFlags};
+use crate::semantics::{Context, Round, Word};
 
 /// The `vtype` that a refused `vsetvli` leaves.
 const ILLEGAL: u64 = 1 << 63;
+/// Keys for the liberties that the hardware may take.
+const BALANCES_LENGTHS: u64 = 0xba1a;
+const TRIMS_LOADS: u64 = 0x7214;
 
 /// The operands of an instruction under one legal type.
 #[derive(Clone, Copy)]
@@ -39,7 +41,7 @@ impl Shapes {
 /// What is known about a vector instruction before it runs.
 #[derive(Clone, Copy)]
 pub(in crate::interp::riscv) struct Plan {
-    pub(super) row: &'static VectorInst,
+    pub row: &'static VectorInst,
     /// Under the type that its operands name.
     shapes: Option<Shapes>,
     reads_vtype: bool,
@@ -103,9 +105,10 @@ impl Step<'_> {
             None => Word::known(1),
             Some(_) if plan.reads_vtype => self.regs.scalars[VL],
             Some(at) if self.is_x0(at.into()) => Word::known(u64::MAX),
-            Some(at) => layout_independent(self.value(at.into())?),
+            Some(at) => self.length(at.into())?,
         };
-        let vl = self.env.decide(avl, "a vector length is undefined")?.min(vlmax.into()) as usize;
+        let avl = self.env.decide(avl, "a vector length is undefined")?;
+        let vl = if plan.reads_vtype { avl.min(vlmax.into()) } else { self.granted(avl, vlmax.into()) } as usize;
         // With a length of 0 the hardware writes nothing at all.
         let fill = |agnostic: bool, promised_agnostic: bool| match (agnostic, promised_agnostic) {
             (true, _) if vl > 0 => Fill::Agnostic,
@@ -123,6 +126,28 @@ impl Step<'_> {
         })
     }
 
+    fn length(&mut self, index: usize) -> Result<Word, Stop> {
+        let value = self.value(index)?;
+        Ok(self.layout_independent(value))
+    }
+
+    /// The `vl` for an AVL. Below twice VLMAX, the hardware may spread the work evenly over two rounds.
+    fn granted(&self, avl: u64, vlmax: u64) -> u64 {
+        let balances = (vlmax + 1..2 * vlmax).contains(&avl) && self.env.start.takes_liberty(BALANCES_LENGTHS);
+        if balances { avl.div_ceil(2) } else { avl.min(vlmax) }
+    }
+
+    /// How many of `vl` elements a fault-only-first load reads. It may stop early even without a fault.
+    pub(super) fn trimmed(&mut self, plan: &Plan, vl: usize, address: u64) -> Result<usize, Stop> {
+        let def = plan.row.at.new_vl.map(|at| self.reg(at)).transpose()?;
+        let is_length_used =
+            plan.reads_vtype || def.is_some_and(|def| def.reg != Reg::None && !def.has(RegFlags::DEAD));
+        let (start, address) = (self.env.start, if self.env.frame.is_address(address) { 0 } else { address });
+        self.note_first_fault(FirstFault { address, length: vl, is_length_used })?;
+        let most = 1 + start.random(mix(TRIMS_LOADS, address)) as usize % 4;
+        Ok(if start.takes_liberty(TRIMS_LOADS) { vl.min(most) } else { vl })
+    }
+
     fn is_x0(&self, index: usize) -> bool {
         self.data.reg(index).is_some_and(|operand| self.regs.architecture.slot(operand.reg) == Some(ZERO))
     }
@@ -131,17 +156,22 @@ impl Step<'_> {
     pub(super) fn arithmetic(&self, plan: &Plan, config: &Config) -> Result<Context, Stop> {
         let (family, shapes) = (plan.row.family, &config.shapes);
         let operand = plan.row.at.rounding.map_or(Ok(0), |at| self.imm(at))?;
-        let mode = match family.rounding {
-            Rounding::None => 0,
-            Rounding::TowardZero => Context::ROUND_TOWARD_ZERO,
-            Rounding::ToOdd => Context::ROUND_TO_ODD,
-            Rounding::Frm => self.float_mode(if plan.reads_mode { DYNAMIC } else { operand })?,
-            Rounding::Vxrm if plan.reads_mode => {
-                self.env.decide(self.regs.scalars[VXRM], "vxrm is undefined")? as u8 & 3
+        let (round, named) = match family.rounding {
+            Rounding::None => (Round::default(), None),
+            Rounding::TowardZero => (Round::TowardZero, None),
+            Rounding::ToOdd => (Round::Odd, None),
+            Rounding::Frm => {
+                (self.float_mode(if plan.reads_mode { DYNAMIC } else { operand })?, Rounding::FRM.get(operand as usize))
             }
-            Rounding::Vxrm => operand as u8 & 3,
+            Rounding::Vxrm => {
+                let current = plan.reads_mode.then(|| self.env.decide(self.regs.scalars[VXRM], "vxrm is undefined"));
+                (
+                    Rounding::VXRM[current.unwrap_or(Ok(operand as u64))? as usize % 4],
+                    Rounding::VXRM.get(operand as usize),
+                )
+            }
         };
-        let agrees = plan.row.at.rounding.is_none() || operand == DYNAMIC || operand == i64::from(mode);
+        let agrees = plan.row.at.rounding.is_none() || named.is_none_or(|&named| named == round);
         self.env.assume(agrees, "the rounding mode is not the one that the instruction names")?;
         let result_width = shapes.result.map_or(1, VectorOperand::width);
         let elements = shapes.sources.iter().flatten().filter(|source| !matches!(source, VectorOperand::Imm(_)));
@@ -150,13 +180,13 @@ impl Step<'_> {
         Ok(Context {
             width: if converts { widest } else { widest.max(result_width) },
             result_width,
-            mode,
+            round,
             flags: self.data.flags,
         })
     }
 
     /// What an instruction does besides its result.
-    pub(super) fn finish(&mut self, plan: &Plan, config: &Config, buffers: &Buffers) -> Result<(), Stop> {
+    pub(super) fn finish(&mut self, plan: &Plan, config: &Config) -> Result<(), Stop> {
         if !plan.reads_vtype {
             // A `vsetvli` will come before it.
             self.regs.scalars[VL].undef = u64::MAX;
@@ -164,8 +194,6 @@ impl Step<'_> {
         }
         let Some(at) = plan.row.at.new_vl else { return Ok(()) };
         let (def, vl) = (self.reg(at)?, Word::known(config.vl as u64));
-        let vl_is_used = plan.reads_vtype || (def.reg != Reg::None && !def.has(RegFlags::DEAD));
-        self.note_first_fault(FirstFault { address: buffers.sources[0][0].bits, vl: config.vl, vl_is_used })?;
         self.regs.scalars[VL] = vl;
         if def.reg == Reg::None { Ok(()) } else { self.regs.write(def, vl) }
     }
@@ -187,7 +215,7 @@ impl Step<'_> {
         let vtype_of = |bits| VType::decode(bits).map(|decoded| decoded.0);
         let mut vtype = vtype_of(bits).filter(|&vtype| self.regs.architecture.unit.supports(vtype));
         let avl = match (self.is_x0(0), self.is_x0(1)) {
-            (_, false) => layout_independent(self.value(1)?),
+            (_, false) => self.length(1)?,
             (false, true) => Word::known(u64::MAX),
             (true, true) => {
                 // Changing VLMAX this way is reserved.
@@ -197,7 +225,7 @@ impl Step<'_> {
             }
         };
         let vlmax = vtype.map_or(0, |vtype| vtype.vlmax(self.regs.vlen()));
-        let vl = Word::known_unless(avl.bits.min(vlmax.into()), !avl.is_defined());
+        let vl = Word::known_unless(self.granted(avl.bits, vlmax.into()), !avl.is_defined());
         self.regs.scalars[VL] = vl;
         self.regs.scalars[VTYPE] = Word::known(if vtype.is_some() { bits } else { ILLEGAL });
         self.set_result(vl)

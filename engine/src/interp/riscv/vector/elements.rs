@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use super::config::{Config, Fill};
 use super::{Body, Buffers};
-use crate::interp::env::Stop;
 use crate::interp::riscv::Step;
-use crate::interp::riscv::frame::layout_independent;
+use crate::interp::stop::Stop;
 use crate::isa::riscv::{Number, VectorMeaning, VectorOperand};
-use crate::isa::{Word, low_bits};
 use crate::mir::Reg;
+use crate::semantics::{Word, low_bits};
 
 const TOO_SMALL: Stop = Stop::Trap("a register group is smaller than vtype needs");
 
@@ -74,7 +73,7 @@ impl Step<'_> {
         let width = shape.width();
         let Some((fields, registers)) = layout(shape) else {
             let value = self.value(index)?;
-            let value = if shape == VectorOperand::Address { value } else { layout_independent(value) };
+            let value = if shape == VectorOperand::Address { value } else { self.layout_independent(value) };
             out.resize(count.max(1), value.zero_extend(width));
             return Ok(());
         };
@@ -129,7 +128,7 @@ impl Step<'_> {
             }
             spoil(words, bit(body.uncertain.start)..bit(body.uncertain.end), 0);
         }
-        self.regs.assign(self.reg(0u8)?, words, self.env).map(drop)
+        self.regs.assign(self.reg(0u8)?, words, self.env)
     }
 
     /// What the destination holds before it is written. Returns whether that is more than garbage.

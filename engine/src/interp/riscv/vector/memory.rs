@@ -1,12 +1,12 @@
-//! Vector loads and stores. No address faults, so a fault-only-first load is never trimmed.
+//! Vector loads and stores. No address faults.
 
 use super::config::Config;
 use super::{Body, Buffers, elements};
-use crate::interp::env::Stop;
 use crate::interp::riscv::Step;
-use crate::interp::riscv::scalar::add;
-use crate::isa::Word;
+use crate::interp::stop::Stop;
 use crate::isa::riscv::{Addressing, VectorOperand};
+use crate::semantics::Word;
+use crate::semantics::integer::add;
 
 /// The data of one load or store.
 #[derive(Clone, Copy)]
@@ -64,10 +64,11 @@ impl Step<'_> {
         let Transfer { is_store, count, fields, width } = transfer;
         let (size, segment) = (width / 8, u64::from(width / 8) * fields as u64);
         let place = usize::from(is_store);
+        self.env.begin_access(self.inst, self.data);
         buffers.result.resize(if is_store { 0 } else { count * fields }, Word::undefined(0));
         for index in 0..count {
             let active = buffers.active(index);
-            let is_seen = is_store || self.is_volatile();
+            let is_seen = is_store || self.env.accesses.is_volatile();
             self.env.assume(active.is_defined() || !is_seen, "the mask of a store or a volatile load is undefined")?;
             if active == Word::known(0) || (is_seen && active.bits == 0) {
                 continue;

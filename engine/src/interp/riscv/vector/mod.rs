@@ -8,9 +8,9 @@ mod memory;
 pub(super) use config::Plan;
 
 use super::Step;
-use crate::interp::env::Stop;
-use crate::isa::Word;
+use crate::interp::stop::Stop;
 use crate::isa::riscv::{Addressing, VectorMeaning};
+use crate::semantics::Word;
 
 /// Kept between instructions for their capacity.
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Body {
 
 impl Step<'_> {
     pub(super) fn vector(&mut self, plan: &Plan, buffers: &mut Buffers) -> Result<(), Stop> {
-        let config = self.configuration(plan)?;
+        let mut config = self.configuration(plan)?;
         let meaning = plan.row.family.meaning;
         let count = match meaning.addressing() {
             Some(Addressing::Mask) => config.vl.next_multiple_of(8),
@@ -60,11 +60,20 @@ impl Step<'_> {
         };
         self.unpack_operands(&config, count, buffers)?;
         buffers.result.clear();
-        let body = match meaning {
+        let asked = config.vl;
+        if meaning == VectorMeaning::Load(Addressing::FaultOnlyFirst) {
+            config.vl = self.trimmed(plan, asked, buffers.sources[0][0].bits)?;
+        }
+        let count = count - (asked - config.vl);
+        let mut body = match meaning {
             VectorMeaning::Load(mode) | VectorMeaning::Store(mode) => self.transfer(&config, mode, count, buffers)?,
-            _ => compute::elements(&config, self.arithmetic(plan, &config)?, buffers),
+            _ => compute::elements(&config, self.arithmetic(plan, &config)?, &self.env.start, buffers),
         };
+        if config.vl < asked {
+            // The hardware may have written the elements that it then trimmed off.
+            body.uncertain = config.vl..asked;
+        }
         self.pack_result(&config, &body, buffers)?;
-        self.finish(plan, &config, buffers)
+        self.finish(plan, &config)
     }
 }

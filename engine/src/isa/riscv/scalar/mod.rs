@@ -68,11 +68,15 @@ pub(crate) enum ScalarMeaning {
     AddressOf,
     Branch(Cond),
     Jump,
+    /// To the sum of the sources.
+    IndirectJump,
     Call,
     TailCall,
     Return,
     /// `ADJCALLSTACKDOWN` and `ADJCALLSTACKUP`.
-    CallFrame,
+    CallFrame {
+        opens: bool,
+    },
     /// `vsetvli` and its relatives.
     Configure,
     /// The bytes in a group of so many registers, by a `vsetvli` that changes `vl` and `vtype`.

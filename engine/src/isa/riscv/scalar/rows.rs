@@ -2,7 +2,7 @@
 
 use super::ScalarRole::{self, Address, Block, Condition, Fpr, Gpr, Imm, Rounding, Symbol, Vectors};
 use super::{Csr, ScalarInst, ScalarMeaning};
-use crate::isa::riscv::{Cond, FloatOp, Fused, ImmRange, IntOp, Op, Sew, UnaryOp};
+use crate::isa::riscv::{Cond, FloatOp, Fused, ImmRange, IntOp, Op, Sew, UnaryOp, xlen};
 use crate::target::Target;
 
 const SIMM12: ScalarRole = Imm(ImmRange::signed(12));
@@ -54,8 +54,9 @@ impl Table {
         }));
     }
 
-    /// An operation on integer registers. A width of 32 makes it a `W` instruction.
+    /// An operation on integer registers. A width of 64 stands for XLEN, and 32 makes it a `W` instruction.
     fn integer(&mut self, name: &str, op: Op, width: u32, sources: &[ScalarRole]) {
+        let width = width.min(xlen(self.target));
         self.row(name, compute(op, width, width), Gpr, sources);
     }
 
@@ -139,12 +140,15 @@ fn bit_manipulation(table: &mut Table) {
     table.binary(32, UIMM5, &[("ROLW", "", Rol), ("RORW", "RORIW", Ror)]);
     table.unary(64, &[("REV8_RV64", ReverseBytes)]);
     table.needs(&["zbkb"]);
-    table.registers(64, &[("PACK", Pack(32)), ("PACKH", Pack(8))]);
+    table.registers(64, &[("PACK", Pack(xlen(table.target) as u8 / 2)), ("PACKH", Pack(8))]);
     table.registers(32, &[("PACKW", Pack(16))]);
     table.unary(64, &[("BREV8", ReverseBitsInBytes)]);
     table.needs(&["zbs"]);
     table.binary(64, UIMM6, &[("BSET", "BSETI", BitSet), ("BCLR", "BCLRI", BitClear)]);
     table.binary(64, UIMM6, &[("BINV", "BINVI", BitInvert), ("BEXT", "BEXTI", BitExtract)]);
+    // The generator writes RV64 only.
+    table.available = false;
+    table.unary(64, &[("REV8_RV32", ReverseBytes), ("ZEXT_H_RV32", ZeroExtend(16))]);
     table.needs(&["zicond"]);
     table.registers(64, &[("CZERO_EQZ", ZeroIfZero), ("CZERO_NEZ", ZeroIfNonzero)]);
 }
@@ -178,14 +182,23 @@ fn control(table: &mut Table) {
             table.row(&format!("{name}{suffix}"), meaning, None, &[Gpr]);
         }
     }
-    for name in ["ADJCALLSTACKDOWN", "ADJCALLSTACKUP"] {
-        table.row(name, CallFrame, None, &[ScalarRole::Constant; 2]);
+    for (name, opens) in [("ADJCALLSTACKDOWN", true), ("ADJCALLSTACKUP", false)] {
+        table.row(name, CallFrame { opens }, None, &[ScalarRole::Constant; 2]);
     }
     table.row("PseudoLLA", AddressOf, Gpr, &[Symbol]);
     table.row("AUIPC", AddressOf, Gpr, &[Symbol]);
     table.row("PseudoMovAddr", AddressOf, Gpr, &[Symbol, Symbol]);
     table.row("Select_GPR_Using_CC_GPR", Select, Gpr, &[Gpr, Gpr, Condition, Gpr, Gpr]);
     table.row("UNIMP", Trap, None, &[]);
+    // The generator has no jump tables and no thread-local symbols.
+    table.available = false;
+    for name in ["PseudoBRIND", "PseudoBRINDNonX7", "PseudoBRINDX7"] {
+        table.row(name, IndirectJump, None, &[Gpr, SIMM12]);
+    }
+    for name in ["PseudoLGA", "PseudoLA_TLS_IE", "PseudoLA_TLS_GD"] {
+        table.row(name, AddressOf, Gpr, &[Symbol]);
+    }
+    table.integer("PseudoAddTPRel", Op::Int(IntOp::Add), 64, &[Gpr, Gpr, Symbol]);
 }
 
 fn floats(table: &mut Table) {

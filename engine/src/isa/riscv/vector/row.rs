@@ -38,9 +38,10 @@ pub(crate) enum Addressing {
 pub(crate) enum VectorMeaning {
     /// Element by element. A mask that is [`Masking::Input`] is the third argument.
     Map(Op),
-    /// Folds the first source into element 0 of the second, in element order.
+    /// Folds the first source into element 0 of the second, in element order if `is_ordered`, else in any.
     Reduce {
         op: Op,
+        is_ordered: bool,
     },
     /// `vmset` and `vmclr`.
     Fill(bool),
@@ -71,7 +72,7 @@ pub(crate) enum VectorMeaning {
 
 impl VectorMeaning {
     pub fn op(self) -> Option<Op> {
-        if let VectorMeaning::Map(op) | VectorMeaning::Reduce { op } = self { Some(op) } else { None }
+        if let VectorMeaning::Map(op) | VectorMeaning::Reduce { op, .. } = self { Some(op) } else { None }
     }
 
     pub fn addressing(self) -> Option<Addressing> {

@@ -212,7 +212,7 @@ fn permutations(table: &mut Table) {
 
 fn reductions(table: &mut Table) {
     use IntOp::*;
-    let reduce = |op| VectorMeaning::Reduce { op };
+    let reduce = |op| VectorMeaning::Reduce { op, is_ordered: true };
     #[rustfmt::skip]
     let integer = [
         ("SUM", Add), ("AND", And), ("OR", Or), ("XOR", Xor), ("MIN", Min), ("MAX", Max), ("MINU", MinU), ("MAXU", MaxU),
@@ -229,8 +229,8 @@ fn reductions(table: &mut Table) {
         table.row(name, V, reduce(Op::Float(op)), first, &[FLOATS, first]);
     }
     for (prefix, sum) in [("VF", first), ("VFW", first.scaled(1))] {
-        for name in ["REDOSUM_VS", "REDUSUM_VS"] {
-            let meaning = reduce(Op::Float(FloatOp::Add));
+        for (name, is_ordered) in [("REDOSUM_VS", true), ("REDUSUM_VS", false)] {
+            let meaning = VectorMeaning::Reduce { op: Op::Float(FloatOp::Add), is_ordered };
             table.row(format!("{prefix}{name}"), V, meaning, sum, &[FLOATS, sum]).rounding(Rounding::Frm);
         }
     }

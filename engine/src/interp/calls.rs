@@ -1,0 +1,189 @@
+//! Where the world looks at registers: calls, returns and probes.
+
+use super::backend::{Backend, Flow, Reader};
+use super::behaviour::{EventKind, Slot, What};
+use super::env::Ending;
+use super::escapes::Callee;
+use super::inputs::Wanted;
+use super::machine::Machine;
+use super::promises::{self, Promise};
+use super::start::{hash_of, mix};
+use super::stop::Stop;
+use super::symbols;
+use crate::mir::{Inst, Operand, RegFlags, RegOperand};
+use crate::semantics::Word;
+use crate::target::InstFlags;
+
+/// Callees that hold a piece of the caller.
+const FRAGMENTS: [&str; 3] = ["OUTLINED_FUNCTION", "__riscv_save", "__riscv_restore"];
+
+impl<'f, B: Backend<'f>> Machine<'f, B> {
+    /// The registers after the operands that the opcode declares.
+    fn extra_operands(&self, inst: Inst) -> impl Iterator<Item = RegOperand> + use<'f, B> {
+        let operands = self.function[inst].operands.iter().skip(self.function.desc(inst).operands.len());
+        operands.filter_map(Operand::reg).copied()
+    }
+
+    /// Adds a register to the latest event. One without a model is passed over, unless it is virtual.
+    pub fn observe(&mut self, inst: Inst, what: What, operand: RegOperand, reader: Reader) -> Result<(), Stop> {
+        self.pieces.clear();
+        let is_read = self.backend.read(operand, reader, &mut self.pieces, &mut self.env).is_some();
+        if !is_read && operand.reg.virt().is_some() {
+            return Err(self.unmodelled(inst));
+        }
+        for piece in &self.pieces {
+            let value = piece.value.undefined_if(self.env.frame.is_address(piece.value.bits));
+            self.env.behaviour.observe(Slot { what, part: piece.part, lane: piece.lane }, value);
+        }
+        Ok(())
+    }
+
+    /// Values are matched by their positions, so that register allocation can be checked. Where the
+    /// other side `has_convention`, it looks for them in the physical registers that the reference names.
+    fn observe_operands(&mut self, inst: Inst, reader: Reader, has_convention: bool) -> Result<(), Stop> {
+        let mut position = 0;
+        for operand in self.extra_operands(inst).filter(RegOperand::is_use) {
+            if !self.backend.carries_data(operand.reg) {
+                continue;
+            }
+            self.observe(inst, What::Register(position), operand, reader)?;
+            let is_defined = self.pieces.iter().any(|piece| piece.value.undef != u64::MAX);
+            let is_binding = is_defined && !operand.has(RegFlags::RENAMABLE);
+            let unit = operand.reg.phys().and_then(|reg| self.function.target().units(reg).next());
+            if let Some(unit) = unit.filter(|_| has_convention && (is_binding || !self.env.is_reference())) {
+                self.env.behaviour.observe(What::Name(position), Word::known(unit.index() as u64));
+            }
+            position += 1;
+        }
+        if has_convention {
+            self.backend.observe_modes(&mut self.env);
+        }
+        Ok(())
+    }
+
+    pub fn call(&mut self, inst: Inst, symbol: Option<u8>, address: Option<u8>, is_tail: bool) -> Result<Flow, Stop> {
+        let (function, data, active) = (self.function, &self.function[inst], self.backend.active());
+        let name = symbol.and_then(|at| symbols::name(function, data.operands.get(usize::from(at))?));
+        if name.is_some_and(|name| FRAGMENTS.iter().any(|prefix| name.starts_with(prefix))) {
+            return Err(Stop::Unmodelled("a call to an outlined part of the function".into()));
+        }
+        let mut record = None;
+        // Passes may or may not skip code that no lane entered.
+        if active != 0 {
+            self.env.behaviour.begin(EventKind::Call(name.map_or(0, hash_of)), Some(inst));
+            match address.and_then(|at| data.reg(at.into())) {
+                Some(&address) => self.observe(inst, What::Address, address, Reader::Event)?,
+                None if name.is_none() => return Err(self.unmodelled(inst)),
+                None => {}
+            }
+            self.observe_operands(inst, Reader::Event, true)?;
+            let (writes, result) = name.map_or((true, Promise::default()), |name| promises::of_callee(function, name));
+            let stack_arguments =
+                if is_tail { self.env.frame.tail_call_arguments() } else { self.backend.outgoing_arguments(&self.env) };
+            record = self.env.hand_over(&Callee { inst, writes, result, stack_arguments, active });
+        }
+        let is_last = self.env.script.handovers.len() as u64 == self.env.escapes.count() && active != 0;
+        if is_tail || (is_last && self.env.script.ending == Ending::InCall) {
+            self.env.behaviour.begin(EventKind::Exit, Some(inst));
+            if is_tail {
+                self.check_restored(inst);
+            }
+            return Ok(Flow::Exit);
+        }
+        let key = mix(self.env.escapes.count(), 0xca11);
+        let mask =
+            data.operands.iter().find_map(|operand| if let Operand::Mask(mask) = *operand { Some(mask) } else { None });
+        if active != 0 {
+            let rounding = promises::is_strict_fp(function).then(|| self.env.start.random(key));
+            self.backend.clobber(mask, rounding, &mut self.env);
+        }
+        for &link in data.explicit().iter().filter_map(Operand::reg).filter(|operand| operand.is_def()) {
+            self.spoil(inst, link)?;
+        }
+        let (inputs, result_slot) = (self.env.inputs.clone(), self.env.platform.result_slot);
+        let wanted = |slot| {
+            record.map_or(Wanted::default(), |(call, result)| Wanted {
+                uses: inputs.of_result(call, slot),
+                promise: if slot == result_slot { result } else { Promise::default() },
+                bits: 0,
+            })
+        };
+        self.receive_results(inst, key, &wanted)?;
+        Ok(Flow::Next)
+    }
+
+    /// Fills a register with garbage. A physical one without a model is passed over.
+    pub fn spoil(&mut self, inst: Inst, def: RegOperand) -> Result<(), Stop> {
+        let garbage = self.env.garbage();
+        let is_written = self.backend.define(inst, def, &mut |_, _| garbage, &mut self.env).is_some();
+        if is_written || def.reg.phys().is_some() { Ok(()) } else { Err(self.unmodelled(inst)) }
+    }
+
+    fn receive_results(&mut self, inst: Inst, key: u64, wanted: &dyn Fn(usize) -> Wanted) -> Result<(), Stop> {
+        for (def, position) in self.extra_operands(inst).filter(RegOperand::is_def).zip(1..) {
+            // A calling convention tells results apart by their registers. Those of a probe may be renamed.
+            let has_convention = self.function.desc(inst).is(InstFlags::CALL) && def.reg.phys().is_some();
+            let (key, wanted) = if has_convention { (key, Some(wanted)) } else { (mix(key, position), None) };
+            self.backend.receive(def, key, wanted, &mut self.env).ok_or_else(|| self.unmodelled(inst))?;
+        }
+        Ok(())
+    }
+
+    pub fn probe(&mut self, inst: Inst) -> Result<(), Stop> {
+        if self.backend.active() != 0 {
+            if self.extra_operands(inst).any(|operand| operand.is_use()) {
+                self.env.behaviour.begin(EventKind::Probe, Some(inst));
+                self.observe_operands(inst, Reader::Event, false)?;
+            }
+            self.env.probes += u64::from(self.extra_operands(inst).any(|operand| operand.is_def()));
+        }
+        self.receive_results(inst, mix(self.env.probes, 0x209), &|_| Wanted::default())
+    }
+
+    pub fn exit(&mut self, inst: Inst, has_caller: bool) -> Result<(), Stop> {
+        self.env.behaviour.begin(EventKind::Exit, Some(inst));
+        if !self.env.is_reference() && self.reads_restored_register(inst) {
+            return Err(Stop::Unmodelled("an exit that reads a register which the epilogue restores".into()));
+        }
+        self.observe_operands(inst, Reader::Exit, has_caller)?;
+        if has_caller {
+            self.check_restored(inst);
+        }
+        Ok(())
+    }
+
+    /// No calling convention returns a value in a callee-saved register, but a test's exit may read a
+    /// virtual register that is then allocated to one. It then holds what the caller left there, which is undefined.
+    fn reads_restored_register(&mut self, exit: Inst) -> bool {
+        self.extra_operands(exit).filter(|operand| operand.reads()).any(|operand| {
+            let Some(reg) = operand.reg.phys() else { return false };
+            let mut parts = self.function.target().sub_regs(reg).map(|part| part.1).chain([reg]);
+            parts.any(|part| {
+                self.pieces.clear();
+                self.backend.is_callee_saved(part)
+                    && self
+                        .backend
+                        .read(RegOperand::read(part), Reader::Event, &mut self.pieces, &mut self.env)
+                        .is_some()
+                    && self.pieces.first().is_some_and(|piece| piece.value.undef == u64::MAX)
+            })
+        })
+    }
+
+    /// The candidate must restore what its calling convention says, unless the reference is as far along and does not.
+    fn check_restored(&mut self, exit: Inst) {
+        let env = &mut self.env;
+        let changed = self.backend.unrestored(&self.function[exit], env);
+        if env.is_reference() {
+            // Frame lowering also takes back what was allocated dynamically.
+            let allocator = env.platform.stack_pointer.filter(|_| env.frame.allocates_dynamically);
+            let script = env.script_mut();
+            script.unrestored = changed.map(|changed| changed.iter().map(|changed| changed.reg).collect());
+            script.allocator = allocator;
+        } else if let Some(excused) = &env.script.unrestored {
+            let is_freed = |reg| env.frame.has_epilogue && env.script.allocator == Some(reg);
+            let is_owed = |reg| !excused.contains(&reg) || is_freed(reg);
+            env.unrestored = changed.into_iter().flatten().filter(|changed| is_owed(changed.reg)).collect();
+        }
+    }
+}

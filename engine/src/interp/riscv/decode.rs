@@ -1,0 +1,169 @@
+//! Finds out once what executing each instruction means.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+
+use super::registers::{Place, Registers, Source, VL, VTYPE, ZERO};
+use super::vector;
+use crate::interp::backend::{Op, Ops};
+use crate::interp::copies::{self, Copier, Phis};
+use crate::isa::riscv::{Csr, Decoded, Isa, ScalarInst, ScalarMeaning, ScalarRole, VectorFamily};
+use crate::mir::{Function, Inst, Operand, Reg, RegFlags, RegOperand};
+use crate::target::SubRegIdx;
+
+#[derive(Clone)]
+pub(super) enum Action {
+    /// These of [`Program::moves`].
+    Moves(Range<usize>),
+    Scalar(&'static ScalarInst),
+    Vector(vector::Plan),
+}
+
+pub(super) struct Program {
+    pub actions: SecondaryMap<Inst, Action>,
+    pub moves: Vec<(Place, Source)>,
+    pub phis: Phis<Place, Source>,
+    pub uses_vectors: bool,
+    pub uses_floats: bool,
+}
+
+struct Decoder<'a> {
+    regs: &'a mut Registers,
+    moves: Vec<(Place, Source)>,
+    moves_vectors: bool,
+}
+
+pub(super) fn decode(function: &Function, regs: &mut Registers) -> (Program, Ops) {
+    let isa = Isa::of(function.target());
+    let mut decoder = Decoder { regs, moves: Vec::new(), moves_vectors: false };
+    let (mut ops, mut actions) = (Ops::new(), SecondaryMap::with_default(Action::Moves(0..0)));
+    ops.resize(function.inst_capacity());
+    actions.resize(function.inst_capacity());
+    let phis = copies::plan_phis(&mut decoder, function, &mut ops);
+    let (mut uses_vectors, mut uses_floats) = (false, false);
+    for inst in function.all_insts().filter(|&inst| !function.is_phi(inst)) {
+        let first_move = decoder.moves.len();
+        ops[inst] = match isa.decode(function[inst].opcode).or_else(|| expanded_fill(function, isa, inst)) {
+            Some(Decoded::Scalar(row)) => {
+                let mut roles = row.result.iter().chain(&row.sources);
+                uses_vectors |= roles.any(|role| matches!(role, ScalarRole::Vectors(_) | ScalarRole::VType));
+                uses_floats |=
+                    row.sources.contains(&ScalarRole::Rounding) || row.meaning == ScalarMeaning::Swap(Csr::Frm);
+                actions[inst] = Action::Scalar(row);
+                scalar_op(row)
+            }
+            Some(Decoded::Vector(row)) => {
+                (uses_vectors, uses_floats) = (true, uses_floats || row.family.is_float());
+                actions[inst] = Action::Vector(vector::Plan::new(function, inst, row));
+                Op::Own
+            }
+            None => match copies::decode(&mut decoder, function, inst) {
+                Some(op) => {
+                    function[inst].defs().for_each(|def| decoder.forget_other_parts(def));
+                    actions[inst] = Action::Moves(first_move..decoder.moves.len());
+                    op
+                }
+                None => Op::without_model(function, inst, decoder.is_self_contained(function, inst)),
+            },
+        };
+    }
+    uses_vectors |= decoder.moves_vectors;
+    (Program { actions, moves: decoder.moves, phis, uses_vectors, uses_floats }, ops)
+}
+
+fn scalar_op(row: &ScalarInst) -> Op {
+    let (symbol, address) =
+        if row.sources.first() == Some(&ScalarRole::Symbol) { (Some(0), None) } else { (None, Some(0)) };
+    match row.meaning {
+        ScalarMeaning::Call => Op::Call { symbol, address, is_tail: false },
+        ScalarMeaning::TailCall => Op::Call { symbol, address, is_tail: true },
+        ScalarMeaning::Return => Op::Return,
+        _ => Op::Own,
+    }
+}
+
+/// `vmset` and `vmclr` end the pipeline as logic on one register twice. All other vector pseudos outlive it.
+fn expanded_fill(function: &Function, isa: &'static Isa, inst: Inst) -> Option<Decoded> {
+    let family = match function.opcode_name(inst) {
+        "VMXNOR_MM" => "VMSET_M",
+        "VMXOR_MM" => "VMCLR_M",
+        _ => return None,
+    };
+    let &(_, pseudo) = isa.variants(VectorFamily::named(family)?).first()?;
+    isa.decode(pseudo).filter(|_| function[inst].reg(1).map(|a| a.reg) == function[inst].reg(2).map(|b| b.reg))
+}
+
+impl Decoder<'_> {
+    /// A vector instruction depends on `vtype` and leaves a tail, and pushes and pops reach whole lists of registers.
+    fn is_self_contained(&self, function: &Function, inst: Inst) -> bool {
+        let is_plain = |operand: &RegOperand| match self.regs.place(*operand) {
+            Ok(Place::Scalar { slot, .. }) => ![VL, VTYPE].contains(&slot),
+            Ok(Place::Vector { .. }) => false,
+            Err(_) => operand.is_implicit(),
+        };
+        let moves_stack = function.desc(inst).implicit_defs.contains(&self.regs.architecture.scalars[super::SP]);
+        !moves_stack && function[inst].regs().all(is_plain)
+    }
+
+    /// After `undef %0.sub_vrm1_0 = ...`, the other registers of the group are undefined.
+    fn forget_other_parts(&mut self, def: &RegOperand) {
+        let places = def.has(RegFlags::UNDEF).then(|| (self.regs.place(def.with_sub(None)), self.regs.place(*def)));
+        if let Some((Ok(Place::Vector { first, count }), Ok(Place::Vector { first: part, count: written }))) = places {
+            self.copy(Place::Vector { first, count: part - first }, Source::Garbage);
+            self.copy(Place::Vector { first: part + written, count: first + count - part - written }, Source::Garbage);
+        }
+    }
+}
+
+impl Copier for Decoder<'_> {
+    type Place = Place;
+    type Source = Source;
+    const GARBAGE: Source = Source::Garbage;
+
+    fn place(&mut self, operand: &RegOperand) -> Option<Place> {
+        self.regs.place(*operand).ok()
+    }
+
+    fn part(&self, whole: Place, sub: SubRegIdx) -> Option<Place> {
+        self.regs.part(whole, sub)
+    }
+
+    fn size(place: Place) -> u32 {
+        match place {
+            Place::Scalar { bits, .. } => bits,
+            Place::Vector { count, .. } => count as u32,
+        }
+    }
+
+    fn temporary(&mut self, like: Place) -> Place {
+        self.regs.allocate(like)
+    }
+
+    fn contents(place: Place) -> Source {
+        Source::Contents(place)
+    }
+
+    fn stale(place: Place) -> Source {
+        Source::Stale(place)
+    }
+
+    fn source(&mut self, operand: &Operand) -> Option<Source> {
+        let operand = operand.reg()?;
+        if operand.reg == Reg::None {
+            return Some(Source::Garbage);
+        }
+        let place = self.place(operand)?;
+        let is_undefined = operand.has(RegFlags::UNDEF) && !matches!(place, Place::Scalar { slot: ZERO, .. });
+        Some(if is_undefined { Source::Garbage } else { Source::Contents(place) })
+    }
+
+    fn copy(&mut self, to: Place, from: Source) {
+        self.moves_vectors |= matches!(to, Place::Vector { .. });
+        self.moves.push((to, from));
+    }
+
+    fn left_undefined(_: Place) -> Source {
+        Source::Garbage
+    }
+}

@@ -1,0 +1,49 @@
+//! What one look at each instruction tells about a function.
+
+use super::backend::Platform;
+use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand};
+use crate::target::InstFlags;
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub has_frame_indices: bool,
+    pub names_stack_pointer: bool,
+    /// Whether an instruction is part of a prologue, or returns to an address in a register.
+    pub has_frame_code: bool,
+    pub has_volatile: bool,
+    pub has_return: bool,
+    /// The greatest that a memory operand promises.
+    pub alignment: u64,
+    /// The operands that may be symbols.
+    pub symbols: Vec<(Inst, Operand)>,
+}
+
+impl Survey {
+    pub fn of(function: &Function, platform: &Platform) -> Survey {
+        let mut survey = Survey::default();
+        for inst in function.all_insts().filter(|&inst| !function.is_debug(inst)) {
+            let (data, desc) = (&function[inst], function.desc(inst));
+            survey.has_frame_code |= data.flags.contains(MiFlags::FRAME_SETUP);
+            if desc.is(InstFlags::RETURN) {
+                survey.has_return = true;
+                survey.has_frame_code |=
+                    !desc.is(InstFlags::CALL) && !desc.operands.is_empty() && data.reg(0).is_some();
+            }
+            for operand in &data.operands {
+                match operand {
+                    Operand::Reg(reg) => {
+                        survey.names_stack_pointer |= !reg.is_implicit() && reg.reg.phys() == platform.stack_pointer;
+                    }
+                    Operand::Frame(_) => survey.has_frame_indices = true,
+                    Operand::Imm(_) | Operand::Block(_) | Operand::Mask(_) | Operand::SubIndex(_) => {}
+                    _ => survey.symbols.push((inst, *operand)),
+                }
+            }
+            for promise in &data.memory {
+                survey.has_volatile |= promise.flags.contains(MemFlags::VOLATILE);
+                survey.alignment = survey.alignment.max(promise.alignment());
+            }
+        }
+        survey
+    }
+}
