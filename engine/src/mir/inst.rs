@@ -37,6 +37,7 @@ bitflags::bitflags! {
         const NUSW = 1 << 18;
         const SAME_SIGN = 1 << 19;
         const IN_BOUNDS = 1 << 20;
+        const LIVE_RANGE_SPLIT = 1 << 21;
     }
 }
 

@@ -60,11 +60,6 @@ impl Target {
         self.spec().release()
     }
 
-    /// The same triple, processor and features in another LLVM.
-    pub(crate) fn in_release(self, release: Release) -> Result<Target, TargetError> {
-        Target::from_spec(&TargetSpec { llvm: release.major, build: release.build, ..self.spec().clone() })
-    }
-
     /// The most similar target that another LLVM has: without the features that it does not know,
     /// and on the processor with the most similar features if it lacks this one.
     pub(crate) fn counterpart(self, release: Release) -> Result<Target, TargetError> {

@@ -15,7 +15,7 @@ fn fork(original: Target, name: &str, change: fn(&mut Vec<OperandDesc>)) -> Targ
     tables.descs.push(desc);
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), tables.encode(1).unwrap()).unwrap();
-    original.in_release(Release::with_tables(22, vec![(original.arch(), Source::File(file.path().into()))])).unwrap()
+    original.counterpart(Release::with_tables(22, vec![(original.arch(), Source::File(file.path().into()))])).unwrap()
 }
 
 fn is_modelled(target: Target, name: &str) -> bool {

@@ -27,6 +27,8 @@ enum Kind {
     ShiftAmount {
         zero: bool,
     },
+    /// The condition of a `PseudoCC` instruction.
+    Condition,
     FloatRounding,
     VectorRounding,
     Avl,
@@ -72,6 +74,7 @@ const KINDS: &[(&str, usize, Kind)] = &[
     ("VADD_VI", 2, range(-16, 15)),
     ("PseudoVMSLT_VI", 2, range(-15, 16)),
     ("AES64KS1I", 2, range(0, 10)),
+    ("PseudoCCMOVGPR", 3, Kind::Condition),
     ("FADD_S", 3, Kind::FloatRounding),
     ("PseudoVAADD_VV_M1", 4, Kind::VectorRounding),
     ("PseudoVADD_VV_M1", 4, Kind::Avl),
@@ -143,6 +146,11 @@ fn allows(checker: &Checker, facts: &Facts, inst: &Instruction, kind: Kind, valu
         }
         Kind::Relocatable { low, high } => (low..=high).contains(&value),
         Kind::ShiftAmount { zero } => (i64::from(!zero)..facts.xlen).contains(&value),
+        Kind::Condition if has_branch_for_condition(checker.target) => {
+            let opcode = usize::try_from(value).ok().and_then(|number| checker.target.opcodes().nth(number));
+            opcode.is_some_and(|opcode| checker.target.desc(opcode).is(InstFlags::BRANCH))
+        }
+        Kind::Condition => true,
         Kind::FloatRounding => is_float_mode,
         Kind::AnySew => matches!(value, 0 | 3..=10),
         Kind::VectorRounding | Kind::Avl if !checker.since(TYPED_OPERANDS) => true,
@@ -150,6 +158,11 @@ fn allows(checker: &Checker, facts: &Facts, inst: &Instruction, kind: Kind, valu
         // -1 is VLMAX.
         Kind::Avl => matches!(value, -1..=31),
     }
+}
+
+/// Where the tied operand of `PseudoCC` instructions comes first, their condition is the number of a branch's opcode.
+fn has_branch_for_condition(target: Target) -> bool {
+    target.opcode("PseudoCCMOVGPR").is_some_and(|opcode| target.desc(opcode).operands[1].tied_to.is_some())
 }
 
 /// Whether a vector pseudo rounds by `frm`, not by `vxrm`.

@@ -10,6 +10,7 @@ mod lit;
 mod misbehaving_llc;
 mod nightly;
 mod programs;
+mod releases;
 mod sandbox;
 mod stages;
 mod terminal;

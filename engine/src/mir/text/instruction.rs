@@ -26,7 +26,12 @@ pub(super) fn parse(scope: &mut Scope, cursor: &mut Cursor) -> Result<InstData, 
         if let Some(opcode) = scope.target.opcode(word) {
             break opcode;
         }
-        flags |= words::flag(INSTRUCTION_FLAGS, word).ok_or_else(|| match word {
+        // An LLVM that we do not know may have a new flag. Flags only grant freedoms, so it can be left out.
+        let is_new_flag = || {
+            let is_word = word.starts_with(|c: char| c.is_ascii_lowercase()) && cursor.peek().is_ascii_alphabetic();
+            (is_word && !scope.target.is_shipped_release()).then_some(MiFlags::empty())
+        };
+        flags |= words::flag(INSTRUCTION_FLAGS, word).or_else(is_new_flag).ok_or_else(|| match word {
             "" => Fault::new(word, "expected an instruction"),
             "successors" | "liveins" => {
                 Fault::new(word, format!("`{word}:` must come before the block's instructions"))

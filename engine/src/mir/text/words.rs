@@ -24,6 +24,7 @@ pub(super) const INSTRUCTION_FLAGS: &[(&str, MiFlags)] = &[
     ("nusw", MiFlags::NUSW),
     ("samesign", MiFlags::SAME_SIGN),
     ("inbounds", MiFlags::IN_BOUNDS),
+    ("lr-split", MiFlags::LIVE_RANGE_SPLIT),
 ];
 
 /// The first that applies is printed.

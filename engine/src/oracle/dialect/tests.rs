@@ -85,6 +85,10 @@ fn mir_of_another_release_is_named_with_its_line() {
     let found = |text: &str, target| other_release(text, target).map(|other| (other.llvm, other.line));
     assert_eq!(found(PREDICATED, testing::riscv(23)), Some((22, 7)));
     assert_eq!(found(&format!("\u{feff}{}", PREDICATED.replace('\n', "\r\n")), testing::riscv(23)), Some((22, 7)));
+    // This one differs only in the meaning of its operands.
+    let conditional_move =
+        PREDICATED.replace("CCSUB $x10, $x11, 2, $x12, $x11, $x10", "CCMOVGPR $x12, $x11, 2, $x12, $x10");
+    assert_eq!(found(&conditional_move, testing::riscv(23)), Some((22, 7)));
     assert_eq!(found(NEWEST, testing::amdgpu("gfx900", 22)), Some((23, 4)));
     let renamed = "name: f\nbody: |\n  bb.0:\n    $v0 = PseudoVMXOR_MM_MF4 $v0, $v0, -1, 0\n";
     assert_eq!(found(renamed, testing::riscv(22)), Some((19, 4)));
@@ -104,4 +108,14 @@ fn what_llc_cannot_read_back_is_dropped() {
         ["<badreg>", "undefined $vgpr0", "scavengeFI", "occupancy"].map(|part| function.to_string().contains(part))
     };
     assert_eq!([printed(0), printed(3)], [[false, true, true, true], [false, true, false, true]]);
+}
+
+#[test]
+fn new_instruction_flags_are_read() {
+    let text = |flag| format!("name: f\nbody: |\n  bb.0:\n    $x10 = {flag} COPY $x11\n");
+    let split = testing::parse(testing::riscv(23), &text("lr-split"));
+    assert!(split.to_string().contains("lr-split COPY"));
+    assert!(translate(&split, testing::riscv(22)).unwrap().to_string().contains("= COPY"));
+    let is_read = |llvm| crate::mir::Module::parse(&text("not-yet-invented"), testing::riscv(llvm)).is_ok();
+    assert_eq!([is_read(23), is_read(99)], [false, true]);
 }

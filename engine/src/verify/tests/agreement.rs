@@ -15,14 +15,21 @@ use crate::verify::{Rules, disconnected_registers, verify};
 /// Few enough that a batch with a refusal in it is rare.
 const BATCH: usize = 32;
 
-fn sources() -> [(Target, Form); 6] {
+fn sources() -> [(Target, Form); 12] {
+    let branching = |llvm| Target::new("riscv64", "", "+m,+d,+short-forward-branch-ialu", llvm).unwrap();
     [
         (testing::riscv(22), Form::Ssa),
         (testing::amdgpu("gfx900", 22), Form::Selected),
-        (testing::riscv(22), Form::Ssa),
         (testing::amdgpu("gfx1030", 22), Form::Ssa),
-        (testing::riscv(19), Form::Ssa),
         (testing::amdgpu("gfx90a", 22), Form::Lowered),
+        (testing::riscv(19), Form::Ssa),
+        (testing::riscv(20), Form::Ssa),
+        (testing::amdgpu("gfx1030", 20), Form::Ssa),
+        (testing::riscv(21), Form::Ssa),
+        (testing::amdgpu("gfx90a", 21), Form::Ssa),
+        (testing::riscv(23), Form::Ssa),
+        (branching(23), Form::Ssa),
+        (testing::amdgpu("gfx950", 23), Form::Ssa),
     ]
 }
 
@@ -49,7 +56,7 @@ fn generated_functions_pass_the_strict_rules_and_much_damaged_ones_cause_no_pani
 }
 
 #[test]
-#[ignore = "needs llc-22 and llc-19"]
+#[ignore = "needs llc-19 to llc-23"]
 fn agrees_with_llc_on_damaged_functions() {
     let (mut total, mut rejected) = (0, 0);
     // For each kind, how often it occurred and the first function that showed it.
