@@ -25,7 +25,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends llvm-22
       - run: cargo build --release
       - name: Fuzz one shard
-        # A finding (exit code 1) is judged after the merge.
+        # A finding (exit code 1) is judged after the merge, which also notices a missing shard.
         run: |
           target/release/mirsmith fuzz --llc llc-22 --time 1h --seed "$GITHUB_RUN_ID" \
             --shard ${{ matrix.shard }}/4 --out results || [ $? = 1 ]

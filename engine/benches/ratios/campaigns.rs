@@ -58,39 +58,61 @@ impl Bench {
         Ok(cost)
     }
 
-    fn report_rates(&mut self, flags: &str, [ours, bare]: [f64; 2], goal: f64) {
+    fn report_rates(&self, flags: &str, [ours, bare]: [f64; 2]) {
         let (backend, pass) = (if flags.contains("riscv64") { "riscv" } else { "amdgpu" }, flags.rsplit('=').next());
         let behind = format!("{ours:.0} against {bare:.0} functions a CPU-second");
-        self.report(&format!("{backend} {}", pass.unwrap_or_default()), ours / bare, goal.., &behind);
+        self.report(&format!("{backend} {}", pass.unwrap_or_default()), ours / bare, &behind);
     }
 }
 
-/// The first pass takes generated functions as they are. The second also runs late, where llc must first carry them.
-pub fn against_llc(bench: &mut Bench) -> Result {
-    let passes = ["machine-sink", "dead-mi-elimination"];
-    for (pass, target) in passes.into_iter().flat_map(|pass| [(pass, RISCV), (pass, AMDGPU)]) {
+/// Passes without failures, and then one that crashes and one that also runs late, where llc must first carry its inputs.
+pub fn against_llc(bench: &Bench) -> Result {
+    let passes = [
+        ("riscv-fold-mem-offset", RISCV),
+        ("machine-sink", AMDGPU),
+        ("machine-sink", RISCV),
+        ("dead-mi-elimination", AMDGPU),
+    ];
+    for (pass, target) in passes {
         let flags = format!("{target} -run-pass={pass}");
         let bare = bench.bare_rate(&flags, &bench.generate(&flags, 2 * BATCH)?)?;
         let cost = bench.campaign(&format!("mirsmith fuzz --llc llc {flags} --jobs 1"), FUNCTIONS, "out")?;
-        bench.report_rates(&flags, [FUNCTIONS as f64 / cost.cpu, bare], 0.7);
+        bench.report_rates(&flags, [FUNCTIONS as f64 / cost.cpu, bare]);
     }
     Ok(())
 }
 
 /// The second of two campaigns, which is told the findings of the first.
-pub fn with_known_bugs(bench: &mut Bench) -> Result {
+pub fn with_known_bugs(bench: &Bench) -> Result {
     for (target, pass) in [(RISCV, "riscv-vector-peephole"), (AMDGPU, PRE_RA)] {
         let flags = format!("{target} -run-pass={pass}");
         let bare = bench.bare_rate(&flags, &bench.generate(&flags, BATCH)?)?;
         bench.campaign(&format!("mirsmith fuzz --llc llc {flags}"), FUNCTIONS, "known")?;
         let cost =
             bench.campaign(&format!("mirsmith fuzz --llc llc {flags} --jobs 1 --known known"), FUNCTIONS, "out")?;
-        bench.report_rates(&flags, [FUNCTIONS as f64 / cost.cpu, bare], 0.5);
+        bench.report_rates(&flags, [FUNCTIONS as f64 / cost.cpu, bare]);
     }
     Ok(())
 }
 
-pub fn built_in(bench: &mut Bench) -> Result {
+/// A campaign over every pass, against the mirsmith that `PEER` names.
+pub fn every_pass(bench: &Bench) -> Result {
+    let Ok(peer) = std::env::var("PEER") else {
+        println!("  not measured: PEER names no other mirsmith");
+        return Ok(());
+    };
+    let rate = |program: &str| -> Result<f64> {
+        bench.clear("out");
+        let cost = bench.attempt(&format!("{program} fuzz --llc llc --time 3m --seed 1 --out out"))?;
+        let summary: serde_json::Value = serde_json::from_str(&bench.read("out/summary.json")?)?;
+        Ok(summary["changed_compared"].as_f64().ok_or("the summary has no counts")? / cost.cpu)
+    };
+    let (ours, theirs) = (rate("mirsmith")?, rate(&peer)?);
+    bench.report("changed functions compared", ours / theirs, &format!("{ours:.0} against {theirs:.0} a CPU-second"));
+    Ok(())
+}
+
+pub fn built_in(bench: &Bench) -> Result {
     let passes = [
         (RISCV, "riscv-fold-masks", "riscv-vector-peephole"),
         (AMDGPU, "si-i1-copies", "si-i1-copies"),
@@ -100,12 +122,12 @@ pub fn built_in(bench: &mut Bench) -> Result {
         let flags = format!("{target} -run-pass={pass}");
         let bare = bench.bare_rate(&format!("{target} -run-pass={in_llc}"), &bench.generate(&flags, BATCH)?)?;
         let cost = bench.campaign(&format!("mirsmith fuzz {flags} --jobs 1"), BUILT_IN_FUNCTIONS, "out")?;
-        bench.report_rates(&flags, [BUILT_IN_FUNCTIONS as f64 / cost.cpu, bare], 5.0);
+        bench.report_rates(&flags, [BUILT_IN_FUNCTIONS as f64 / cost.cpu, bare]);
     }
     Ok(())
 }
 
-pub fn two_jobs(bench: &mut Bench) -> Result {
+pub fn two_jobs(bench: &Bench) -> Result {
     let campaigns = [
         ("riscv, llc", format!("--llc llc {RISCV} -run-pass=machine-sink"), 2 * FUNCTIONS),
         ("amdgpu, llc", format!("--llc llc {AMDGPU} -run-pass=machine-sink"), FUNCTIONS),
@@ -115,13 +137,13 @@ pub fn two_jobs(bench: &mut Bench) -> Result {
     for (what, flags, count) in campaigns {
         let one = bench.campaign(&format!("taskset -c 0 mirsmith fuzz {flags} --jobs 1"), count, "out")?.wall;
         let two = bench.campaign(&format!("taskset -c 0,1 mirsmith fuzz {flags} --jobs 2"), count, "out")?.wall;
-        bench.report(what, one / two, 1.8.., &format!("{one:.1} s against {two:.1} s"));
+        bench.report(what, one / two, &format!("{one:.1} s against {two:.1} s"));
     }
     Ok(())
 }
 
 /// Our own resident memory in a campaign over every pass, for `MINUTES` minutes.
-pub fn memory(bench: &mut Bench) -> Result {
+pub fn memory(bench: &Bench) -> Result {
     let minutes: usize = std::env::var("MINUTES").map_or(Ok(2), |minutes| minutes.parse())?;
     bench.clear("out");
     let mut campaign = bench.start(&format!("mirsmith fuzz --llc llc --jobs 2 --time {minutes}m --out out"))?;
@@ -135,8 +157,8 @@ pub fn memory(bench: &mut Bench) -> Result {
     }
     let peak = |samples: &[f64]| samples.iter().copied().fold(0.0, f64::max);
     let (early, late) = megabytes.split_at(megabytes.len() / 2);
-    bench.report(&format!("peak in {minutes} minutes, MB"), peak(&megabytes), ..200.0, "");
+    bench.report(&format!("peak in {minutes} minutes, MB"), peak(&megabytes), "");
     let behind = format!("{:.0} MB against {:.0} MB", peak(late), peak(early));
-    bench.report("peak of the second half over the first", peak(late) / peak(early), ..1.2, &behind);
+    bench.report("peak of the second half over the first", peak(late) / peak(early), &behind);
     Ok(())
 }

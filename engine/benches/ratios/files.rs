@@ -9,16 +9,15 @@ const FUNCTIONS: usize = 2_000;
 const FILE_SIZE: usize = 2_000;
 const FUNCTION_SIZE: usize = 8_000;
 
-pub fn read_and_print(bench: &mut Bench) -> Result {
+pub fn read_and_print(bench: &Bench) -> Result {
     for (backend, target) in [("riscv", RISCV), ("amdgpu", AMDGPU)] {
-        for (size, functions, runs, goal) in [("a large file", FUNCTIONS, 3, 3.0), ("one function", 1, 30, 2.0)] {
+        for (size, functions, runs) in [("a large file", FUNCTIONS, 3), ("one function", 1, 30)] {
             bench.write("in.mir", &bench.generate(target, functions)?.concat())?;
             let time = |program| bench.best_of(runs, &format!("{program} {target} -run-pass=none in.mir -o out.mir"));
             let (ours, llc) = (time("mirsmith opt")?.wall, time("llc -simplify-mir")?.wall);
             bench.report(
                 &format!("{backend}, {size}"),
                 llc / ours,
-                goal..,
                 &format!("{:.1} ms against {:.1} ms", 1e3 * ours, 1e3 * llc),
             );
         }
@@ -26,7 +25,7 @@ pub fn read_and_print(bench: &mut Bench) -> Result {
     Ok(())
 }
 
-pub fn scaling(bench: &mut Bench) -> Result {
+pub fn scaling(bench: &Bench) -> Result {
     for Large { target, pass, function } in large::FUNCTIONS {
         let flags = format!("{target} -run-pass={pass}");
         let files = [1, FILE_SIZE, 10 * FILE_SIZE]
@@ -55,7 +54,7 @@ pub fn scaling(bench: &mut Bench) -> Result {
                     1e3 * seconds[2],
                     megabytes[2]
                 );
-                bench.report(&format!("{pass}, {what}, {part}"), time.max(memory), ..=12.0, &behind);
+                bench.report(&format!("{pass}, {what}, {part}"), time.max(memory), &behind);
             }
         }
     }

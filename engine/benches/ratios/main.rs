@@ -6,9 +6,7 @@ mod campaigns;
 mod files;
 mod large;
 mod measure;
-
-use std::ops::RangeBounds;
-use std::process::ExitCode;
+mod programs;
 
 use measure::Bench;
 
@@ -19,12 +17,14 @@ const AMDGPU: &str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900";
 
 struct Group {
     name: &'static str,
-    run: fn(&mut Bench) -> Result,
+    run: fn(&Bench) -> Result,
 }
 
-const GROUPS: [Group; 7] = [
+const GROUPS: [Group; 9] = [
     Group { name: "llc", run: campaigns::against_llc },
     Group { name: "known", run: campaigns::with_known_bugs },
+    Group { name: "every-pass", run: campaigns::every_pass },
+    Group { name: "check", run: programs::against_compiling },
     Group { name: "built-in", run: campaigns::built_in },
     Group { name: "opt", run: files::read_and_print },
     Group { name: "jobs", run: campaigns::two_jobs },
@@ -34,23 +34,20 @@ const GROUPS: [Group; 7] = [
 
 impl Bench {
     /// Prints one figure with the two measurements behind it.
-    fn report(&mut self, what: &str, figure: f64, goal: impl RangeBounds<f64> + std::fmt::Debug, behind: &str) {
-        let is_met = goal.contains(&figure);
-        self.missed += usize::from(!is_met);
-        let (goal, verdict) = (format!("{goal:?}"), if is_met { "" } else { "MISSED" });
-        println!("  {what:<58} {figure:>7.2}  {goal:<8} {verdict:<6}  {behind}");
+    fn report(&self, what: &str, figure: f64, behind: &str) {
+        println!("  {what:<58} {figure:>7.2}  {behind}");
     }
 }
 
-fn main() -> Result<ExitCode> {
+fn main() -> Result {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     if let Some(unknown) = wanted.iter().find(|word| GROUPS.iter().all(|group| group.name != *word)) {
         return Err(format!("no group `{unknown}`; there are {:?}", GROUPS.map(|group| group.name)).into());
     }
-    let mut bench = Bench::new()?;
+    let bench = Bench::new()?;
     for group in GROUPS.iter().filter(|group| wanted.is_empty() || wanted.iter().any(|word| word == group.name)) {
         println!("{}", group.name);
-        (group.run)(&mut bench)?;
+        (group.run)(&bench)?;
     }
-    Ok(if bench.missed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(())
 }

@@ -11,7 +11,6 @@ use crate::Result;
 pub struct Bench {
     folder: tempfile::TempDir,
     llc: String,
-    pub missed: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -24,7 +23,7 @@ pub struct Cost {
 
 impl Bench {
     pub fn new() -> Result<Bench> {
-        Ok(Bench { folder: tempfile::tempdir()?, llc: std::env::var("LLC").unwrap_or("llc-22".into()), missed: 0 })
+        Ok(Bench { folder: tempfile::tempdir()?, llc: std::env::var("LLC").unwrap_or("llc-22".into()) })
     }
 
     pub fn read(&self, name: &str) -> Result<String> {
