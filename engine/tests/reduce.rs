@@ -80,6 +80,65 @@ fn the_input_changes_only_in_place() {
 }
 
 #[test]
+fn the_default_output_replaces_no_finding_and_no_output_replaces_an_input() {
+    let folder = Folder::with_test("grep -q MUL $1");
+    let path = |name| folder.0.path().join(name);
+    folder.refuses("TEST in.mir -o test.sh", "is part of the test");
+    std::fs::write(path("reduced.mir"), INPUT).unwrap();
+    let piped = folder.command("TEST -").stdin(std::fs::File::open(path("reduced.mir")).unwrap()).output().unwrap();
+    assert!(String::from_utf8_lossy(&piped.stderr).contains("is the input"), "{piped:?}");
+    std::fs::write(path("finding.json"), "{}").unwrap();
+    folder.refuses("TEST in.mir", "a stored finding");
+    assert_eq!(folder.read("reduced.mir"), INPUT);
+    assert_eq!(folder.run("TEST in.mir -o reduced.mir --delta-passes=effects").0, 0);
+    assert_ne!(folder.read("reduced.mir"), INPUT);
+}
+
+#[test]
+fn a_flaky_test_does_not_cost_the_input_its_failure() {
+    // The first two runs are on the input. The third is on a candidate without the `MUL`.
+    let wrong_on =
+        |runs| Folder::with_test(&format!("echo >>runs; case $(wc -l <runs) in {runs}) exit;; esac; grep -q MUL $1"));
+    let once = wrong_on("3");
+    let (code, stderr) = once.run("TEST in.mir --in-place --delta-passes=effects");
+    assert!(code == 0 && stderr.contains("the test is flaky"), "{stderr}");
+    assert!(once.read("in.mir").contains("MUL") && !once.read("in.mir").contains("SW"));
+    let twice = wrong_on("3|4");
+    twice.refuses("TEST in.mir --in-place --delta-passes=effects", "in.mir is as it was");
+    assert_eq!(twice.read("in.mir"), INPUT);
+}
+
+#[test]
+fn every_flag_of_llvm_reduce_is_accepted() {
+    let folder = Folder::with_test("grep -q MUL $1");
+    let flags = "-j 0 --abort-on-invalid-reduction --aggressive-named-md-reduction --color --delta-passes=effects,yaml \
+        --ir-passes=sroa --max-pass-iterations=1 -mtriple=riscv64 --output-bitcode --preserve-debug-environment \
+        --print-invalid-reduction-machine-verifier-errors --reduce-callsite-inline-threshold -1 --print-options \
+        --skip-delta-passes=operands-zero,yaml --skip-verify-interesting-after-counting-chunks=false --print-all-options \
+        --starting-granularity-level=0 --verbose -v -write-tmp-files-as-bitcode -x=mir --o=out.mir";
+    let (code, stderr) = folder.run(&format!("TEST in.mir {flags}"));
+    assert!(code == 0 && !folder.read("out.mir").contains("SW"), "{stderr}");
+    for flag in ["--version", "-h", "--help-hidden", "--help-list", "--help-list-hidden", "--print-delta-passes"] {
+        assert_eq!(folder.run(flag).0, 0, "{flag}");
+    }
+    folder.refuses("TEST in.mir --skip-delta-passes=operands-two", "no delta pass has this name");
+    folder.refuses("TEST in.mir --delta-passes=operands-zero", "works on IR");
+    folder.refuses("TEST in.mir -x ir", "llvm-reduce reduces IR");
+}
+
+#[test]
+fn no_test_outlives_a_kill() {
+    // The pipe ends when the script and its child, which hold it open, are both gone.
+    let folder = Folder::with_test("exec >alive; sleep 60; echo survived");
+    let alive = folder.0.path().join("alive");
+    assert!(Command::new("mkfifo").arg(&alive).status().unwrap().success());
+    let mut child = folder.command("TEST in.mir").env("TMPDIR", folder.0.path()).spawn().unwrap();
+    let pipe = std::fs::File::open(alive).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(std::io::read_to_string(pipe).unwrap(), "");
+}
+
+#[test]
 fn bad_tests_are_named() {
     Folder::with_test("echo no DIV; false").refuses("TEST in.mir", "in.mir is not interesting");
     Folder::with_test("mkdir once").refuses("TEST in.mir", "the test is flaky");

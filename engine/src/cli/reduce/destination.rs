@@ -1,20 +1,20 @@
 //! Where the best module so far is kept.
 
-use std::fs::Permissions;
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::cli::{Result, output};
+use crate::files;
+
+const DEFAULT_OUTPUT: &str = "reduced.mir";
+/// What marks the folder of a stored finding, whose reproducer has the name of the default output.
+const FINDING_RECORD: &str = "finding.json";
 
 pub(super) enum Destination {
     /// Replaced in one step, so that it is whole whenever the process ends.
-    File {
-        name: PathBuf,
-        resolved: PathBuf,
-        is_input: bool,
-    },
-    /// A device or a pipe, which gets only the result and must not be replaced.
+    File(PathBuf),
+    /// The same for the input, with what it held at first.
+    Input(PathBuf, Vec<u8>),
+    /// A device or a pipe, which gets only the result.
     Stream(PathBuf),
     Stdout,
 }
@@ -24,16 +24,27 @@ fn is_standard(path: &Path) -> bool {
 }
 
 impl Destination {
-    pub fn new(path: &Path, input: &Path) -> Result<Destination> {
-        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    /// `chosen` is the value of `-o`. `test` has the words of the test's command.
+    pub fn new<'a>(
+        chosen: Option<&Path>,
+        input: &Path,
+        mut test: impl Iterator<Item = &'a Path>,
+    ) -> Result<Destination> {
+        let path = chosen.unwrap_or(Path::new(DEFAULT_OUTPUT));
+        let refuse = |why: &str| Err(format!("the output {} {why}", path.display()).into());
         match path.metadata() {
             _ if is_standard(path) => Ok(Destination::Stdout),
+            Err(_) => Ok(Destination::File(path.into())),
             Ok(file) if file.is_dir() => Err(format!("cannot write {}: it is a folder", path.display()).into()),
             Ok(file) if !file.is_file() => Ok(Destination::Stream(path.into())),
-            Ok(_) if identity(path) == identity(input) => {
-                Err(format!("the output {} is the input: pass another with -o, or --in-place", path.display()).into())
+            _ if files::is_same(path, if is_standard(input) { Path::new("/dev/stdin") } else { input }) => {
+                refuse("is the input: pass another with -o, or --in-place")
             }
-            _ => Ok(Destination::file(path, false)),
+            _ if test.any(|word| files::is_same(path, word)) => refuse("is part of the test: pass another with -o"),
+            _ if chosen.is_none() && path.canonicalize()?.with_file_name(FINDING_RECORD).exists() => {
+                refuse("is the reproducer of a stored finding: pass another with -o")
+            }
+            _ => Ok(Destination::File(path.into())),
         }
     }
 
@@ -41,49 +52,48 @@ impl Destination {
         if is_standard(input) || !input.is_file() {
             return Err("--in-place needs the input to be a regular file".into());
         }
-        Ok(Destination::file(input, true))
+        let original = std::fs::read(input).map_err(|error| format!("cannot read {}: {error}", input.display()))?;
+        Ok(Destination::Input(input.into(), original))
     }
 
-    fn file(path: &Path, is_input: bool) -> Destination {
-        // A symbolic link stays one.
-        Destination::File { name: path.into(), resolved: path.canonicalize().unwrap_or(path.into()), is_input }
+    pub fn is_input(&self) -> bool {
+        matches!(self, Destination::Input(..))
     }
 
     pub fn name(&self) -> String {
         match self {
-            Destination::File { name, .. } | Destination::Stream(name) => name.display().to_string(),
+            Destination::File(path) | Destination::Input(path, _) | Destination::Stream(path) => {
+                path.display().to_string()
+            }
             Destination::Stdout => "standard output".into(),
         }
     }
 
     /// Saves the unreduced module, which shows at once whether saving works. An input keeps its own text.
     pub fn begin(&self, text: &str) -> Result<()> {
-        if let Destination::File { is_input: true, .. } = self { Ok(()) } else { self.update(text) }
+        if self.is_input() { Ok(()) } else { self.update(text) }
     }
 
     pub fn update(&self, text: &str) -> Result<()> {
-        let Destination::File { resolved, .. } = self else { return Ok(()) };
-        self.checked(replace(resolved, text))
+        let (Destination::File(path) | Destination::Input(path, _)) = self else { return Ok(()) };
+        self.write(path, text.as_bytes())
     }
 
     /// Hands the last module to a destination that takes only one.
     pub fn end(&self, text: &str) -> Result<()> {
         match self {
-            Destination::File { .. } => Ok(()),
-            Destination::Stream(path) => self.checked(std::fs::write(path, text)),
+            Destination::File(_) | Destination::Input(..) => Ok(()),
+            Destination::Stream(path) => self.write(path, text.as_bytes()),
             Destination::Stdout => output::data(text),
         }
     }
 
-    fn checked(&self, result: std::io::Result<()>) -> Result<()> {
-        result.map_err(|error| format!("cannot write {}: {}", self.name(), error.kind()).into())
+    /// Gives an input its own text back.
+    pub fn restore(&self) -> Result<()> {
+        if let Destination::Input(path, original) = self { self.write(path, original) } else { Ok(()) }
     }
-}
 
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |file| file.permissions());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    fn write(&self, path: &Path, contents: &[u8]) -> Result<()> {
+        files::write(path, contents).map_err(|error| format!("cannot write {}: {}", self.name(), error.kind()).into())
+    }
 }

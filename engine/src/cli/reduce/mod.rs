@@ -1,5 +1,6 @@
 //! `mirsmith reduce`: llvm-reduce's command line for MIR, and reduction without a script.
 
+mod deltas;
 mod destination;
 mod keeping;
 mod script;
@@ -13,7 +14,8 @@ use super::flags::{self, LlcOptions, PassFlags, StateFlags, TargetFlags};
 use super::{Exit, Result, output};
 use crate::llvm::Cancel;
 use crate::oracle::SameFailure;
-use crate::reduce::{DELTA_PASSES, DeltaPass, Options};
+use crate::reduce::{DELTA_PASSES, Options};
+use deltas::{DeltaFlags, IgnoredFlags};
 use destination::Destination;
 use keeping::Keeping;
 use script::Script;
@@ -27,23 +29,22 @@ Examples:
 
 /// Make a failing file small
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, version)]
 pub(super) struct Args {
     /// A MIR file, or - for standard input. With --llc, also IR, which is taken to the pass at fault
     #[arg(required_unless_present = "print_delta_passes", value_name = "FILE")]
     file: Option<PathBuf>,
-    /// Where the smallest file so far is kept, or - to print the result
-    #[arg(short, long, value_name = "FILE", default_value = "reduced.mir")]
-    output: PathBuf,
+    /// Where the smallest file so far is kept, or - to print the result [default: reduced.mir]
+    #[arg(short, long, value_name = "FILE", alias = "o")]
+    output: Option<PathBuf>,
     /// Replace the input
     #[arg(long, conflicts_with = "output")]
     in_place: bool,
     /// The input's language
-    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir"])]
+    #[arg(short = 'x', value_name = "LANGUAGE", value_parser = ["mir", "ir"])]
     language: Option<String>,
-    /// Accepted for llvm-reduce's sake: they change nothing here
-    #[arg(long, hide = true, overrides_with = "simplify_mir", alias = "skip-verify-interesting-after-counting-chunks")]
-    simplify_mir: bool,
+    #[command(flatten)]
+    ignored: IgnoredFlags,
     #[command(flatten)]
     test: TestFlags,
     #[command(flatten)]
@@ -71,50 +72,14 @@ struct TestFlags {
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = flags::duration, alias = "test-timeout", requires = "test")]
     timeout: Duration,
     /// How many tests to run at once; the result is the same
-    #[arg(short, long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: u16,
+    #[arg(short, long, value_name = "N", default_value_t = 1, alias = "j")]
+    jobs: u32,
     /// Print what the test prints
     #[arg(long)]
     verbose: bool,
     /// Let LLVM's tools symbolize stacks and write crash reports
     #[arg(long)]
     preserve_debug_environment: bool,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Delta passes")]
-struct DeltaFlags {
-    /// Run only these, in this order
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = delta_pass)]
-    delta_passes: Vec<&'static DeltaPass>,
-    /// Leave these out
-    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = delta_pass)]
-    skip_delta_passes: Vec<&'static DeltaPass>,
-    /// List them
-    #[arg(long)]
-    print_delta_passes: bool,
-    /// Go through them at most N times [default: until nothing changes]
-    #[arg(long, value_name = "N")]
-    max_pass_iterations: Option<usize>,
-    /// Halve the chunks N times before the first test
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    starting_granularity_level: u32,
-    /// Stop if a candidate cannot be repaired, instead of skipping it
-    #[arg(long)]
-    abort_on_invalid_reduction: bool,
-}
-
-fn delta_pass(name: &str) -> std::result::Result<&'static DeltaPass, &'static str> {
-    DeltaPass::named(name).ok_or("no delta pass has this name; --print-delta-passes lists them")
-}
-
-impl DeltaFlags {
-    fn applied_to(&self, usual: Options) -> Options {
-        let mut passes = if self.delta_passes.is_empty() { usual.passes } else { self.delta_passes.clone() };
-        passes.retain(|pass| self.skip_delta_passes.iter().all(|skipped| skipped.name != pass.name));
-        let max_iterations = self.max_pass_iterations.unwrap_or(usual.max_iterations);
-        Options { passes, max_iterations, starting_granularity: self.starting_granularity_level }
-    }
 }
 
 pub(super) fn run(args: Args) -> Result {
@@ -130,14 +95,22 @@ pub(super) fn run(args: Args) -> Result {
 }
 
 impl Args {
-    fn supervisor<P: Test>(&self, input: &Path, predicate: P, cancel: &Cancel) -> Result<Supervisor<P>> {
-        let destination =
-            if self.in_place { Destination::in_place(input)? } else { Destination::new(&self.output, input)? };
-        Ok(Supervisor::new(predicate, destination, self.deltas.abort_on_invalid_reduction, cancel))
+    fn supervisor<P: Test>(&self, input: &Path, predicate: P, cancel: &Cancel) -> Result<Supervisor<'_, P>> {
+        let destination = if self.in_place {
+            Destination::in_place(input)?
+        } else {
+            // The script may be an argument of the program, as in `--test sh --test-arg test.sh`.
+            let test = self.test.test.as_deref().into_iter().chain(self.test.test_arg.iter().map(Path::new));
+            Destination::new(self.output.as_deref(), input, test)?
+        };
+        Ok(Supervisor::new(predicate, destination, &self.deltas, cancel))
     }
 }
 
 fn with_script(args: &Args, input: &Path, program: &Path, cancel: &Cancel) -> Result {
+    if args.language.as_deref() == Some("ir") {
+        return Err("a test script can reduce only MIR here; llvm-reduce reduces IR".into());
+    }
     // An llc only chooses the dialect here.
     let file = args.target.read(input, &args.passes, args.llc.open_all(cancel)?.first())?;
     let script = Script::new(program, &args.test, cancel)?;

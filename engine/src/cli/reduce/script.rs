@@ -17,6 +17,8 @@ use crate::reduce::Predicate;
 
 /// A test that prints more is not interesting.
 const MAX_OUTPUT_BYTES: usize = 1 << 30;
+/// Each test that runs has a thread here.
+const MAX_JOBS: u32 = 1024;
 /// How much of its output explains a test's refusal of the input.
 const QUOTED_LINES: usize = 12;
 
@@ -125,7 +127,8 @@ impl Predicate for Script<'_> {
     type Stop = Error;
 
     fn batch_size(&self) -> usize {
-        self.flags.jobs.into()
+        // As in llvm-reduce, 0 means one at a time.
+        self.flags.jobs.clamp(1, MAX_JOBS) as usize
     }
 
     fn test(&mut self, candidates: &[&Module]) -> Result<Vec<bool>> {
