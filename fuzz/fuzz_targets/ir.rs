@@ -1,0 +1,5 @@
+//! Any text is read as LLVM IR without a panic, and the answers agree with each other.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| mirsmith::check_ir(&String::from_utf8_lossy(bytes)));
