@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::mir::text::FileHints;
+use crate::llvm::FileHints;
 use crate::mir::{Function, Module};
 use crate::target::{DEFAULT_LLVM, Target};
 

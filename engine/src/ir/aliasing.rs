@@ -47,11 +47,6 @@ impl Aliasing {
         }
     }
 
-    /// Whether it promises nothing.
-    pub fn is_empty(&self) -> bool {
-        *self == Aliasing::default()
-    }
-
     /// Whether LLVM may take the two accesses to touch no byte in common.
     pub fn is_disjoint(&self, other: &Aliasing) -> bool {
         self.excludes(other)

@@ -84,40 +84,6 @@ impl IntRange {
         let mask = u128::MAX.checked_shr(128u32.checked_sub(bits)?)?;
         Some(IntRange { bits, start: start as u128 & mask, end: end as u128 & mask })
     }
-
-    /// Whether it holds the low `bits` bits of `value`.
-    pub fn contains(self, value: u128) -> bool {
-        let from_start = |value: u128| value.wrapping_sub(self.start) << (128 - self.bits);
-        from_start(value) < from_start(self.end)
-    }
-}
-
-/// What a function does with denormals, as an input or as a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Denormals {
-    Ieee,
-    PreserveSign,
-    PositiveZero,
-    Dynamic,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct DenormalMode {
-    pub output: Denormals,
-    pub input: Denormals,
-}
-
-impl DenormalMode {
-    /// An input that is left out is treated as the output is.
-    fn named(output: &str, input: Option<&str>) -> DenormalMode {
-        let kind = |word| match word {
-            "preserve-sign" | "preservesign" => Denormals::PreserveSign,
-            "positive-zero" | "positivezero" => Denormals::PositiveZero,
-            "dynamic" => Denormals::Dynamic,
-            _ => Denormals::Ieee,
-        };
-        DenormalMode { output: kind(output), input: kind(input.unwrap_or(output)) }
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -135,8 +101,6 @@ pub(crate) struct Attributes {
     pub memory: MemoryEffects,
     /// The least `vscale`, and the greatest if there is one.
     pub vscale_range: Option<(u32, Option<u32>)>,
-    denormals: Option<DenormalMode>,
-    denormals_f32: Option<DenormalMode>,
     strings: Vec<(Box<str>, Box<str>)>,
 }
 
@@ -149,12 +113,6 @@ impl Attributes {
     /// The value of `"key"="value"`. It is empty for a bare `"key"`.
     pub fn string(&self, key: &str) -> Option<&str> {
         self.strings.iter().rfind(|entry| *entry.0 == *key).map(|entry| &*entry.1)
-    }
-
-    /// The mode for `float`, or for the other floating-point types.
-    pub fn denormal_mode(&self, is_f32: bool) -> DenormalMode {
-        let kept = DenormalMode { output: Denormals::Ieee, input: Denormals::Ieee };
-        self.denormals_f32.filter(|_| is_f32).or(self.denormals).unwrap_or(kept)
     }
 }
 
@@ -174,12 +132,6 @@ impl Parser<'_> {
                 Token::String(_) => {
                     let key = self.string()?;
                     let value = if self.eat(b'=') { self.string()? } else { "".into() };
-                    let mode = || Some(DenormalMode::named(value.split(',').next()?, value.split(',').nth(1)));
-                    match &*key {
-                        "denormal-fp-math" => all.denormals = mode(),
-                        "denormal-fp-math-f32" => all.denormals_f32 = mode(),
-                        _ => {}
-                    }
                     all.strings.push((key.into(), value.into()));
                 }
                 Token::Name(b'#', group) => {
@@ -224,16 +176,6 @@ impl Parser<'_> {
                 self.expect(b'(')?;
                 let bounds: Vec<u32> = self.list(b')', Self::number)?;
                 all.vscale_range = Some((*bounds.first()?, bounds.last().copied().filter(|&most| most != 0)));
-            }
-            "denormal_fpenv" => {
-                self.expect(b'(')?;
-                self.list(b')', |parser| {
-                    let is_f32 = parser.keyword("float") && parser.eat(b':');
-                    let mode =
-                        Some(DenormalMode::named(parser.word()?, parser.expect(b'|').and_then(|()| parser.word())));
-                    *(if is_f32 { &mut all.denormals_f32 } else { &mut all.denormals }) = mode;
-                    Some(())
-                })?;
             }
             "memory" => limit(self.memory_effects()?),
             "readnone" => limit(none),

@@ -50,7 +50,6 @@ pub(super) fn variable(mut parser: Parser) -> Option<Variable> {
 
 /// The parts of the line that defines an alias or an ifunc.
 pub(super) struct Alias<'a> {
-    pub is_ifunc: bool,
     /// The type of its value. For a function, the result's type.
     pub ty: &'a str,
     /// A function's parameters, with their parentheses. Otherwise it is empty.
@@ -61,17 +60,17 @@ pub(super) struct Alias<'a> {
 
 pub(super) fn alias(mut parser: Parser) -> Option<Alias> {
     parser.name(b'@').filter(|_| parser.eat(b'='))?;
-    let is_ifunc = loop {
+    loop {
         match parser.word()? {
             "global" | "constant" => return None,
-            word @ ("alias" | "ifunc") => break word == "ifunc",
+            "alias" | "ifunc" => break,
             _ => parser.skip_arguments(),
         }
-    };
+    }
     let start = parser.rest;
     parser.ty()?;
     let middle = parser.rest;
     parser.skip_arguments();
     let (ty, parameters) = (&start[..start.len() - middle.len()], &middle[..middle.len() - parser.rest.len()]);
-    parser.expect(b',').map(|()| Alias { is_ifunc, ty: ty.trim(), parameters: parameters.trim(), aliasee: parser })
+    parser.expect(b',').map(|()| Alias { ty: ty.trim(), parameters: parameters.trim(), aliasee: parser })
 }

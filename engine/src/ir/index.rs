@@ -29,7 +29,6 @@ impl Symbol {
 
 #[derive(Default)]
 pub(super) struct Index {
-    pub triple: Option<Box<str>>,
     pub symbols: FxHashMap<Box<str>, Symbol>,
     /// The keys of the functions with a body, in order.
     pub definitions: Vec<Box<str>>,
@@ -56,9 +55,6 @@ impl Index {
             let rest = |parser: &Parser| whole.end - parser.rest.len()..whole.end;
             let symbol = || Symbol { text: whole.clone(), ..Symbol::default() };
             match parser.next() {
-                Token::Word("target") if parser.keyword("triple") && parser.eat(b'=') => {
-                    index.triple = parser.string().map(Box::from);
-                }
                 Token::Word("define" | "declare") => {
                     let Some(name) = parser.defined_name() else { continue };
                     let is_unnamed =

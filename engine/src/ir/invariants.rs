@@ -35,7 +35,6 @@ fn check_global(module: &Module, name: &str) {
         }
     }
     for layout in [DataLayout::Amdgpu, DataLayout::Riscv64] {
-        module.aliasee(name, layout);
         let Some(constant) = module.initializer(name, layout) else { continue };
         let addresses = constant.relocations.iter().map(|relocation| &relocation.at);
         let ends = addresses.chain(&constant.undefined).chain(&constant.unknown).map(|part| part.end);

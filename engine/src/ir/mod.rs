@@ -28,14 +28,14 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use aliasing::Aliasing;
-pub(crate) use attributes::{Access, Attributes, DenormalMode, Denormals, Flags, IntRange, MemoryEffects};
-pub(crate) use body::{Body, CallSite, Object};
+pub(crate) use attributes::{Access, Attributes, Flags, IntRange};
+pub(crate) use body::{Body, Object};
 pub(crate) use constant::{Constant, Referent, Relocation};
 pub(crate) use edit::names_target;
 pub(crate) use global::Variable;
 use index::Index;
 pub(crate) use items::{Item, Name, items, names};
-pub(crate) use layout::{Allocation, DataLayout};
+pub(crate) use layout::DataLayout;
 use lexer::Parser;
 pub(crate) use lexer::unescape;
 pub(crate) use metadata::{Metadata, Nodes};
@@ -61,10 +61,6 @@ impl Module {
     /// The text as it was given, with its indentation.
     pub fn text(&self) -> &str {
         &self.text
-    }
-
-    pub fn triple(&self) -> Option<&str> {
-        self.index().triple.as_deref()
     }
 
     /// The functions that have a body, in order, named as by MIR's `name:`. An unnamed one has the empty name.
@@ -107,17 +103,6 @@ impl Module {
         let read = || Constant::parse(&self.slice(&symbol.text)[start..], Some(self), layout).map(Arc::new);
         let (known_layout, contents) = symbol.contents.get_or_init(|| (layout, read()));
         if *known_layout == layout { contents.clone() } else { read() }
-    }
-
-    /// If `name` is an alias, the global that it points into, which may be another alias, and the offset.
-    pub fn aliasee(&self, name: &str, layout: DataLayout) -> Option<(Box<str>, i64)> {
-        let alias = global::alias(self.parser(&self.index().symbols.get(name)?.text));
-        let mut parser = alias.filter(|alias| !alias.is_ifunc)?.aliasee;
-        if parser.starts_type() {
-            parser.ty()?;
-        }
-        let (Some(Referent::Global(name)), offset) = parser.address(layout)? else { return None };
-        Some((name, offset))
     }
 
     /// The value of an entry of `!llvm.module.flags`.

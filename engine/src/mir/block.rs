@@ -56,11 +56,6 @@ impl Function {
         self[block].successors.iter().map(|successor| successor.block)
     }
 
-    /// The block that is written `bb.N`. A search: keep it off hot paths.
-    pub(crate) fn block_numbered(&self, number: u32) -> Option<Block> {
-        self.blocks().iter().copied().find(|&block| self[block].number == number)
-    }
-
     /// Whether control can run off the end of `block`.
     pub(crate) fn falls_through(&self, block: Block) -> bool {
         let mut last = self.insts(block).rev().filter(|&inst| !self.is_debug(inst));

@@ -41,7 +41,7 @@ pub(crate) struct JumpTable {
     /// The `N` of `%jump-table.N`.
     pub id: u32,
     pub kind: JumpTableKind,
-    /// By their numbers: see [`Function::block_numbered`].
+    /// By the `N` of their `bb.N`.
     pub blocks: Vec<u32>,
 }
 

@@ -52,23 +52,15 @@ impl Invariant {
 
 /// A broken invariant of the reducer.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{invariant}\n{detail}")]
+#[error("{}\n{detail}", broken.sentence())]
 pub(crate) struct Violation {
     pub broken: Invariant,
-    /// The sentence of `broken`.
-    pub invariant: &'static str,
     pub detail: String,
-}
-
-impl Violation {
-    fn new(broken: Invariant, detail: String) -> Violation {
-        Violation { broken, invariant: broken.sentence(), detail }
-    }
 }
 
 fn ensure(holds: bool, invariant: Invariant, modules: &[&Module]) -> Result<(), Violation> {
     let detail = || modules.iter().map(|module| module.to_string()).collect();
-    if holds { Ok(()) } else { Err(Violation::new(invariant, detail())) }
+    if holds { Ok(()) } else { Err(Violation { broken: invariant, detail: detail() }) }
 }
 
 /// Reduces `module`, perhaps with custom masks added, and checks every invariant.
@@ -271,6 +263,6 @@ impl Predicate for Watcher<'_> {
         if !self.rules.contains(&Rules::Strict) {
             return Ok(());
         }
-        Err(Violation::new(Invariant::CandidatesVerify, format!("{candidate}{}", self.best)))
+        Err(Violation { broken: Invariant::CandidatesVerify, detail: format!("{candidate}{}", self.best) })
     }
 }

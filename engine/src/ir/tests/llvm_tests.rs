@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::ir::{DataLayout, Module};
+use crate::ir::{DataLayout, Module, global};
 use crate::testing;
 
 /// What LLVM's verifier says against `text`.
@@ -36,7 +36,7 @@ fn all_of_llvms_tests_is_read_and_can_lose_functions() {
                 is_sized && variable.initializer.is_some() && module.initializer(name, DataLayout::Amdgpu).is_none()
             }
             (None, Some(_)) => false,
-            (None, None) => module.aliasee(name, DataLayout::Amdgpu).is_none(),
+            (None, None) => global::alias(module.parser(&module.index().symbols[*name].text)).is_none(),
         };
         let declared = crate::ir::items(module.text()).into_iter().filter_map(|item| item.name());
         let declared: Vec<_> = declared.filter(|name| name.0 == '@').map(|name| crate::ir::unescape(name.1)).collect();

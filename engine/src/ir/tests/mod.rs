@@ -11,8 +11,7 @@ fn a_signature_has_its_types_and_attributes() {
     let f = module.signature("f").unwrap();
     assert_eq!((f.is_local, f.convention, &f.result.ty), (true, CallingConvention::Fast, &Type::Int(8)));
     assert_eq!(f.result.attributes.flags, Flags::NOUNDEF | Flags::SIGNEXT);
-    let range = f.result.attributes.range.unwrap();
-    assert_eq!((0..256).filter(|&value| range.contains(value)).collect::<Vec<_>>(), [0, 1, 2, 254, 255]);
+    assert_eq!(f.result.attributes.range, Some(IntRange { bits: 8, start: 254, end: 3 }));
 
     let names: Vec<_> = f.parameters.iter().map(|parameter| parameter.name.as_deref().unwrap()).collect();
     assert_eq!(names, ["p", "0", "1", "x"]);
@@ -24,19 +23,11 @@ fn a_signature_has_its_types_and_attributes() {
 
     assert_eq!((f.attributes.flags, f.attributes.vscale_range), (Flags::STRICTFP, Some((2, None))));
     assert_eq!(f.attributes.string("interrupt"), Some("machine"));
-    assert_eq!(
-        f.attributes.denormal_mode(true),
-        DenormalMode { output: Denormals::PreserveSign, input: Denormals::Ieee }
-    );
-    assert_eq!(f.attributes.denormal_mode(false).output, Denormals::Ieee);
-
-    let newer = Module::new("declare void @f() denormal_fpenv(ieee, float: preservesign|ieee)");
-    let modes = |f: &Signature| [false, true].map(|is_f32| f.attributes.denormal_mode(is_f32));
-    assert_eq!(modes(newer.signature("f").unwrap()), modes(f));
 
     let g = module.signature("g").unwrap();
     assert_eq!((g.convention, g.attributes.flags), (CallingConvention::RiscvVector, Flags::NORETURN));
-    let effects = MemoryEffects { arguments: Access::all(), inaccessible: Access::empty(), other: Access::READ };
+    let effects =
+        attributes::MemoryEffects { arguments: Access::all(), inaccessible: Access::empty(), other: Access::READ };
     assert_eq!(g.attributes.memory, effects);
     assert!(module.signature("two words").unwrap().is_variadic);
     assert_eq!(module.flag("target-abi"), Some(&Metadata::String("lp64".into())));
@@ -80,7 +71,7 @@ fn a_global_has_its_bytes_and_relocations() {
     assert_eq!(facts("table"), Some((true, false, 0, Some(16))));
     assert_eq!(facts("large"), Some((false, true, 0, None)));
     assert_eq!(facts("outside"), Some((false, false, 3, Some(4))));
-    assert_eq!((facts("inner"), module.aliasee("inner", RV64)), (None, Some(("table".into(), 4))));
+    assert_eq!(facts("inner"), None);
 }
 
 #[test]
@@ -148,7 +139,6 @@ fn alias_metadata_separates_what_llvm_separates() {
 #[test]
 fn other_definitions_become_declarations() {
     let module = Module::new(SAMPLE);
-    assert_eq!(module.triple(), Some("riscv64-unknown-elf"));
     assert_eq!(module.definitions().collect::<Vec<_>>(), ["f", "two words", ""]);
     let rest = Module::new(module.with_only(|name| name == "f"));
     assert_eq!(rest.definitions().collect::<Vec<_>>(), ["f"]);
@@ -171,7 +161,7 @@ fn a_local_function_that_loses_its_caller_is_still_compiled() {
 fn the_target_can_be_taken_out() {
     let rest = Module::new(Module::new(SAMPLE).without_target().unwrap());
     let attributes = &rest.signature("f").unwrap().attributes;
-    assert_eq!((rest.triple(), attributes.string("target-features")), (None, None));
+    assert_eq!((rest.text().contains("riscv64"), attributes.string("target-features")), (false, None));
     assert_eq!((attributes.string("interrupt"), rest.without_target()), (Some("machine"), None));
 }
 

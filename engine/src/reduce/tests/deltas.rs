@@ -2,8 +2,8 @@
 //!
 //! `snapshots/reduce/PASS.mir` is reduced by that pass alone, while its `# keep:` lines all occur in the text.
 
+use crate::llvm::FileHints;
 use crate::mir::Module;
-use crate::mir::text::FileHints;
 use crate::reduce::{DELTA_PASSES, DeltaPass, Invalid, Options, Predicate, reduce};
 use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;

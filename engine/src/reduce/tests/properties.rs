@@ -3,8 +3,8 @@
 use arbitrary::Unstructured;
 
 use crate::generate::{Form, Recipe, Shape, bytes};
+use crate::llvm::FileHints;
 use crate::mir::Module;
-use crate::mir::text::FileHints;
 use crate::reduce::invariants::{check, check_masks};
 use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;

@@ -73,7 +73,7 @@ fn agrees_with_llc_on_damaged_functions() {
             };
             rejected += 1;
             if through_llc(std::slice::from_ref(&function), &["-run-pass=none"]).1.is_empty() {
-                note(format!("only we reject, {target:?}, {damage}: {}", violation.rule), &function);
+                note(format!("only we reject, {target:?}, {damage}: {}", violation.broken), &function);
             }
         }
         for batch in accepted.chunks(BATCH) {

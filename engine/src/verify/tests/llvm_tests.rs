@@ -1,6 +1,6 @@
 //! LLVM's own tests, and what their passes make of them.
 
-use crate::mir::text::FileHints;
+use crate::llvm::FileHints;
 use crate::mir::{Function, Module};
 use crate::target::{Target, TargetSpec};
 use crate::testing;
