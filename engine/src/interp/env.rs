@@ -2,19 +2,20 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::Accesses;
 use super::backend::Platform;
 use super::behaviour::Behaviour;
 use super::escapes::{Escapes, Handover};
+use super::fast_math::FUSIBLE;
 use super::frame::Frame;
 use super::inputs::Inputs;
 use super::memory::Memory;
 use super::start::{Start, mix};
 use super::stop::Stop;
 use super::uninterpreted::Guesses;
-use crate::mir::Operand;
+use crate::mir::{Inst, InstData, MiFlags, Operand};
 use crate::semantics::Word;
 use crate::target::PhysReg;
 
@@ -74,6 +75,8 @@ pub(super) struct Env {
     pub frame: Frame,
     /// What each symbol operand is relocated to.
     pub symbols: FxHashMap<Operand, u64>,
+    /// The instructions that no pass can fuse or reassociate, whatever their flags say.
+    pub isolated: FxHashSet<Inst>,
     /// Of the reference, for both functions.
     pub inputs: Rc<Inputs>,
     /// The reference writes it, and the candidate reads it.
@@ -133,6 +136,12 @@ impl Env {
     #[inline]
     pub fn decide(&self, value: Word, otherwise: &'static str) -> Result<u64, Stop> {
         self.assume(value.is_defined(), otherwise).map(|()| value.bits)
+    }
+
+    /// The flags of an instruction that a pass can act on.
+    #[inline]
+    pub fn flags(&self, inst: Inst, data: &InstData) -> MiFlags {
+        if data.flags.intersects(FUSIBLE) && self.isolated.contains(&inst) { data.flags - FUSIBLE } else { data.flags }
     }
 
     /// The value of an immediate, a frame index or a symbol.

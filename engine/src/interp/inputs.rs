@@ -31,7 +31,7 @@ bitflags::bitflags! {
         /// It is copied from a vector register to a scalar one.
         const UNIFORM = 1 << 7;
         const LIVE_IN = 1 << 8;
-        /// The number of a work-item in its group.
+        /// The number of a work-item in its group, or of the group.
         const WORK_ITEM = 1 << 9;
     }
 }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use cranelift_entity::SecondaryMap;
+
 use super::access::Accesses;
 use super::backend::{Backend, Flow, Op, Ops, Piece, Platform};
 use super::behaviour::{Behaviour, EventKind};
@@ -13,7 +15,7 @@ use super::start::{Start, mix};
 use super::stop::Stop;
 use super::survey::Survey;
 use super::symbols::Symbols;
-use super::{Settings, promises};
+use super::{Settings, fast_math, promises};
 use crate::mir::{Block, Function, Inst, Operand};
 use crate::target::InstFlags;
 
@@ -32,6 +34,8 @@ pub(super) struct Machine<'f, B> {
     /// How many steps a run of the reference may take.
     pub limit: u64,
     has_return: bool,
+    /// The blocks that any run has entered.
+    reached: SecondaryMap<Block, bool>,
     /// Kept between instructions for its capacity.
     pub pieces: Vec<Piece>,
 }
@@ -98,6 +102,7 @@ impl<'f> Setup<'f> {
             memory: Memory::new(self.start, Rc::clone(&self.symbols)),
             frame: Frame::of(function, survey, &self.platform, layout)?,
             symbols: survey.symbols.iter().filter_map(relocated).collect(),
+            isolated: if survey.has_fusible { fast_math::isolated(function) } else { Default::default() },
             inputs: Rc::default(),
             script: Rc::default(),
             behaviour: Behaviour::default(),
@@ -111,7 +116,16 @@ impl<'f> Setup<'f> {
         };
         let (backend, ops) = B::decode(function, &env);
         let limit = REFERENCE_STEPS + 4 * function.inst_capacity() as u64;
-        Ok(Machine { function, ops, backend, env, limit, has_return: survey.has_return, pieces: Vec::new() })
+        Ok(Machine {
+            function,
+            ops,
+            backend,
+            env,
+            limit,
+            has_return: survey.has_return,
+            reached: SecondaryMap::new(),
+            pieces: Vec::new(),
+        })
     }
 }
 
@@ -156,6 +170,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let mut loops = LoopDetector::default();
         loop {
             let mut jump = None;
+            self.reached[block] = true;
             for inst in function.insts(block) {
                 let flow = self.step(inst)?;
                 after_step(&self.backend, inst);
@@ -211,6 +226,17 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             }
         }
         Ok(flow)
+    }
+
+    pub fn has_unreached_effect(&self) -> bool {
+        let function = self.function;
+        let mut unreached =
+            function.blocks().iter().filter(|&&block| !self.reached[block]).flat_map(|&block| function.insts(block));
+        unreached.any(|inst| match self.ops[inst] {
+            Op::Own => function.desc(inst).is(InstFlags::MAY_STORE),
+            Op::Return | Op::End => function[inst].uses().any(|used| used.is_implicit()),
+            op => !matches!(op, Op::Nothing | Op::Lifetime { .. }),
+        })
     }
 
     pub fn unmodelled(&self, inst: Inst) -> Stop {

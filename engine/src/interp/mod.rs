@@ -17,6 +17,7 @@ mod copies;
 mod difference;
 mod env;
 mod escapes;
+mod fast_math;
 mod frame;
 mod inputs;
 mod machine;

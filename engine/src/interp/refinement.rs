@@ -14,7 +14,7 @@ use crate::mir::Function;
 
 /// How many states may be drawn for each that is to be compared.
 pub(super) const ATTEMPTS_PER_STATE: u32 = 4;
-/// A function that spends the step limit this often, and more often than it finishes, is not tried further.
+/// A function that spends the step limit this often, and twice as often as it finishes, is not tried further.
 const MOST_STEP_LIMITS: u32 = 4;
 /// A comparison on at least this many states is thorough enough to be worth a few long runs.
 const STATES_FOR_LONG_RUNS: u32 = 16;
@@ -70,7 +70,7 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
             if compared == wanted {
                 break;
             }
-            if step_limits >= MOST_STEP_LIMITS.max(compared) {
+            if step_limits >= MOST_STEP_LIMITS.max(settings.states / 4).max(2 * compared) {
                 // A loop with a fixed trip count is as long from every state.
                 let is_worth_it = compared <= long_runs && settings.states >= STATES_FOR_LONG_RUNS;
                 if !is_worth_it || long_runs == LONG_RUNS {
@@ -98,6 +98,9 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
                     );
                 }
             }
+        }
+        if obstacle == Some(Stop::NothingObserved) && self.reference.has_unreached_effect() {
+            obstacle = Some(Stop::Unreached);
         }
         // The states that agree say nothing about one that could not be checked.
         match unchecked.or((compared == 0).then(|| obstacle.unwrap_or(Stop::NothingObserved))) {

@@ -23,6 +23,8 @@ pub(crate) enum Stop {
     /// Both functions finished, and neither has a result or an effect.
     #[error("nothing is observed")]
     NothingObserved,
+    #[error("no start state reaches a store, a call or a result")]
+    Unreached,
     /// The input has results, but any others would have done as well.
     #[error("nothing defined is observed")]
     NothingDefined,

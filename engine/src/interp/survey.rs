@@ -1,6 +1,7 @@
 //! What one look at each instruction tells about a function.
 
 use super::backend::Platform;
+use super::fast_math::FUSIBLE;
 use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand};
 use crate::target::InstFlags;
 
@@ -11,6 +12,8 @@ pub(super) struct Survey {
     /// Whether an instruction is part of a prologue, or returns to an address in a register.
     pub has_frame_code: bool,
     pub has_volatile: bool,
+    /// Whether an instruction has `contract` or `reassoc`.
+    pub has_fusible: bool,
     pub has_return: bool,
     /// The greatest that a memory operand promises.
     pub alignment: u64,
@@ -24,6 +27,7 @@ impl Survey {
         for inst in function.all_insts().filter(|&inst| !function.is_debug(inst)) {
             let (data, desc) = (&function[inst], function.desc(inst));
             survey.has_frame_code |= data.flags.contains(MiFlags::FRAME_SETUP);
+            survey.has_fusible |= data.flags.intersects(FUSIBLE);
             if desc.is(InstFlags::RETURN) {
                 survey.has_return = true;
                 survey.has_frame_code |=

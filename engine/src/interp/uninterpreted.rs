@@ -99,7 +99,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
     }
 
     fn note_guess(&mut self, inst: Inst, stand_in: StandIn) -> Fate {
-        let guesses = &mut self.env.guesses;
+        let (flags, guesses) = (self.env.flags(inst, &self.function[inst]), &mut self.env.guesses);
         let fate = match guesses.fates.get(&stand_in.signature).copied().unwrap_or(Fate::Kept) {
             // No pass looks inside assembly. Only the order of its accesses is a guess.
             _ if stand_in.is_assembly && matches!(stand_in.effect, Effect::None | Effect::Ordered) => {
@@ -108,7 +108,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             _ if stand_in.is_assembly => Fate::Kept,
             // Undefined results can make up for a lost result, but not for a lost effect.
             Fate::Fewer if stand_in.effect > Effect::Loads => Fate::More,
-            Fate::Kept if self.function[inst].flags.contains(MiFlags::REASSOC) => Fate::Fewer,
+            Fate::Kept if flags.contains(MiFlags::REASSOC) => Fate::Fewer,
             fate => fate,
         };
         if guesses.worst.is_none_or(|worst| fate > worst.0) {

@@ -28,7 +28,11 @@ impl FloatOp {
         }
     }
 
-    pub(super) fn in_software(self, arguments: [Word; 3], context: Context) -> Word {
+    pub(super) fn in_software(self, arguments: [Word; 3], mut context: Context) -> Word {
+        // Only these can be approximated, or done with a reciprocal.
+        if !matches!(self, FloatOp::Div | FloatOp::ReverseDiv | FloatOp::Sqrt) {
+            context.flags -= MiFlags::AFN | MiFlags::ARCP;
+        }
         match if matches!(self, FloatOp::FromInt { .. }) { context.result_width } else { context.width } {
             16 => self.apply_as::<Half>(arguments, context),
             32 => self.apply_as::<Single>(arguments, context),

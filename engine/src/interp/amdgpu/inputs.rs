@@ -40,6 +40,11 @@ pub(super) fn mark_live_ins(function: &Function, program: &Program, inputs: &mut
             }
         }
     }
+    for id in [Preloaded::WorkGroupIdX, Preloaded::WorkGroupIdY, Preloaded::WorkGroupIdZ] {
+        for number in info.argument(id).and_then(|argument| argument.reg).into_iter().flat_map(numbers) {
+            registers[number].uses |= Uses::WORK_ITEM;
+        }
+    }
     // No wave starts without lanes, but a fragment that tests its incoming exec expects to.
     let may_start_empty = function.entry().is_some_and(|entry| tests_incoming_exec(function, program, entry));
     registers[usize::from(Place::EXEC)].uses.set(Uses::TESTED, may_start_empty);
@@ -76,6 +81,8 @@ pub(super) fn scalar(number: usize, env: &Env, exec: u64, isa: &Isa) -> Word {
         Place::SCC => start.random(key) & 1,
         _ if !uses.contains(Uses::LIVE_IN) => start.random(key),
         _ if is_high_dword(uses) => 2 + key,
+        // The first group has work to do whatever the size of the problem.
+        _ if uses.contains(Uses::WORK_ITEM) && start.index % 4 != 1 => 0,
         _ if uses.contains(Uses::MASK) && !uses.contains(Uses::ADDRESS) => match isa.masks.lanes {
             32 => mask(start, key, exec),
             _ => mask(start, key / 2, exec) >> (32 * (key % 2)),

@@ -72,9 +72,8 @@ fn fixed_source(isa: &Isa, reg: PhysReg) -> Option<Src> {
         "src_shared_base" => SHARED_APERTURE << 32,
         "src_private_base" => PRIVATE_APERTURE << 32,
         // From gfx12 on, these hold the numbers of the work-group and of the wave.
-        "ttmp6" | "ttmp8" => 0,
-        "ttmp7" => 0x2_0001,
-        "ttmp9" => 3,
+        "ttmp6" | "ttmp7" | "ttmp8" => 0,
+        "ttmp9" => 1,
         // It stands in until instruction selection has finished.
         "private_rsrc_reg" => return Some(Src::Garbage),
         _ => return None,

@@ -117,7 +117,7 @@ impl Step<'_> {
                 let rounds = sources.last() == Some(&ScalarRole::Rounding);
                 let count = sources.len() - usize::from(rounds);
                 let round = if rounds { self.float_mode(self.imm(first + count)?)? } else { Round::default() };
-                let context = Context { width, result_width, round, flags: self.data.flags };
+                let context = Context { width, result_width, round, flags: self.env.flags(self.inst, self.data) };
                 Ok(self.compute(op, first, count, context)?.sign_extend(result_width))
             }
             ScalarMeaning::Load { bytes, signed } => {

@@ -2,6 +2,7 @@
 
 use super::Verdict::{Differs, Refines};
 use super::{Context, check};
+use crate::interp::{Equivalence, Settings, Stop, is_comparable};
 
 #[test]
 fn accesses_may_be_reordered_only_where_the_ir_keeps_them_apart() {
@@ -79,8 +80,25 @@ fn an_input_takes_the_constants_that_it_is_compared_with() {
 }
 
 #[test]
+fn a_function_whose_stores_are_never_reached_is_not_compared() {
+    let target = crate::testing::riscv(22);
+    let function =
+        Context::default().function("li A, 0; bne A, 1, %bb.2; bb.1:; store A, P, 0; bb.2:; PseudoRET", target);
+    assert!(matches!(is_comparable(&function, &Settings::default()), Equivalence::Inconclusive(Stop::Unreached)));
+}
+
+#[test]
 fn a_fast_math_flag_frees_a_result() {
     let code = |flag, extra| format!("li A, 0; fmul A, {flag}; {extra}; store A, P, 0; ret B");
     check(&code("nsz", ""), &code("nofpexcept", "li A, 1"), Refines);
+    // A product is rounded as usual, unless there is another instruction to combine it with.
+    let squared = |times, extra| {
+        format!(
+            "li A, 2047; addi A, A, 2046; {}; {extra}; store A, P, 0; ret B",
+            vec!["fmul A, contract"; times].join("; ")
+        )
+    };
+    check(&squared(1, ""), &squared(1, "li A, 1"), Differs);
+    check(&squared(2, ""), &squared(2, "li A, 1"), Refines);
     check(&code("nnan", ""), &code("nofpexcept", "li A, 1"), Differs);
 }

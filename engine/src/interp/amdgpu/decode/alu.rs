@@ -60,7 +60,7 @@ impl Decoder<'_> {
         if let Op::Table(table) = &mut compute.alu.op {
             *table = decoded.imm(Role::TruthTable)? as u8;
         }
-        compute.flags = decoded.data.flags;
+        compute.flags = self.env.flags(decoded.inst, decoded.data);
         if alu.sources().count() == 2 && !alu.flag_in && !alu.packed && alu.dst == Some(alu.ty()) {
             compute.flagged = alu.op.flagged().filter(|_| compute.flags.intersects(PROMISES));
         }

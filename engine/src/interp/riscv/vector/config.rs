@@ -9,7 +9,7 @@ use crate::interp::riscv::registers::{Architecture, FRM, Slot, VL, VTYPE, VXRM, 
 use crate::interp::riscv::scalar::DYNAMIC;
 use crate::interp::start::mix;
 use crate::interp::stop::Stop;
-use crate::isa::riscv::{Lmul, Policy, Rounding, Sew, VType, VectorInst, VectorOperand, VectorUnit};
+use crate::isa::riscv::{Lmul, Policy, Rounding, Sew, VType, VectorInst, VectorMeaning, VectorOperand, VectorUnit};
 use crate::mir::{Function, Inst, Reg, RegFlags};
 use crate::semantics::{Context, Round, Word};
 
@@ -181,7 +181,12 @@ impl Step<'_> {
             width: if converts { widest } else { widest.max(result_width) },
             result_width,
             round,
-            flags: self.data.flags,
+            // A reduction can be reassociated within itself.
+            flags: if matches!(family.meaning, VectorMeaning::Reduce { .. }) {
+                self.data.flags
+            } else {
+                self.env.flags(self.inst, self.data)
+            },
         })
     }
 
