@@ -173,8 +173,14 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                 }
             }
         }
-        let mut whole = common;
-        (0..64).filter(|lane| active >> lane & 1 != 0).for_each(|lane| absorb(&mut whole, lane, lanes[lane as usize]));
+        // A source gives the same hashes from a scalar register as from equal lanes of a vector one.
+        let mut lanes =
+            lanes.map(|own| integer::add(own, common).undefined_if(!own.is_defined() || !common.is_defined()));
+        let first = if active == 0 { common } else { lanes[active.trailing_zeros() as usize] };
+        let mut whole = first;
+        for lane in (0..64).filter(|&lane| active >> lane & 1 != 0 && lanes[lane] != first) {
+            absorb(&mut whole, lane as u64, lanes[lane]);
+        }
         let mut context = 0;
         if is_event {
             if self.env.platform.has_lanes {
@@ -184,10 +190,10 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                 let (writes, result) = (stand_in.writes_memory, Promise::default());
                 self.env.hand_over(&Callee { inst, writes, result, stack_arguments: 0..0, active });
             }
-            (common, whole, lanes) =
-                (Word::known(self.env.guesses.effects), Word::known(self.env.guesses.effects), [Word::known(0); 64]);
+            whole = Word::known(self.env.guesses.effects);
+            lanes.fill(whole);
         } else if effect == Effect::Stores && active != 0 {
-            absorb(self.env.guesses.unordered.get_or_insert_default(), 0, whole);
+            absorb(self.env.guesses.unordered.get_or_insert_default(), active, whole);
         } else if effect == Effect::Loads && !is_narrow {
             context = mix(self.env.accesses.bytes_stored, self.env.escapes.count());
         }
@@ -195,10 +201,9 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let (start, width) = (self.env.start, self.env.platform.piece_bits);
         for (&def, position) in operands.results.iter().zip(0..) {
             let mut value = |part: u32, lane: Option<u16>| {
-                let mut hash = if mixes_lanes || lane.is_none() { whole } else { common };
-                if let Some(lane) = lane {
-                    absorb(&mut hash, 0, lanes[usize::from(lane)]);
-                    absorb(&mut hash, 1, Word::known(if mixes_lanes { mix(active, lane.into()) } else { 0 }));
+                let mut hash = lane.map_or(whole, |lane| lanes[usize::from(lane)]);
+                if mixes_lanes {
+                    absorb(&mut hash, mix(active, lane.unwrap_or(0).into()), whole);
                 }
                 let key = mix(mix(hash.bits, context), position << 32 | u64::from(part));
                 let bits = if cuts_values { start.random(key) & u64::from(part == 0) } else { start.value(key, width) };

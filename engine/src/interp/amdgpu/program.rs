@@ -209,7 +209,7 @@ pub(super) struct Transfer {
     pub data: Data,
     pub bytes: u32,
     /// These and `offset` add up to the address.
-    pub terms: [Option<Src>; 2],
+    pub terms: [Option<Src>; 3],
     pub offset: u64,
     /// A buffer's scalar offset, which counts the bytes of all lanes.
     pub wave_offset: Option<Src>,

@@ -111,7 +111,7 @@ impl Visitor<'_> {
     fn transfer(&mut self, transfer: &Transfer, inst: Inst) {
         let is_memory = matches!(transfer.segment, Segment::Scalar | Segment::Global | Segment::Flat | Segment::Lds);
         let spill = match transfer.terms {
-            [Some(Src::Const(address)), None] | [None, Some(Src::Const(address))] if !is_memory => {
+            [Some(Src::Const(address)), None, _] | [None, Some(Src::Const(address)), _] if !is_memory => {
                 Some(address.wrapping_add(transfer.offset))
             }
             _ => None,

@@ -13,7 +13,7 @@ pub(crate) enum Segment {
     Lds,
     /// Each lane's own stack.
     Scratch,
-    /// Modelled only where the resource describes the stack.
+    /// The stack, or global memory without an index.
     Buffer,
     /// A VGPR or AGPR spill pseudo.
     Spill,
@@ -175,6 +175,13 @@ fn vector(direction: Direction, &(size, lds_size, bytes, signed, half): &Size) -
         if bytes <= 2 && half != Some(Half::High) {
             rows.push(row(format!("{name}_t16"), access(segment), roles).on(Chips::empty()));
         }
+        if segment == Segment::Buffer {
+            // gfx12's spelling, and the 64-bit addresses of gfx6 and gfx7.
+            let others =
+                [format!("_VBUFFER{suffix}")].into_iter().chain(roles.contains(&VAddr).then(|| "_ADDR64".into()));
+            let names = others.map(|other| format!("{prefix}_{verb}_{size}{other}"));
+            rows.extend(names.map(|name| row(name, access(segment), roles).on(Chips::empty())));
+        }
         rows.push(row(name, access(segment), roles).on(chips));
     }
     let (verb, roles): (_, &[_]) = match direction {
@@ -211,10 +218,15 @@ fn scalar() -> Vec<Row> {
         ("SGPR_IMM", &[Dst, SAddr, SOffset, Offset(0), Cache]),
     ];
     let mut rows = Vec::new();
-    for (size, bytes) in [("", 4), ("X2", 8), ("X4", 16), ("X8", 32), ("X16", 64)] {
+    for (size, bytes) in [("", 4), ("X2", 8), ("X3", 12), ("X4", 16), ("X8", 32), ("X16", 64)] {
+        // Only gfx12 has three dwords, and only gfx7 a literal offset.
+        let chips = if bytes == 12 { Chips::empty() } else { Chips::all() };
+        let access = plain(Segment::Scalar, Direction::Load, bytes);
+        rows.push(row(format!("S_LOAD_DWORD{size}_IMM_ci"), access, modes[0].1).on(Chips::empty()));
         for (mode, roles) in modes {
-            let access = plain(Segment::Scalar, Direction::Load, bytes);
-            rows.extend(["", "_ec"].map(|early| row(format!("S_LOAD_DWORD{size}_{mode}{early}"), access, roles)));
+            rows.extend(
+                ["", "_ec"].map(|early| row(format!("S_LOAD_DWORD{size}_{mode}{early}"), access, roles).on(chips)),
+            );
         }
     }
     rows

@@ -68,6 +68,9 @@ fn arithmetic() -> Vec<Row> {
         test(Op::Compare(Eq), &[U64, U64]).named("S_CMP_EQ_U64"),
         test(Op::Compare(Ne), &[U64, U64]).named("S_CMP_LG_U64"),
     ];
+    // These are new in gfx12.
+    let wide = [("ADD", Op::Add), ("SUB", Op::Sub), ("MUL", Op::Mul)];
+    rows.extend(wide.map(|(name, op)| binary(op, U64).named(format!("S_{name}_U64")).on(Chips::empty())));
     rows.extend((1..=4).map(|n| binary(Op::ScaledAdd(n), U32).flag(Overflow).named(format!("S_LSHL{n}_ADD_U32"))));
     rows
 }

@@ -108,6 +108,7 @@ fn bitwise() -> Vec<Row> {
         shift(Op::Shr, U32).named("V_LSHRREV_B32"),
         shift(Op::Shr, I32).named("V_ASHRREV_I32"),
         shift(Op::Shl, U64).named("V_LSHLREV_B64"),
+        shift(Op::Shl, U64).named("V_LSHLREV_B64_pseudo").on(NOWHERE),
         shift(Op::Shr, U64).named("V_LSHRREV_B64"),
         shift(Op::Shr, I64).named("V_ASHRREV_I64"),
         ternary(Op::Insert, U32).named("V_BFI_B32"),
@@ -223,9 +224,9 @@ fn duals() -> Vec<Row> {
     ];
     let either = || moves.into_iter().chain(float::dual_parts());
     let pair = |(x, first), (y, second)| {
-        Row::new(format!("V_DUAL_{x}_X_{y}_gfx11"), Kind::Dual([first, second]), &[]).on(NOWHERE)
+        [11, 12].map(|gfx| Row::new(format!("V_DUAL_{x}_X_{y}_gfx{gfx}"), Kind::Dual([first, second]), &[]).on(NOWHERE))
     };
-    either().flat_map(|x| either().chain(only_second).map(move |y| pair(x, y))).collect()
+    either().flat_map(|x| either().chain(only_second).flat_map(move |y| pair(x, y))).collect()
 }
 
 fn comparisons(ty: Ty) -> Vec<Row> {

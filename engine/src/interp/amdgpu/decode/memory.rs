@@ -6,6 +6,7 @@ use crate::interp::amdgpu::registers::{File, Src};
 use crate::interp::copies::Copier;
 use crate::isa::amdgpu::{Access, Direction, Half, Role, Segment};
 use crate::mir::Operand;
+use crate::target::PerTarget;
 
 const PRIVATE_ADDRESS_SPACE: u32 = 5;
 
@@ -43,26 +44,52 @@ impl Decoder<'_> {
     }
 
     fn transfer(&mut self, decoded: Decoded, access: &Access, piece: u8, data: Data) -> Option<()> {
+        if access.segment == Segment::Buffer && !self.is_stack_buffer(decoded) {
+            return self.buffer(decoded, access, data);
+        }
         let reach = match access.segment {
             Segment::Scalar | Segment::ScalarSpill => Reach::Wave,
             Segment::Lds => (decoded.imm(Role::Gds)? == 0).then_some(Reach::ActiveLanes)?,
-            Segment::Buffer => self.is_stack_buffer(decoded).then_some(Reach::ActiveLanes)?,
-            Segment::Global | Segment::Flat | Segment::Scratch | Segment::Spill => Reach::ActiveLanes,
+            Segment::Global | Segment::Buffer | Segment::Flat | Segment::Scratch | Segment::Spill => Reach::ActiveLanes,
             Segment::WholeWaveSpill => Reach::AllLanes,
         };
         // The address of a stack object already says where the frame is.
         let names_object = decoded.data.operands.iter().any(|operand| matches!(operand, Operand::Frame(_)));
         let mut term = |role| decoded.operand(role).map_or(Some(None), |operand| self.value(operand).map(Some));
         let (terms, wave_offset) = match access.segment {
-            Segment::Scalar => ([term(Role::SAddr)?, term(Role::SOffset)?], None),
-            Segment::Buffer if !names_object => ([term(Role::VAddr)?, None], term(Role::SOffset)?),
-            _ => ([term(Role::VAddr)?.or(term(Role::Frame)?), term(Role::SAddr)?], None),
+            Segment::Scalar => ([term(Role::SAddr)?, term(Role::SOffset)?, None], None),
+            Segment::Buffer if !names_object => ([term(Role::VAddr)?, None, None], term(Role::SOffset)?),
+            _ => ([term(Role::VAddr)?.or(term(Role::Frame)?), term(Role::SAddr)?, None], None),
         };
         // Only the low bits are encoded, and passes write some negative offsets as unsigned words.
         let field = decoded.imm(Role::Offset(piece))? as i32;
-        let offset = (field as u64).wrapping_mul(access.pair_stride.unwrap_or(1).into());
+        let unit =
+            if access.segment == Segment::Scalar && self.counts_dwords() { 4 } else { access.pair_stride.unwrap_or(1) };
+        let offset = (field as u64).wrapping_mul(unit.into());
         let (segment, bytes) = (access.segment, access.bytes.into());
         self.emit(Action::Transfer(Transfer { segment, reach, data, bytes, terms, offset, wave_offset }));
+        Some(())
+    }
+
+    /// Before gfx8, the immediate offset of a scalar load counts dwords.
+    fn counts_dwords(&self) -> bool {
+        static COUNTS_DWORDS: PerTarget<bool> = PerTarget::new();
+        *COUNTS_DWORDS.get(self.isa.target, |target| !target.has_feature("gfx8-insts"))
+    }
+
+    /// A buffer is global memory from the address in the low 48 bits of its descriptor. Its bounds are not checked.
+    fn buffer(&mut self, decoded: Decoded, access: &Access, data: Data) -> Option<()> {
+        // Without a memory operand it may be the stack after all.
+        decoded.data.memory.first()?;
+        let (resource, base) = (self.scalar_src(decoded, Role::Resource)?, self.allocate(File::Scalar, 64));
+        self.emit(Action::Move(base.part(0, 32), resource.part(0, 32)));
+        self.emit(Action::Move(base.part(32, 32), resource.part(32, 16)));
+        let mut term = |role| decoded.operand(role).map_or(Some(None), |operand| self.value(operand).map(Some));
+        let as_dword = |offset: Src| offset.part(0, 32);
+        let terms = [Some(Src::Reg(base)), term(Role::VAddr)?, term(Role::SOffset)?.map(as_dword)];
+        let (bytes, offset) = (access.bytes.into(), decoded.imm(Role::Offset(0))? as u64);
+        let (segment, reach) = (Segment::Global, Reach::ActiveLanes);
+        self.emit(Action::Transfer(Transfer { segment, reach, data, bytes, terms, offset, wave_offset: None }));
         Some(())
     }
 

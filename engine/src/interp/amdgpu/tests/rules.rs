@@ -239,6 +239,7 @@ fn an_opcode_that_cannot_be_left_uninterpreted_is_named() {
 fn the_encodings_of_an_uninterpreted_instruction_are_one_function() {
     let sine = |form| format!("$vgpr0 = V_SIN_F32_{form}\nS_ENDPGM 0, implicit $vgpr0");
     same(&sine("e64 0, $vgpr0, 0, 0"), &sine("e32 $vgpr0"));
+    same(&format!("$vgpr0 = COPY $sgpr4\n{}", sine("e32 $vgpr0")), &sine("e32 $sgpr4"));
     assert!(verdict(&sine("e64 1, $vgpr0, 0, 0"), &sine("e32 $vgpr0")).contains("may have been rewritten"));
 }
 
@@ -284,6 +285,15 @@ fn lanes_may_talk_across_a_barrier() {
     same(&exchange("S_BARRIER"), &exchange("S_BARRIER"));
     differs(&exchange("S_BARRIER"), &exchange(""));
     assert!(verdict(&exchange(""), &exchange("")).contains("one lane writes"));
+}
+
+#[test]
+fn a_buffer_starts_where_its_descriptor_says() {
+    let buffer = "%0:sreg_32 = S_MOV_B32 -65535
+        %1:sgpr_128 = REG_SEQUENCE $sgpr4, %subreg.sub0, %0, %subreg.sub1
+        BUFFER_STORE_DWORD_OFFEN $vgpr1, $vgpr0, %1, 4, 8, 0, 0 :: (store (s32), addrspace 8)
+        S_ENDPGM 0";
+    same(buffer, "$sgpr5 = S_MOV_B32 1\nGLOBAL_STORE_DWORD_SADDR $vgpr0, $vgpr1, $sgpr4_sgpr5, 12, 0\nS_ENDPGM 0");
 }
 
 #[test]
