@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::summary::{Category, Counts, Summary};
+use super::counts::Counts;
+use super::summary::{Category, Summary};
 
 /// The usual values of `--min-compared`.
 pub(crate) const FOR_FILES: f64 = 100.0;

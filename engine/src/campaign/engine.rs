@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::buckets::{Buckets, Budget, Task};
+use super::counts::{Counts, PassCounts, RunLines};
 use super::hits::Sifted;
 use super::investigate::{Conclusion, Investigator};
-use super::summary::{Counts, PassCounts, RunLines, SetAside, Summary};
+use super::summary::{SetAside, Summary};
 use super::{CampaignError, Finding, Folder, Report};
 use crate::llvm::LlcError;
 use crate::subjects::counterpart;

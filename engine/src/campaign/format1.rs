@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{FOR_CAMPAIGNS, Finding};
 use crate::llvm::{Abort, Death};
 use crate::mir::Module;
-use crate::oracle::{Cause, Kind, Rule, compare_functions, judge};
+use crate::oracle::{Cause, Failure, Kind, Rule, Verdict, compare_functions, judge};
 use crate::verify::{Rules, verify};
 
 /// The key as an object that can be changed. A damaged file fails later, when its values are read.
@@ -57,6 +57,7 @@ pub(super) fn with_cause(mut finding: Finding) -> Finding {
 /// Format 1 is fixed, so its sentences can be relied on.
 fn recovered(finding: &Finding, sentence: &str) -> Option<Cause> {
     let (record, case) = (&finding.record, finding.case().ok()?);
+    // Its registers already have the names that they have in the input.
     let output = || {
         let ir = case.function.ir().map_or(String::new(), |ir| format!("--- |\n{}\n...\n", ir.text()));
         Module::parse(&(ir + finding.output.as_ref()?), case.function.file_target()).ok()?.functions.pop()
@@ -68,7 +69,8 @@ fn recovered(finding: &Finding, sentence: &str) -> Option<Cause> {
         (Kind::Verifier, _) if !record.detail.contains("Bad machine code") => {
             let output = output()?;
             let first = |rules| verify(&output, rules).into_iter().next();
-            return Some(judge::rule_of(&first(Rules::Llvm).or_else(|| first(Rules::Strict))?).into());
+            let rule = judge::rule_of(&first(Rules::Llvm).or_else(|| first(Rules::Strict))?);
+            return Some(Cause::of_malformed(&rule, &case.function, &output));
         }
         (_, "the two pass managers print different code") => return Some(Rule::ManagersDiffer.into()),
         (Kind::Invariant, _) => return None,
@@ -83,5 +85,5 @@ fn recovered(finding: &Finding, sentence: &str) -> Option<Cause> {
     };
     let Abort { death, frames, .. } = Abort::from_log(&record.detail, otherwise);
     let rule = if is_new_manager { Rule::NewManager { death, frames } } else { Rule::Llc { death, frames } };
-    Some(if rule.is_anonymous() { Cause::by_contents(&rule, &case.function) } else { rule.into() })
+    Cause::of(&case, &Verdict { rewritten: output().map(Box::new), ..Verdict::without_output(Failure::new(rule, "")) })
 }

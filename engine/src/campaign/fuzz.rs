@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 use super::attention::Attention;
 use super::buckets::Budget;
+use super::counts::PassCounts;
 use super::engine::{self, Examined, Observer, Results, Setup};
 use super::hangs::check_batch;
 use super::inputs::Source;
 use super::plan::{Job, Variant};
 use super::schedule::{self, Block, Shard};
-use super::summary::{PassCounts, Summary};
+use super::summary::Summary;
 use super::{CampaignError, FOR_CAMPAIGNS};
 use crate::llvm::{LlcError, LlcPasses};
 use crate::mir::Function;

@@ -82,7 +82,6 @@ impl Investigator {
         if !self.stores {
             return Ok(Conclusion::New(finding(hit, failing).into()));
         }
-        hit.subject.complete(&failing.case, &mut failing.verdict)?;
         let mut finding = finding(hit, failing);
         (finding.test, finding.record.fully_reduced) = (lit_test(&hit.subject, failing)?, reduces);
         for llc in &self.releases {

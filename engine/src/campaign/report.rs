@@ -4,7 +4,8 @@ use quick_xml::escape::escape;
 use similar::DiffTag;
 
 use super::Finding;
-use super::summary::{PassCounts, Summary, by_count};
+use super::counts::{PassCounts, by_count};
+use super::summary::Summary;
 use crate::mir::text::diff_lines;
 
 /// Markup. The only way to put text into it is escaped.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::case_file::{CaseFile, States};
+use super::counts::RunLines;
 use super::hits::{Hit, Sifted};
 use super::plan::{self, PlanError};
 use super::source_file::{FileError, SourceFile};
-use super::summary::RunLines;
 use super::targets::TargetChoice;
 use crate::interp::Settings;
 use crate::llvm::lit::{self, Input, InputError, Skip};

@@ -87,6 +87,11 @@ pub(super) fn first_difference(witness: &Witness) {
             "  first difference, in {}:\n    before: {}\n    after:  {}",
             first.place, first.before, first.after
         ));
+        first
+            .at
+            .iter()
+            .filter(|at| !first.place.contains(*at))
+            .for_each(|at| output::line(format_args!("    by:     {at}")));
     }
 }
 

@@ -12,7 +12,7 @@ use crate::mir::{Function, MemFlags};
 pub(crate) struct Cause {
     pub kind: Kind,
     pub rule: Rule,
-    /// For wrong code, the rewrite that is to blame. For a crash that has no other mark, what the function holds.
+    /// For wrong or malformed code, the rewrite that is to blame. For a crash that has no other mark, what the function holds.
     pub rewrite: BTreeSet<Aspect>,
 }
 
@@ -28,9 +28,17 @@ impl Cause {
         let failure = verdict.failure()?;
         Some(match (&failure.witness, &verdict.rewritten) {
             (Some(witness), Some(after)) => Cause::of_wrong_code(&case.function, after, witness),
+            (None, Some(after)) if failure.kind() == Kind::Verifier => {
+                Cause::of_malformed(&failure.rule, &case.function, after)
+            }
             _ if failure.rule.is_anonymous() => Cause::by_contents(&failure.rule, &case.function),
             _ => failure.rule.clone().into(),
         })
+    }
+
+    /// One pass can break one rule in several of its rewrites.
+    pub fn of_malformed(rule: &Rule, before: &Function, after: &Function) -> Cause {
+        Cause { rewrite: rewrite::removals(before, after), ..rule.clone().into() }
     }
 
     /// The cause that knows a crash by its function, where its stack does not serve.

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::judge::{self, Authority};
-use super::{Case, Kind, Verdict, rewrite};
+use super::{Case, Verdict};
 use crate::llvm::LlcError;
 use crate::mir::Function;
 
@@ -38,24 +38,6 @@ pub(crate) trait Pass: Send + Sync {
 
     fn check_one(&self, case: &Case) -> Result<Verdict, LlcError> {
         Ok(self.check(std::slice::from_ref(case))?.remove(0))
-    }
-
-    /// For a failure that llc's verifier reported, fetches the output that it kept llc from printing.
-    fn complete(&self, case: &Case, verdict: &mut Verdict) -> Result<(), LlcError> {
-        if verdict.rewritten.is_none()
-            && verdict.kind() == Some(Kind::Verifier)
-            && let Some(unguarded) = self.unguarded()
-        {
-            let printed = unguarded.check_one(case)?;
-            let is_renamed = printed.failure().is_some();
-            verdict.rewritten = printed.rewritten;
-            verdict
-                .rewritten
-                .iter_mut()
-                .filter(|_| !is_renamed)
-                .for_each(|after| rewrite::restore_names(&case.function, after));
-        }
-        Ok(())
     }
 }
 

@@ -59,7 +59,7 @@ fn shortcut(pass: &dyn Pass, failing: &Reduced, cancel: &Cancel) -> Result<Optio
     let Some(ours) = ours.filter(|ours| ours.cause.kind == Kind::Verifier) else { return Ok(None) };
     let (Reduced { case, .. }, stop) = reduce_failure_if(&*unguarded, ours, cancel, &|_, _| Ok(true));
     let verdict = stop.map_or_else(|| pass.check_one(&case), Err)?;
-    Ok(Reduced::new(case, verdict).filter(|reduced| reduced.cause == failing.cause))
+    Ok(Reduced::new(case, verdict).filter(|reduced| reduced.cause.is_part_of(&failing.cause)))
 }
 
 /// [`reduce_failure`], among the cases that also meet `demand`.

@@ -8,7 +8,7 @@ use super::bisect::{Route, Step};
 use super::{Action, AnySubject, Subject, screening};
 use crate::llvm::{Death, Invocation, Llc, LlcError, LlcPasses, Outcome, Request, Stage, known};
 use crate::oracle::judge::{self, Authority};
-use crate::oracle::{Case, Pass, Status, Verdict, Visit};
+use crate::oracle::{Case, Kind, Pass, Status, Verdict, Visit};
 use crate::passes::transformations;
 use crate::target::Target;
 
@@ -52,7 +52,18 @@ impl InLlc {
     pub(super) fn verdict(&self, case: &Case, outcome: Outcome) -> Verdict {
         let authority = if self.is_guarded { Authority::Llc } else { Authority::Ours };
         let authority = if self.invocation.verifies() { authority } else { Authority::Nobody };
-        judge::with_input_names(case, judge::outcome(case, outcome, authority))
+        let mut verdict = judge::outcome(case, outcome, authority);
+        // The cause needs the output that llc's verifier kept it from printing. In a range of passes, it needs the pass first.
+        let is_one_pass = self.blamed.is_some() || !matches!(self.invocation.passes, LlcPasses::Range { .. });
+        if verdict.kind() == Some(Kind::Verifier) && verdict.rewritten.is_none() && is_one_pass {
+            let unverified =
+                self.llc.run_all(Request { invocation: &self.invocation, verify: false }, &[&case.function]);
+            // An error here is an interruption, which the next process reports.
+            if let Ok(Some(Outcome::Output(output))) = unverified.map(|mut outcomes| outcomes.pop()) {
+                verdict.rewritten = Some(output);
+            }
+        }
+        judge::with_input_names(case, verdict)
     }
 
     /// The first pass, if it would misread `case` without saying so.

@@ -10,6 +10,7 @@ use std::ops::ControlFlow;
 
 use super::InLlc;
 use crate::llvm::{LlcError, Outcome};
+use crate::mir::Function;
 use crate::oracle::{Case, Failure, Kind, Verdict, Visit, judge};
 use crate::verify::{Rules, verify};
 
@@ -24,17 +25,17 @@ pub(super) fn check(
     culprit: Option<usize>,
     visit: &mut Visit,
 ) -> Result<(), LlcError> {
-    let (mut to_verify, mut suspects) = (Vec::new(), BTreeMap::<String, Vec<(usize, String)>>::new());
+    let (mut to_verify, mut suspects) = (Vec::new(), BTreeMap::<String, Vec<(usize, Failure, Box<Function>)>>::new());
     let flow = subject.run(cases, pending, false, &mut |index, outcome| {
-        match &outcome {
-            Outcome::Output(after) if culprit == Some(index) || !cases[index].function.same_code(after) => {
-                match verify(after, Rules::Llvm).first().map(|violation| judge::broken(violation, after)) {
-                    Some(failure) => suspects.entry(failure.rule.key()).or_default().push((index, failure.detail)),
+        match outcome {
+            Outcome::Output(after) if culprit == Some(index) || !cases[index].function.same_code(&after) => {
+                match verify(&after, Rules::Llvm).first().map(|violation| judge::broken(violation, &after)) {
+                    Some(failure) => suspects.entry(failure.rule.key()).or_default().push((index, failure, after)),
                     None => to_verify.push(index),
                 }
             }
             Outcome::Unreadable(_) => to_verify.push(index),
-            _ => return visit(index, subject.verdict(&cases[index], outcome)),
+            outcome => return visit(index, subject.verdict(&cases[index], outcome)),
         }
         ControlFlow::Continue(())
     })?;
@@ -42,19 +43,19 @@ pub(super) fn check(
         return Ok(());
     }
     for mut alike in suspects.into_values() {
-        alike.sort();
+        alike.sort_by_key(|suspect| suspect.0);
         let (sample, mut answer) = (alike[0].0, None);
         let _ = subject.run(cases, &[sample], true, &mut |_, outcome| {
-            answer = subject.verdict(&cases[sample], outcome).failure().cloned();
+            answer = judge::outcome(&cases[sample], outcome, judge::Authority::Llc).failure().cloned();
             ControlFlow::Continue(())
         })?;
         let Some(answer) = answer.filter(|failure| failure.ends_llc() && failure.kind() == Kind::Verifier) else {
             to_verify.extend(alike.iter().map(|suspect| suspect.0));
             continue;
         };
-        for (index, detail) in alike {
-            let failure = if index == sample { answer.clone() } else { Failure::new(answer.rule.clone(), detail) };
-            if visit(index, Verdict::without_output(failure)).is_break() {
+        for (index, ours, after) in alike {
+            let failure = if index == sample { answer.clone() } else { Failure { rule: answer.rule.clone(), ..ours } };
+            if visit(index, judge::with_input_names(&cases[index], Verdict::with_output(failure, after))).is_break() {
                 return Ok(());
             }
         }

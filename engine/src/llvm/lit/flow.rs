@@ -97,6 +97,9 @@ impl Flow {
             return stdin;
         };
 
+        // The header of a finding in one of our own tools calls us, with the flags that llc would get.
+        let (tool, words) =
+            if let ("mirsmith", ["check", rest @ ..]) = (tool, words) { ("llc", rest) } else { (tool, words) };
         let mut destination = call.stdout.clone();
         let files: Vec<_> = words.iter().copied().filter(|word| *word == "-" || !word.starts_with('-')).collect();
         let output = match (tool, &files[..]) {

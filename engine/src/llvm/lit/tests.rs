@@ -19,8 +19,8 @@ fn text_is_followed_through_pipes_and_files() {
 # RUN: sed -e 's/X\(L*\)/\1&/g' -e '/^drop/d' %s \
 # RUN:   | llc -run-pass b -x mir -o %t.out
 # RUN: cat %s > %t.x; echo 'one more' >> %t.x
-# RUN: env A=1 llc-22 -run-pass=c<%t.x
-# RUN: llc -run-pass=d %t.out
+# RUN: env A=1 mirsmith check -run-pass=c<%t.x
+# RUN: llc-22 -run-pass=d %t.out
 XLL X
 drop
 "#;

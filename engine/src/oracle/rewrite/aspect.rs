@@ -43,6 +43,14 @@ pub(crate) enum Aspect {
     Subregister,
     #[error("on an undef operand")]
     UndefOperand,
+    #[error("on a value that leaves a loop")]
+    LeavesLoop,
+    #[error("on a value that leaves two loops")]
+    LeavesLoopNest,
+    #[error("on a PHI of a loop")]
+    LoopPhi,
+    #[error("on a PHI after a branch")]
+    JoinPhi,
     #[error("on a reduction")]
     Reduction,
     #[error("on a vector that is read as another type")]

@@ -2,6 +2,7 @@
 
 use super::Aspect;
 use super::edits::{Diff, Side};
+use crate::analysis::{Cfg, DefUse, Dominators, Loops};
 use crate::mir::{Function, Inst, Reg, RegFlags, RegOperand};
 
 /// The circumstances in the first function around the rows `edits`.
@@ -31,7 +32,33 @@ pub(super) fn around(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Aspec
         (Aspect::UndefOperand, operands().any(|operand| operand.is_use() && operand.has(RegFlags::UNDEF))),
     ];
     let general = rows.into_iter().filter(|row| row.1).map(|row| row.0);
-    general.chain(super::vectors::circumstances(f, &edited, edits.len() == 2 * edited.len()))
+    general.chain(across_blocks(f, &edited)).chain(super::vectors::circumstances(
+        f,
+        &edited,
+        edits.len() == 2 * edited.len(),
+    ))
+}
+
+/// How the values that the `edited` instructions read come to them, through any copies.
+fn across_blocks(f: &Function, edited: &[Inst]) -> Vec<Aspect> {
+    const MAX_COPIES: usize = 16;
+    if f.blocks().len() == 1 {
+        return Vec::new();
+    }
+    let (cfg, def_use) = (Cfg::new(f), DefUse::new(f));
+    let loops = Loops::new(f, &cfg, &Dominators::new(f, &cfg));
+    let producer = |operand: &RegOperand| def_use.only_def(operand.reg.virt()?);
+    let mut aspects = Vec::new();
+    for (&reader, operand) in edited.iter().flat_map(|reader| f[*reader].uses().map(move |operand| (reader, operand))) {
+        let copied = |&inst: &Inst| f[inst].uses().next().filter(|_| f.is_copy(inst)).and_then(producer);
+        let Some(source) = std::iter::successors(producer(operand), copied).take(MAX_COPIES).last() else { continue };
+        let Some((from, to)) = f.block_of(source).zip(f.block_of(reader)) else { continue };
+        let left = loops.around(from).filter(|&around| !loops.contains(around, to)).count();
+        aspects.extend([Aspect::LeavesLoop, Aspect::LeavesLoopNest].into_iter().take(left));
+        let is_header = loops.innermost(from).is_some_and(|innermost| innermost.header == from);
+        aspects.extend(f.is_phi(source).then_some(if is_header { Aspect::LoopPhi } else { Aspect::JoinPhi }));
+    }
+    aspects
 }
 
 /// Whether the register changes what other instructions do.

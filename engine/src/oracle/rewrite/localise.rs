@@ -1,7 +1,7 @@
-//! Finds the few edits, among all that a pass made, that cause a difference.
+//! Finds the few edits, among all that a pass made, that cause a failure.
 //!
 //! The edits are split into groups that can be undone on their own. A group is undone for good if
-//! the function still goes wrong at the same place with the same value. No pass runs, so this is
+//! the function still breaks the same rule, or goes wrong at the same place with the same value. No pass runs, so this is
 //! cheap enough for every failure of a campaign.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,6 +10,7 @@ use super::edits::{Diff, Side};
 use crate::interp::{self, Equivalence, Settings, Witness};
 use crate::mir::Function;
 use crate::mir::text::parse_document;
+use crate::verify::{Rules, verify};
 
 /// Up to this many groups are undone one at a time. More are first tried in halves, quarters and so on.
 const FEW_GROUPS: usize = 16;
@@ -23,18 +24,30 @@ pub(in crate::oracle) fn states_of(witness: &Witness) -> Settings {
 
 /// The rows of the edits that `witness` needs.
 pub(super) fn essential_edits(diff: &Diff, witness: &Witness) -> Vec<usize> {
+    let same = |other: &Witness| {
+        other.state == witness.state
+            && other.differences.first().zip(witness.differences.first()).is_some_and(|(a, b)| a.is_like(b))
+    };
+    edits_needed_for(
+        diff,
+        |hybrid| matches!(interp::refines(diff.before, hybrid, &states_of(witness)), Equivalence::Differs(other) if same(&other)),
+    )
+}
+
+/// The rows of the edits that break a rule. That is all of them if our verifier does not know the rule.
+pub(super) fn malformed_edits(diff: &Diff) -> Vec<usize> {
+    let first = |rules| Some((rules, verify(diff.after, rules).first()?.broken));
+    let Some((rules, broken)) = first(Rules::Llvm).or_else(|| first(Rules::Strict)) else { return diff.edits() };
+    edits_needed_for(diff, |hybrid| verify(hybrid, rules).iter().any(|violation| violation.broken == broken))
+}
+
+fn edits_needed_for(diff: &Diff, fails: impl Fn(&Function) -> bool) -> Vec<usize> {
     let has_bundles = |function: &Function| function.all_insts().any(|inst| function[inst].bundled);
     if !diff.same_control_flow() || has_bundles(diff.before) || has_bundles(diff.after) {
         return diff.edits();
     }
     let is_still_wrong = |groups: &[Vec<usize>]| {
-        let same = |other: &Witness| {
-            other.state == witness.state
-                && other.differences.first().zip(witness.differences.first()).is_some_and(|(a, b)| a.is_like(b))
-        };
-        hybrid(diff, &groups.concat().into_iter().collect()).is_some_and(|hybrid| {
-            matches!(interp::refines(diff.before, &hybrid, &states_of(witness)), Equivalence::Differs(other) if same(&other))
-        })
+        hybrid(diff, &groups.concat().into_iter().collect()).is_some_and(|hybrid| fails(&hybrid))
     };
     let (mut groups, mut trials, mut size) = (groups(diff), 0, usize::MAX);
     while size > 1 {

@@ -29,6 +29,14 @@ pub(super) fn aspects(before: &Function, after: &Function, witness: &Witness) ->
     aspects
 }
 
+/// What the rewrite that breaks a rule removes. Finer detail would split one bug into many.
+pub(super) fn removals(before: &Function, after: &Function) -> BTreeSet<Aspect> {
+    let diff = Diff::new(before, after);
+    let mut aspects = describe::rewrite(&diff, &localise::malformed_edits(&diff));
+    aspects.retain(|aspect| matches!(aspect, Aspect::Removed(_)));
+    aspects
+}
+
 /// The families of the instructions that do the function's work.
 pub(super) fn contents(function: &Function) -> BTreeSet<Aspect> {
     let working = function.all_insts().filter(|&inst| !function.desc(inst).is(crate::target::InstFlags::RETURN));
