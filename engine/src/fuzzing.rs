@@ -71,7 +71,7 @@ fn runnable(subject: &AnySubject, case: &Case) -> String {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Reduced { case, verdict, cause } = &self.failing;
+        let Reduced { case, verdict, cause, .. } = &self.failing;
         writeln!(f, "# {:?} is broken. {} in {}: {cause}", self.invariant(), cause.kind, self.subject.name())?;
         for failure in verdict.failure().into_iter() {
             let differences = failure.witness.iter().flat_map(|witness| witness.differences.first());

@@ -72,8 +72,7 @@ impl Investigator {
         }
         let Some(confirmed) = confirm(&hit.subject, failing)? else { return Ok(Conclusion::Flaky) };
         *failing = confirmed;
-        let reduces = (self.stores || !self.known.is_empty()) && hit.subject.program().is_none();
-        if reduces {
+        if (self.stores || !self.known.is_empty()) && hit.subject.program().is_none() {
             self.reduce(hit, failing)?;
         }
         if self.known.has_reduced(hit, failing, &self.cancel)? {
@@ -83,7 +82,7 @@ impl Investigator {
             return Ok(Conclusion::New(finding(hit, failing).into()));
         }
         let mut finding = finding(hit, failing);
-        (finding.test, finding.record.fully_reduced) = (lit_test(&hit.subject, failing)?, reduces);
+        finding.test = lit_test(&hit.subject, failing)?;
         for llc in &self.releases {
             finding.record.releases.push((release(llc), in_llc(hit, llc, &failing.case, &failing.verdict)?));
         }
@@ -135,7 +134,7 @@ fn release(llc: &Llc) -> Release {
 }
 
 fn finding(hit: &Hit, failing: &Reduced) -> Finding {
-    let (subject, Reduced { case, verdict, cause }) = (&hit.subject, failing);
+    let (subject, Reduced { case, verdict, cause, .. }) = (&hit.subject, failing);
     let file = |case: &Case| format!("{}{}", header(subject, case), case.module());
     let (flags, stage) = (subject.flags(case.function.file_target()), subject.stage());
     let command = match subject.llc() {
@@ -155,7 +154,7 @@ fn finding(hit: &Hit, failing: &Reduced) -> Finding {
         shape: shape_of(&case.function),
         hits: 1,
         origin: format!("{} of {}", case.function.name(), hit.input),
-        fully_reduced: false,
+        fully_reduced: failing.is_minimal,
         instructions: case.function.all_insts().count(),
         target: case.function.file_target().spec().clone(),
         action: subject.action(),

@@ -7,7 +7,7 @@ use crate::subjects::{Action, AnySubject};
 
 pub(super) fn lit_test(subject: &AnySubject, failing: &Reduced) -> Result<Option<String>, LlcError> {
     let Some(llc) = subject.llc().filter(|_| subject.program().is_none()) else { return Ok(None) };
-    let Reduced { case, verdict, cause } = failing;
+    let Reduced { case, verdict, cause, .. } = failing;
     let (target, own) = (case.function.file_target(), subject.action().invocation());
     let run = |invocation| -> Result<String, LlcError> {
         Ok(format!("# RUN: llc {}{} %s -o", shell_words(&llc.flags(target, invocation)?), verifier_flag(subject)))

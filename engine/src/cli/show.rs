@@ -22,7 +22,12 @@ pub(super) fn sound(place: &str, is_changed: bool, obstacle: Option<String>) {
 }
 
 /// The pass, the function and the first wrong value, and then all that shows the failure.
-pub(super) fn failure(place: &str, stage: Option<&Stage>, Reduced { case, verdict, cause }: &Reduced, in_full: bool) {
+pub(super) fn failure(
+    place: &str,
+    stage: Option<&Stage>,
+    Reduced { case, verdict, cause, .. }: &Reduced,
+    in_full: bool,
+) {
     let instance =
         |stage: &Stage| if stage.instance == 0 { String::new() } else { format!(" (instance {})", stage.instance) };
     let pass = stage.map_or(String::new(), |stage| format!("in {}{}: ", stage.pass, instance(stage)));

@@ -53,7 +53,12 @@ fn status(equivalence: Equivalence, functions: &[&Function]) -> Status {
     };
     // A run ends at its first opcode without a model. Whoever wants to add them needs to know all.
     let inner = if let Stop::Output(inner) = &stop { inner } else { &stop };
-    if let Stop::Unmodelled(what) = inner {
+    let blamed: Option<&str> = match inner {
+        Stop::Unmodelled(what) => Some(what),
+        Stop::Rewritten(opcode) => Some(opcode),
+        _ => None,
+    };
+    if let Some(what) = blamed {
         let mut opcodes: Vec<_> = functions.iter().flat_map(|function| interp::unmodelled(function)).collect();
         opcodes.sort();
         opcodes.dedup();

@@ -20,6 +20,9 @@ const LLC_BATCH: usize = 32;
 /// How many candidates of a campaign's finding may run into llc's time limit.
 const MAX_HANGS: usize = 10;
 
+/// How often the reduction of one finding may start llc. One of a generated function needs about fifty.
+const MAX_PROCESSES: usize = 600;
+
 /// On how many start states a candidate with a loop must end within the interpreter's step limit.
 const LOOP_PROBES: u64 = 6;
 
@@ -29,12 +32,14 @@ pub(crate) struct Reduced {
     pub case: Case,
     pub verdict: Verdict,
     pub cause: Cause,
+    /// Whether a reduction has run to its end on it.
+    pub is_minimal: bool,
 }
 
 impl Reduced {
     /// `None` unless `verdict` is a failure.
     pub fn new(case: Case, verdict: Verdict) -> Option<Reduced> {
-        Some(Reduced { cause: Cause::of(&case, &verdict)?, case, verdict })
+        Some(Reduced { cause: Cause::of(&case, &verdict)?, case, verdict, is_minimal: false })
     }
 }
 
@@ -57,9 +62,10 @@ fn shortcut(pass: &dyn Pass, failing: &Reduced, cancel: &Cancel) -> Result<Optio
     let Some(unguarded) = pass.unguarded().filter(|_| is_llcs) else { return Ok(None) };
     let ours = Reduced::new(failing.case.clone(), unguarded.check_one(&failing.case)?);
     let Some(ours) = ours.filter(|ours| ours.cause.kind == Kind::Verifier) else { return Ok(None) };
-    let (Reduced { case, .. }, stop) = reduce_failure_if(&*unguarded, ours, cancel, &|_, _| Ok(true));
+    let (Reduced { case, is_minimal, .. }, stop) = reduce_failure_if(&*unguarded, ours, cancel, &|_, _| Ok(true));
     let verdict = stop.map_or_else(|| pass.check_one(&case), Err)?;
-    Ok(Reduced::new(case, verdict).filter(|reduced| reduced.cause.is_part_of(&failing.cause)))
+    let reduced = Reduced::new(case, verdict).filter(|reduced| reduced.cause.is_part_of(&failing.cause));
+    Ok(reduced.map(|reduced| Reduced { is_minimal, ..reduced }))
 }
 
 /// [`reduce_failure`], among the cases that also meet `demand`.
@@ -69,16 +75,22 @@ pub(crate) fn reduce_failure_if(
     cancel: &Cancel,
     demand: &Demand,
 ) -> (Reduced, Option<LlcError>) {
-    let mut predicate = SameFailure { hangs_left: MAX_HANGS, demand, ..SameFailure::new(pass, &failing, cancel) };
+    let mut predicate = SameFailure {
+        hangs_left: MAX_HANGS,
+        processes_left: MAX_PROCESSES,
+        demand,
+        ..SameFailure::new(pass, &failing, cancel)
+    };
     let (module, stop) =
         match predicate.start().map(|source| reduce::reduce(&source, &mut predicate, &SameFailure::options())) {
             Ok(Ok(module)) => (module, None),
             Ok(Err(stopped)) => (stopped.best, Some(stopped.reason)),
             Err(error) => return (failing, Some(error)),
         };
-    let case = predicate.case(&module);
+    let (case, is_minimal) =
+        (predicate.case(&module), stop.is_none() && predicate.hangs_left > 0 && predicate.processes_left > 0);
     match pass.check_one(&case).map(|verdict| Reduced::new(case, verdict)) {
-        Ok(Some(reduced)) if reduced.cause.is_part_of(&failing.cause) => (reduced, stop),
+        Ok(Some(reduced)) if reduced.cause.is_part_of(&failing.cause) => (Reduced { is_minimal, ..reduced }, stop),
         Ok(_) => (failing, stop),
         Err(error) => (failing, Some(error)),
     }
@@ -98,8 +110,9 @@ pub(crate) struct SameFailure<'a> {
     has_ir: bool,
     /// The rematerializer's operations, which shrink too.
     script: Option<Script>,
-    /// Once none is left, no candidate is interesting.
+    /// Once either is used up, no candidate is interesting.
     hangs_left: usize,
+    processes_left: usize,
 }
 
 impl<'a> SameFailure<'a> {
@@ -117,6 +130,7 @@ impl<'a> SameFailure<'a> {
             has_ir: function.ir().is_some(),
             script: script.clone(),
             hangs_left: usize::MAX,
+            processes_left: usize::MAX,
         }
     }
 
@@ -218,11 +232,12 @@ impl Predicate for SameFailure<'_> {
             return Err(LlcError::Cancelled);
         }
         let (mut answers, mut hangs_left) = (vec![false; candidates.len()], self.hangs_left);
-        if hangs_left == 0 {
+        if hangs_left == 0 || self.processes_left == 0 {
             return Ok(answers);
         }
         let eligible = candidates.iter().enumerate().filter(|(_, module)| self.is_eligible(&module.functions[0]));
         let (places, cases): (Vec<_>, Vec<_>) = eligible.map(|(place, module)| (place, self.candidate(module))).unzip();
+        self.processes_left -= usize::from(self.pass.prefers_batches() && !cases.is_empty());
         let mut demanded = Ok(());
         self.pass.check_each(&cases, &mut |index, verdict| {
             let place = places[index];
