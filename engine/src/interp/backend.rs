@@ -124,6 +124,9 @@ pub(super) trait Backend<'f>: Sized {
     /// Finds what the function uses its inputs for.
     fn inputs(&self, ops: &Ops, env: &Env) -> Inputs;
 
+    /// The block in which a run starts.
+    fn entry(&self) -> Option<Block>;
+
     /// Puts the registers into the start state.
     fn reset(&mut self, env: &mut Env);
 

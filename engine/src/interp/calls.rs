@@ -25,28 +25,37 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
     }
 
     /// Adds a register to the latest event. One without a model is passed over, unless it is virtual.
-    pub fn observe(&mut self, inst: Inst, what: What, operand: RegOperand, reader: Reader) -> Result<(), Stop> {
+    fn observe(&mut self, what: What, operand: RegOperand, reader: Reader) -> Option<()> {
         self.pieces.clear();
         let is_read = self.backend.read(operand, reader, &mut self.pieces, &mut self.env).is_some();
         if !is_read && operand.reg.virt().is_some() {
-            return Err(self.unmodelled(inst));
+            return None;
         }
         for piece in &self.pieces {
             let value = piece.value.undefined_if(self.env.frame.is_address(piece.value.bits));
             self.env.behaviour.observe(Slot { what, part: piece.part, lane: piece.lane }, value);
         }
-        Ok(())
+        Some(())
     }
 
     /// Values are matched by their positions, so that register allocation can be checked. Where the
     /// other side `has_convention`, it looks for them in the physical registers that the reference names.
     fn observe_operands(&mut self, inst: Inst, reader: Reader, has_convention: bool) -> Result<(), Stop> {
+        self.observe_all(self.extra_operands(inst), reader, has_convention).ok_or_else(|| self.unmodelled(inst))
+    }
+
+    pub fn observe_all(
+        &mut self,
+        operands: impl Iterator<Item = RegOperand>,
+        reader: Reader,
+        has_convention: bool,
+    ) -> Option<()> {
         let mut position = 0;
-        for operand in self.extra_operands(inst).filter(RegOperand::is_use) {
+        for operand in operands.filter(RegOperand::is_use) {
             if !self.backend.carries_data(operand.reg) {
                 continue;
             }
-            self.observe(inst, What::Register(position), operand, reader)?;
+            self.observe(What::Register(position), operand, reader)?;
             let is_defined = self.pieces.iter().any(|piece| piece.value.undef != u64::MAX);
             let is_binding = is_defined && !operand.has(RegFlags::RENAMABLE);
             let unit = operand.reg.phys().and_then(|reg| self.function.target().units(reg).next());
@@ -58,7 +67,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         if has_convention {
             self.backend.observe_modes(&mut self.env);
         }
-        Ok(())
+        Some(())
     }
 
     pub fn call(&mut self, inst: Inst, symbol: Option<u8>, address: Option<u8>, is_tail: bool) -> Result<Flow, Stop> {
@@ -72,7 +81,9 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         if active != 0 {
             self.env.behaviour.begin(EventKind::Call(name.map_or(0, hash_of)), Some(inst));
             match address.and_then(|at| data.reg(at.into())) {
-                Some(&address) => self.observe(inst, What::Address, address, Reader::Event)?,
+                Some(&address) => {
+                    self.observe(What::Address, address, Reader::Event).ok_or_else(|| self.unmodelled(inst))?
+                }
                 None if name.is_none() => return Err(self.unmodelled(inst)),
                 None => {}
             }
@@ -130,13 +141,16 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
     }
 
     pub fn probe(&mut self, inst: Inst) -> Result<(), Stop> {
-        if self.backend.active() != 0 {
-            if self.extra_operands(inst).any(|operand| operand.is_use()) {
-                self.env.behaviour.begin(EventKind::Probe, Some(inst));
-                self.observe_operands(inst, Reader::Event, false)?;
+        let is_entered = self.backend.active() != 0;
+        if self.extra_operands(inst).any(|operand| operand.is_use()) {
+            self.env.behaviour.begin(EventKind::Probe, Some(inst));
+            // Passes may or may not skip code that no lane entered, and may clear exec earlier or later.
+            if !is_entered {
+                self.env.behaviour.make_optional();
             }
-            self.env.probes += u64::from(self.extra_operands(inst).any(|operand| operand.is_def()));
+            self.observe_operands(inst, Reader::Event, false)?;
         }
+        self.env.probes += u64::from(is_entered && self.extra_operands(inst).any(|operand| operand.is_def()));
         self.receive_results(inst, mix(self.env.probes, 0x209), &|_| Wanted::default())
     }
 
@@ -148,6 +162,9 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         self.observe_operands(inst, Reader::Exit, has_caller)?;
         if has_caller {
             self.check_restored(inst);
+        }
+        if self.env.is_leading && self.function.opcode_name(inst) == "SI_RETURN_TO_EPILOG" {
+            self.env.script_mut().ending = Ending::InEpilog(self.extra_operands(inst).collect());
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use super::memory::Memory;
 use super::start::{Start, mix};
 use super::stop::Stop;
 use super::uninterpreted::Guesses;
-use crate::mir::{Inst, InstData, MiFlags, Operand};
+use crate::mir::{Inst, InstData, MiFlags, Operand, RegOperand};
 use crate::semantics::Word;
 use crate::target::PhysReg;
 
@@ -40,7 +40,7 @@ pub(super) struct Script {
     pub first_faults: Vec<FirstFault>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(super) enum Ending {
     #[default]
     Returns,
@@ -48,6 +48,8 @@ pub(super) enum Ending {
     FallsOff,
     /// The last of the handovers is a call that does not return.
     InCall,
+    /// A shader leaves these results for code that is appended to it, so its return may become the end of the last block.
+    InEpilog(Vec<RegOperand>),
 }
 
 /// An executed load that the hardware may cut short.
@@ -70,6 +72,8 @@ pub(super) struct Unrestored {
 pub(super) struct Env {
     pub start: Start,
     pub role: Role,
+    /// Whether this run writes the script. The reference in another layout follows it, as the candidate does.
+    pub is_leading: bool,
     pub platform: Platform,
     pub memory: Memory,
     pub frame: Frame,
@@ -79,7 +83,6 @@ pub(super) struct Env {
     pub isolated: FxHashSet<Inst>,
     /// Of the reference, for both functions.
     pub inputs: Rc<Inputs>,
-    /// The reference writes it, and the candidate reads it.
     pub script: Rc<Script>,
     pub behaviour: Behaviour,
     pub accesses: Accesses,

@@ -112,7 +112,7 @@ impl Env {
     pub fn hand_over(&mut self, callee: &Callee) -> Option<(Inst, Promise)> {
         let number = self.escapes.handovers;
         self.escapes.handovers += 1;
-        if self.is_reference() {
+        if self.is_leading {
             let regions = self.find_regions(callee);
             let visits = self.plan_visits(callee, self.escapes.regions.len() - regions.len());
             self.script_mut().handovers.push(Handover { inst: callee.inst, result: callee.result, regions, visits });
@@ -120,7 +120,7 @@ impl Env {
         let script = self.script.clone();
         let handover = script.handovers.get(number);
         if let Some(handover) = handover {
-            if !self.is_reference() {
+            if !self.is_leading {
                 handover.regions.iter().for_each(|&region| self.locate_region(region, callee));
             }
             handover.visits.iter().for_each(|visit| self.visit(visit));

@@ -22,12 +22,21 @@ const DYNAMIC_ROOM: u64 = 1 << 20;
 
 /// One way to place the frame. The others show what depends on the usual one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Layout(u64);
+pub(super) struct Layout {
+    shift: u64,
+    /// The object that is at address 0.
+    lowest: Option<FrameRef>,
+}
 
 impl Layout {
-    pub const USUAL: Layout = Layout(0);
-    /// Each bit of an address differs from the usual one in one of them.
-    pub const OTHERS: [Layout; 3] = [Layout(0x15_5554), Layout(0x0a_aaa8), Layout(0x1e_dcbc)];
+    pub const USUAL: Layout = Layout { shift: 0, lowest: None };
+
+    /// Each bit of an address differs from the usual one in one of these. A kernel's frame starts at 0, where a sum has no carry.
+    pub fn others(function: &Function) -> impl Iterator<Item = Layout> {
+        let shifted = [0x15_5554, 0x0a_aaa8, 0x1e_dcbc].map(|shift| Layout { shift, lowest: None });
+        let objects = function.frame().objects.iter().filter(|_| function.info().is_entry_function).take(8);
+        shifted.into_iter().chain(objects.map(|object| Layout { shift: 0x1f_0000, lowest: Some(object.id) }))
+    }
 }
 
 /// An object during one of its lifetimes.
@@ -80,7 +89,7 @@ impl Frame {
         let (info, stack, grows_up) = (function.frame(), &platform.stack, platform.stack_grows_up);
         let is_said = info.stack_size > 0 || (platform.saves_registers_once && info.is_callee_saved_info_valid);
         let has_epilogue = !survey.has_frame_indices && (survey.has_frame_code || is_said);
-        let shift = layout.0 / STACK_ALIGNMENT * STACK_ALIGNMENT;
+        let shift = layout.shift / STACK_ALIGNMENT * STACK_ALIGNMENT;
         let caller_sp = if grows_up { stack.start + 0x1_3000 + shift } else { stack.end - 0x1_f010 - shift };
         // Before lowering, the stack pointer points at outgoing arguments, clear of the incoming ones.
         let room = if survey.has_frame_indices { DYNAMIC_ROOM } else { 0 };
@@ -102,6 +111,10 @@ impl Frame {
             ..Frame::default()
         };
         frame.place_objects(function, survey, platform, layout)?;
+        if layout != Layout::USUAL {
+            // Only the concrete bits of such a run count.
+            return Ok(frame);
+        }
         let near = |sp: u64, reach: u64| if grows_up { sp..sp + reach } else { sp - reach..sp + 0x100 };
         frame.addresses = match () {
             // No number gets there by chance.
@@ -140,7 +153,10 @@ impl Frame {
             return Err(Stop::Unmodelled("a frame of this size".into()));
         }
         // Far from the stack pointer, and away from the powers of two near which computed values gather.
-        let first = stack.start + 0x9d_0000 + layout.0;
+        let first = stack.start + 0x9d_0000 + layout.shift;
+        let is_block_lowest =
+            layout.lowest.and_then(|id| info.object(id)).is_some_and(|object| object.local_offset.is_some());
+        let first = if is_block_lowest { 0 } else { first };
         let least_alignment = if layout == Layout::USUAL { STACK_ALIGNMENT } else { 1 };
         // Once objects have a `local-offset`, code may reach one from the address of another.
         let locals = || info.objects.iter().filter_map(|object| Some((object.local_offset?, object)));
@@ -158,9 +174,11 @@ impl Frame {
             let start = match object.local_offset {
                 _ if !survey.has_frame_indices && !is_listed => continue,
                 _ if object.id.fixed || is_listed => self.caller_sp.wrapping_add_signed(object.offset),
+                None if layout.lowest == Some(object.id) => 0,
                 Some(offset) => block.wrapping_add_signed(offset),
                 None => {
-                    let start = (free + 0x40 + layout.0 % 0x20).next_multiple_of(object.alignment.max(least_alignment));
+                    let start =
+                        (free + 0x40 + layout.shift % 0x20).next_multiple_of(object.alignment.max(least_alignment));
                     free = start + size(object);
                     start
                 }

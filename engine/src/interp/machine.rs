@@ -5,7 +5,7 @@ use std::rc::Rc;
 use cranelift_entity::SecondaryMap;
 
 use super::access::Accesses;
-use super::backend::{Backend, Flow, Op, Ops, Piece, Platform};
+use super::backend::{Backend, Flow, Op, Ops, Piece, Platform, Reader};
 use super::behaviour::{Behaviour, EventKind};
 use super::env::{Ending, Env, Role};
 use super::frame::{Frame, Layout};
@@ -98,6 +98,7 @@ impl<'f> Setup<'f> {
         let env = Env {
             start: self.start,
             role,
+            is_leading: role == Role::Reference && layout == Layout::USUAL,
             platform: self.platform.clone(),
             memory: Memory::new(self.start, Rc::clone(&self.symbols)),
             frame: Frame::of(function, survey, &self.platform, layout)?,
@@ -149,15 +150,13 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let theirs = &reference.env;
         self.env.memory.adopt(&theirs.memory);
         self.env.guesses.is_narrow = theirs.guesses.is_narrow;
-        if !self.env.is_reference() {
-            self.env.script = Rc::clone(&theirs.script);
-        }
+        self.env.script = Rc::clone(&theirs.script);
         self.limit = REFERENCE_STEPS + CANDIDATE_FACTOR * theirs.steps;
         self.reset(theirs.start);
     }
 
     fn reset(&mut self, start: Start) {
-        if self.env.is_reference() {
+        if self.env.is_leading {
             self.env.script = Rc::default();
         }
         self.env.reset(start);
@@ -166,7 +165,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
 
     pub fn execute(&mut self, mut after_step: impl FnMut(&B, Inst)) -> Result<(), Stop> {
         let function = self.function;
-        let mut block = function.entry().ok_or(Stop::Undefined("the function has no body"))?;
+        let mut block = self.backend.entry().ok_or(Stop::Undefined("the function has no body"))?;
         let mut loops = LoopDetector::default();
         loop {
             let mut jump = None;
@@ -258,8 +257,11 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
 
     /// Ends a run at the end of a block that has neither a successor nor a return.
     fn fall_off(&mut self, block: Block) -> Result<(), Stop> {
-        let function = self.function;
-        if self.env.is_reference() {
+        let (function, mut results) = (self.function, Vec::new());
+        let is_last = function.next_block(block).is_none();
+        if let (Ending::InEpilog(operands), true) = (&self.env.script.ending, is_last) {
+            results.clone_from(operands);
+        } else if self.env.is_reference() {
             // What follows a call that does not return: the copies of its results, and the end of its call frame.
             let is_idle = |&inst: &Inst| {
                 function.is_copy(inst)
@@ -270,7 +272,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             let ends_in_call = last.is_some_and(|last| function.desc(last).is(InstFlags::CALL));
             self.env.script_mut().ending = if ends_in_call && self.backend.active() != 0 {
                 Ending::InCall
-            } else if !self.has_return && function.next_block(block).is_none() {
+            } else if !self.has_return && is_last {
                 Ending::FallsOff
             } else {
                 // Any other such block comes from `unreachable`, so passes may put anything there.
@@ -280,6 +282,11 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             return Err(Stop::Trap("control runs off the end of a block that has no successor"));
         }
         self.env.behaviour.begin(EventKind::Exit, function.last_inst(block));
+        if matches!(self.env.script.ending, Ending::InEpilog(_)) {
+            let is_physical = results.iter().all(|result| result.reg.phys().is_some());
+            let observed = is_physical.then(|| self.observe_all(results.into_iter(), Reader::Exit, true)).flatten();
+            observed.ok_or(Stop::Unmodelled("a return that has lost its virtual registers".into()))?;
+        }
         self.finish()
     }
 

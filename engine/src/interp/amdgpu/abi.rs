@@ -94,7 +94,7 @@ impl Wave<'_> {
                 let is_unsaved = || env.is_reference() && !self.function.info().wwm_registers.contains(&dword.reg);
                 let others = if must_restore || is_unsaved() { !state.at_entry } else { 0 };
                 let kept = state.all_lanes() & if is_owed() { u64::MAX } else { others };
-                Some((0..64).filter(|lane| kept >> lane & 1 != 0).find(differs)?)
+                Some((0..64 - kept.leading_zeros() as usize).filter(|lane| kept >> lane & 1 != 0).find(differs)?)
             } else {
                 (differs(&0) && (dword.number == usize::from(Place::SP) || is_owed())).then_some(None)?
             };

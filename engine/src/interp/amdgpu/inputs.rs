@@ -127,7 +127,7 @@ pub(super) fn vector(number: usize, env: &Env, exec: u64, isa: &Isa) -> Vector {
     } else if is_uniform || (start.index > 0 && start.random(!key).is_multiple_of(4)) {
         let value = lane_value(wanted, key, 0, env);
         fill(&|_| value);
-    } else if uses == Uses::LIVE_IN {
+    } else if uses == Uses::LIVE_IN || matches!(env.inputs.choose(wanted, start, key, false), Choice::Any) {
         fill(&|lane| start.value(key | (lane + 1) << 16, 32));
     } else {
         fill(&|lane| lane_value(wanted, key, lane, env));

@@ -85,6 +85,22 @@ impl<'f> Backend<'f> for Wave<'f> {
         inputs
     }
 
+    /// Hardware that preloads a kernel's arguments skips the code that loads them, and the padding after it.
+    fn entry(&self) -> Option<Block> {
+        let function = self.function;
+        let [loads, padding, body, ..] = *function.blocks() else { return function.entry() };
+        let only_loads = || {
+            function.insts(loads).all(|inst| {
+                ["S_LOAD_", "S_WAIT", "S_BRANCH"].iter().any(|name| function.opcode_name(inst).starts_with(name))
+            })
+        };
+        let is_header = self.program.is_entry
+            && function.first_inst(padding).is_none()
+            && [loads, padding].iter().all(|&block| function.successors(block).eq([body]))
+            && only_loads();
+        Some(if is_header && !self.program.has_virtuals { body } else { loads })
+    }
+
     fn reset(&mut self, env: &mut Env) {
         self.state.reset(&self.program, env);
         (self.leaving, self.jump) = (None, None);

@@ -113,7 +113,11 @@ impl Wave<'_> {
         value: &mut dyn FnMut(u32, Option<u16>) -> Word,
         env: &mut Env,
     ) -> Option<()> {
-        let loc = self.result_loc(def, env).filter(|&loc| !is_at(loc, Place::EXEC))?;
+        // Frame lowering takes the stack and frame pointers for its own, whatever inline assembly does to them.
+        let is_assembly = self.function.generic(inst).is_some();
+        let is_taken = |loc| is_assembly && !self.program.is_entry && is_at(loc, Place::SP);
+        let loc = self.program.loc(self.state.isa, &def).filter(|&loc| !is_at(loc, Place::EXEC) && !is_taken(loc))?;
+        self.result_loc(def, env)?;
         let position = self.function[inst].operands.iter().position(|operand| operand.reg() == Some(&def))?;
         if self.is_lane_mask(inst, position, loc) {
             let (lanes, bits) = (&self.state.active, &mut self.state.columns[0]);

@@ -128,6 +128,10 @@ impl<'f> Backend<'f> for Hart<'f> {
         inputs
     }
 
+    fn entry(&self) -> Option<Block> {
+        self.function.entry()
+    }
+
     fn reset(&mut self, env: &mut Env) {
         self.regs.reset(env);
         inputs::start(&mut self.regs, env);

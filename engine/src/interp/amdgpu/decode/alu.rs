@@ -146,7 +146,7 @@ impl Decoder<'_> {
             let carry = self.scalar_src(decoded, Role::MaskSrc)?;
             self.emit(Action::ToScc(carry, Src::Const(u64::MAX)));
         }
-        compute.flag_in = alu.flag_in.then_some(Src::Reg(Loc::SCC));
+        compute.flag_in = alu.flag_in.then(|| self.implicit(decoded, Loc::SCC));
         compute.flag_out = (!matches!(alu.flag_out, Flag::None | Flag::Clobbered)).then_some(Loc::SCC);
         if alu.exec == Some(ExecWrite::Save) {
             let (exec, saved) = (self.exec(), self.allocate(File::Scalar, 64));
@@ -172,8 +172,11 @@ impl Decoder<'_> {
         let (alu, vcc, exec) = (compute.alu, self.vcc(), self.exec());
         let has = |role| decoded.form.position(role).is_some();
         if alu.flag_in {
-            compute.flag_in =
-                Some(if has(Role::MaskSrc) { self.scalar_src(decoded, Role::MaskSrc)? } else { Src::Reg(vcc) });
+            compute.flag_in = Some(if has(Role::MaskSrc) {
+                self.scalar_src(decoded, Role::MaskSrc)?
+            } else {
+                self.implicit(decoded, vcc)
+            });
         }
         let writes_only_exec = alu.exec.is_some() && self.function.desc(decoded.inst).implicit_defs.len() == 1;
         let mask = match alu.flag_out {

@@ -73,7 +73,12 @@ impl<'f> Decoder<'f> {
                 self.structured(decoded, control, entered)?;
                 self.clobber_scc();
             }
-            Control::Branch(condition) => self.emit(Action::Branch(condition, self.target(decoded)?)),
+            Control::Branch(condition) => {
+                if [Loc::SCC, self.vcc()].iter().any(|&flag| self.implicit(decoded, flag) != Src::Reg(flag)) {
+                    self.emit(Action::Forbidden("a branch depends on undefined bits"));
+                }
+                self.emit(Action::Branch(condition, self.target(decoded)?));
+            }
             Control::EndProgram => return Some(Op::End),
             Control::Return | Control::TailCall | Control::Call => {
                 self.program.returns |= control != Control::Call;

@@ -130,6 +130,7 @@ impl<'f> Decoder<'f> {
     }
 
     fn target(&self, decoded: Decoded) -> Option<Block> {
-        decoded.operand(Role::Target)?.block()
+        // Tests may write implicit operands first.
+        decoded.data.operands.iter().find_map(Operand::block)
     }
 }

@@ -4,6 +4,7 @@ use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::Physical;
 use crate::interp::amdgpu::registers::{File, Loc, Src};
 use crate::interp::copies::Copier;
+use crate::interp::inputs::live_ins;
 use crate::interp::symbols::Relocation;
 use crate::isa::amdgpu::{Bank, Place, Role};
 use crate::mir::{Function, Inst, InstData, Operand, Reg, RegFlags, RegOperand, TargetFlag, VReg};
@@ -46,6 +47,12 @@ impl Decoder<'_> {
             if let Some(place) = operand.reg.phys().filter(|&reg| reg != exec).and_then(|reg| self.isa.place(reg)) {
                 used[place.dword_numbers()].fill(true);
             }
+        }
+        // The results of a shader whose return has become the end of an empty block may be named nowhere else.
+        if function.blocks().last().is_some_and(|&last| function.first_inst(last).is_none()) {
+            live_ins(function)
+                .filter_map(|reg| self.isa.place(reg))
+                .for_each(|place| used[place.dword_numbers()].fill(true));
         }
         for number in (0..Place::TOTAL).filter(|&number| used[number]) {
             let is_scalar = number < usize::from(Place::SCALARS);
@@ -95,6 +102,16 @@ impl Decoder<'_> {
             Operand::Reg(reg) => self.read(reg),
             _ => self.env.constant(operand).map(Src::Const),
         }
+    }
+
+    /// A register that the opcode reads implicitly. Its operand may say that it is undefined.
+    pub(super) fn implicit(&self, decoded: Decoded, loc: Loc) -> Src {
+        let is_there = |used: &RegOperand| {
+            self.program.loc(self.isa, used).is_some_and(|own| (own.file, own.offset) == (loc.file, loc.offset))
+        };
+        let is_undefined =
+            decoded.data.uses().any(|used| used.has(RegFlags::UNDEF) && used.is_implicit() && is_there(used));
+        if is_undefined { Src::Stale(loc) } else { Src::Reg(loc) }
     }
 
     pub(super) fn src(&mut self, decoded: Decoded, role: Role) -> Option<Src> {

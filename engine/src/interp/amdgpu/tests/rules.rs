@@ -297,6 +297,40 @@ fn a_buffer_starts_where_its_descriptor_says() {
 }
 
 #[test]
+fn exec_may_be_cleared_before_a_scalar_probe_instead_of_after() {
+    let (probe, clear, end) = ("S_NOP 0, implicit $sgpr4", "$exec = S_MOV_B64 0", "S_ENDPGM 0");
+    assert_eq!(verdict(&[probe, clear, end].join("\n"), &[clear, probe, end].join("\n")), "refines");
+    differs(&[probe, clear, end].join("\n"), &[clear, "S_NOP 0, implicit $sgpr6", end].join("\n"));
+}
+
+#[test]
+fn a_shader_may_return_by_running_into_its_epilog() {
+    let before = "$vgpr0 = COPY $vgpr1\nSI_RETURN_TO_EPILOG $vgpr0, $vgpr1";
+    assert_eq!(verdict(before, "$vgpr0 = COPY $vgpr1\nS_BRANCH %bb.1\nbb.1:"), "refines");
+    differs(before, "S_BRANCH %bb.1\nbb.1:");
+}
+
+#[test]
+fn a_branch_on_an_undef_flag_may_go_either_way() {
+    let branching = "S_CMP_EQ_U32 0, 0\nS_CBRANCH_SCC1 %bb.1, implicit undef $scc\nbb.1:\nS_ENDPGM 0, implicit $sgpr4";
+    assert!(verdict(branching, branching).contains("a branch depends on undefined bits"));
+}
+
+#[test]
+fn only_a_kernel_may_have_a_stack_object_at_address_zero() {
+    for (is_entry, is_refined) in [(true, true), (false, false)] {
+        let [before, after] = ["%stack.0", "0"].map(|address| {
+            let body = format!(
+                "$vgpr0, $vcc = V_ADD_CO_U32_e64 {address}, -1, 0\n    S_ENDPGM 0, implicit $vcc, implicit $sgpr4"
+            );
+            let text = format!("machineFunctionInfo:\n  isEntryFunction: {is_entry}\n{HEADER}\n    {body}\n");
+            testing::parse(testing::amdgpu("gfx900", 22), &text)
+        });
+        assert_eq!(matches!(refines(&before, &after, &Settings::default()), Equivalence::Refines), is_refined);
+    }
+}
+
+#[test]
 fn flat_addresses_lead_through_the_apertures() {
     let through = |base, address| {
         format!(
