@@ -7,6 +7,7 @@ use arbitrary::{Arbitrary, Unstructured};
 
 pub use crate::campaign::FuzzTarget;
 use crate::campaign::header;
+pub use crate::ir::invariants::check as check_ir;
 use crate::llvm::Cancel;
 use crate::oracle::{Case, Kind, Reduced, Rule, reduce_failure, remat};
 use crate::reduce::invariants::Invariant::{MasksNotShared, MasksOnlyShrink};

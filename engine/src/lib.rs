@@ -41,9 +41,6 @@ mod testing;
 mod verify;
 
 pub use harness::{Checker, Finding, Outcome, generate};
-#[cfg(feature = "fuzzing")]
-#[doc(hidden)]
-pub use ir::invariants::check as check_ir;
 pub use library::{Counterexample, Inconclusive, Refinement, Run, Violation, reduce, refines, run, verify};
 pub use mir::{Block, EditError, Function, Inst, Module, NewOperand, ParseError, Position, VReg};
 pub use oracle::Kind;

@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
             Place::Block(block) => (Some(block), None),
             Place::Inst(inst) => (self.function.block_of(inst), Some(inst)),
         };
-        self.found.push(Violation { broken: rule, rule: rule.sentence(), detail, block, inst });
+        self.found.push(Violation { broken: rule, detail, block, inst });
     }
 
     #[cold]

@@ -47,8 +47,6 @@ pub(crate) enum Rules {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Violation {
     pub broken: Rule,
-    /// The sentence of `broken`.
-    pub rule: &'static str,
     /// What breaks it here, such as a register's name. May be empty.
     pub detail: String,
     pub block: Option<Block>,

@@ -6,7 +6,7 @@ use super::catalog::Catalog;
 use crate::generate::{Form, Recipe, Shape, bytes, shape_of};
 use crate::interp::{self, Equivalence, Settings};
 use crate::isa::amdgpu::{Isa, Segment};
-use crate::mir::text::FileHints;
+use crate::llvm::FileHints;
 use crate::mir::{Function, Module};
 use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;

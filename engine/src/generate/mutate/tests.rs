@@ -2,7 +2,7 @@ use arbitrary::Unstructured;
 
 use super::{MUTATIONS, Mutant, mutate, observe, site, supply};
 use crate::generate::{Shape, bytes};
-use crate::mir::text::FileHints;
+use crate::llvm::FileHints;
 use crate::mir::{Function, Module};
 use crate::target::{DEFAULT_LLVM, Target};
 use crate::testing;

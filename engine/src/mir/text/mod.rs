@@ -14,7 +14,6 @@ mod keys;
 mod meanings;
 mod memory;
 mod print;
-mod run_line;
 mod scope;
 mod words;
 mod yaml;
@@ -25,8 +24,6 @@ use std::sync::Arc;
 pub(crate) use diff::diff_lines;
 pub use error::ParseError;
 pub(crate) use print::{print_function, print_function_as};
-#[cfg(test)]
-pub(crate) use run_line::{FileHints, LlcFlags};
 pub(crate) use yaml::Yaml;
 
 use super::{Function, Module};

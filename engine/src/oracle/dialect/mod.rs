@@ -39,7 +39,7 @@ pub(crate) fn translate(function: &Function, target: Target) -> Result<Function,
     let moved = syntax::without_unreadable_parts(moved)?;
     match verify(&moved, Rules::Llvm).first() {
         Some(violation) if verify(function, Rules::Llvm).is_empty() => {
-            Err(format!("in LLVM {}: {}", target.llvm(), violation.rule))
+            Err(format!("in LLVM {}: {}", target.llvm(), violation.broken))
         }
         _ => Ok(moved),
     }

@@ -1,7 +1,7 @@
 //! The miscompiles in `corpus/known/amdgpu`.
 
 use crate::interp::{Equivalence, Settings, refines};
-use crate::mir::text::FileHints;
+use crate::llvm::FileHints;
 use crate::target::Target;
 use crate::testing;
 

@@ -2,7 +2,7 @@ mod qemu;
 
 use crate::generate::{Form, Recipe, Shape};
 use crate::interp::{self, Equivalence, Settings, Stop, Symptom};
-use crate::mir::text::LlcFlags;
+use crate::llvm::LlcFlags;
 use crate::mir::{Function, Module};
 use crate::target::Target;
 use crate::testing;

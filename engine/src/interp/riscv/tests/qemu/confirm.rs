@@ -7,7 +7,7 @@ use super::recording::Recording;
 use crate::generate::{Form, Recipe, Shape};
 use crate::interp::start::Start;
 use crate::interp::{self, Equivalence, Settings, Symptom, Witness};
-use crate::mir::text::FileHints;
+use crate::llvm::FileHints;
 use crate::mir::{Function, Module};
 use crate::target::{Arch, DEFAULT_LLVM, Target};
 use crate::testing;

@@ -1,4 +1,0 @@
-//! Moved to `llvm`.
-
-#[cfg(test)]
-pub(crate) use crate::llvm::{FileHints, LlcFlags};
