@@ -8,15 +8,17 @@
 //! - [`Checker`], which puts a pass of your own under all of those;
 //! - [`remat`], a rematerializer with rollback.
 
-// Much of the engine is reached only from the command line.
+// Parts of the modules that the library uses are reached only from the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod analysis;
+#[cfg(any(feature = "cli", feature = "fuzzing", test))]
 mod campaign;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod faults;
+#[cfg(any(feature = "cli", feature = "fuzzing", test))]
 mod files;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
@@ -30,10 +32,12 @@ mod library;
 mod llvm;
 mod mir;
 mod oracle;
+#[cfg(any(feature = "cli", feature = "fuzzing", test))]
 mod passes;
 mod reduce;
 pub mod remat;
 mod semantics;
+#[cfg(any(feature = "cli", feature = "fuzzing", test))]
 mod subjects;
 mod target;
 #[cfg(test)]
