@@ -108,7 +108,7 @@ impl Llc {
             };
             let legacy = ask(&["-debug-pass=Arguments", "-verify-machineinstrs"])?;
             if let Some(pipeline) = Pipeline::of_legacy_manager(&String::from_utf8_lossy(&legacy.stderr)) {
-                return Ok(Arc::new(pipeline));
+                return self.without_nameless_passes(target, pipeline).map(Arc::new);
             }
             self.refusal(&flags, &legacy)?;
             let new = ask(&["-print-pipeline-passes"])?;
@@ -119,6 +119,24 @@ impl Llc {
                 ))
             })
         })
+    }
+
+    /// llc runs some passes whose names it has not registered, such as `riscv-copyelim` up to LLVM 20.
+    /// It can neither run them alone nor stop at them, so each counts as a part of the stage before it.
+    fn without_nameless_passes(&self, target: Target, mut pipeline: Pipeline) -> Result<Pipeline, LlcError> {
+        // llc stops at the first unknown name, so with this one last it runs nothing.
+        const END: &str = "no-such-pass";
+        loop {
+            let names = pipeline.stages[pipeline.selected..].iter().map(|stage| stage.pass.as_str());
+            let passes = format!("-run-pass={}", names.chain([END]).collect::<Vec<_>>().join(","));
+            let flags = [target.llc_flags(), vec![passes, "-x=mir".into(), "-o=-".into()]].concat();
+            let complaint = String::from_utf8_lossy(&self.execute(&flags, b"", 1)?.stderr).into_owned();
+            let is_nameless = |stage: &Stage| complaint.contains(&format!("run-pass {} is not registered", stage.pass));
+            if !pipeline.stages.iter().any(is_nameless) {
+                return Ok(pipeline);
+            }
+            pipeline.stages.retain(|stage| !is_nameless(stage));
+        }
     }
 }
 

@@ -29,6 +29,15 @@ fn late_passes_are_compared(release: u32) {
     }
 }
 
+#[test]
+#[ignore = "needs llc-20"]
+fn a_campaign_goes_round_the_passes_that_llc_cannot_name() {
+    let sandbox = Sandbox::new();
+    sandbox.run("fuzz --llc llc-20 -mtriple=riscv64 -mattr=+m --count 70 --seed 1 --out all");
+    let summary = sandbox.json("all/summary.json");
+    assert!(summary["complete"] == true && summary["functions"] == 70, "{summary}");
+}
+
 macro_rules! on_each_release {
     ($($name:ident = $release:literal, $needs:literal;)*) => {$(
         #[test]
