@@ -1,4 +1,4 @@
-; llc: 19 22
+; llc: 19 20 21 22
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900
 ; pass: si-fold-operands
 ; kind: miscompile

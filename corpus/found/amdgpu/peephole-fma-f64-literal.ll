@@ -1,4 +1,4 @@
-; llc: 22
+; llc: 21 22 23
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a
 ; pass: peephole-opt
 ; kind: verifier

@@ -1,4 +1,4 @@
-; llc: 22
+; llc: 20 21 22 23
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900
 ; pass: prologepilog
 ; kind: miscompile

@@ -1,4 +1,4 @@
-; llc: 22
+; llc: 21 22 23
 ; args: -mtriple=riscv64 -mattr=+v
 ; pass: riscv-vl-optimizer
 ; kind: miscompile

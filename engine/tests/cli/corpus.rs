@@ -55,24 +55,29 @@ fn every_case_verifies_prints_back_and_is_handled_rightly_by_the_built_in_passes
     }
 }
 
+/// Every case is put to the release whose MIR it is, and translated for one of the others in turn.
+/// With `MIRSMITH_EVERY_RELEASE` set, it is translated for all of them.
 #[test]
-#[ignore = "needs llc-19 and llc-22"]
+#[ignore = "needs llc-19 to llc-23"]
 fn each_release_fails_as_the_header_says() {
-    let sandbox = Sandbox::new();
-    let mut wrong = Vec::new();
-    for entry in entries("mir") {
-        // A case from `known/amdgpu` is valid in both releases, so the one without the bug is a control.
-        for release in ["19", "22"] {
-            let has_bug = entry.field("llc").split(' ').any(|listed| listed == release);
-            if has_bug || entry.path.contains("known/amdgpu") {
-                let ran = sandbox.run(&format!("check --llc llc-{release} {}", entry.path));
-                let expected = if has_bug { (1, format!(": {}: ", entry.field("kind"))) } else { (0, ": ok".into()) };
-                if ran.code != expected.0 || !ran.text.lines().next().unwrap_or_default().contains(&expected.1) {
-                    wrong.push(format!(
-                        "llc-{release}, wanted {expected:?}: {}",
-                        ran.text.lines().next().unwrap_or_default()
-                    ));
-                }
+    let (sandbox, mut wrong, mut entries) = (Sandbox::new(), Vec::new(), entries("mir"));
+    entries.sort_by(|a, b| a.path.cmp(&b.path));
+    for (index, entry) in entries.iter().enumerate() {
+        let listed: Vec<_> = entry.field("llc").split(' ').collect();
+        let own = listed[listed.len() - 1];
+        let timeout = if entry.field("kind") == "hang" { "--llc-timeout 2s" } else { "" };
+        let check = |flags: &str| sandbox.run(&format!("check --llc llc-{own} {timeout} {flags} {}", entry.path));
+        let ran = check("");
+        if ran.code != 1 || !ran.text.contains(&format!(" x {} in ", entry.field("kind"))) {
+            wrong.push(format!("llc-{own} on {}:\n{}", entry.path, ran.text));
+        }
+        let others = ["19", "20", "21", "22", "23"].into_iter().filter(|&release| release != own).enumerate();
+        let is_due = |turn| turn == index % 4 || std::env::var_os("MIRSMITH_EVERY_RELEASE").is_some();
+        for (_, other) in others.filter(|other| is_due(other.0)) {
+            let ran = check(&format!("--baseline llc-{other}"));
+            // Another rule or stack may or may not be the same bug.
+            if (ran.code != 1) != listed.contains(&other) && !ran.text.contains("baseline: fails in another way") {
+                wrong.push(format!("llc-{other} on {}:\n{}", entry.path, ran.text));
             }
         }
     }
