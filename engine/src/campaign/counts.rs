@@ -156,6 +156,8 @@ pub(crate) struct RunLines {
     pub other_backend: u64,
     /// Not understood.
     pub skipped: u64,
+    /// The tests in folders whose RUN lines never call llc.
+    pub files_without_llc: u64,
 }
 
 impl RunLines {
@@ -164,6 +166,7 @@ impl RunLines {
         self.repeated += other.repeated;
         self.expected_failure += other.expected_failure;
         self.other_backend += other.other_backend;
+        self.files_without_llc += other.files_without_llc;
         self.skipped += other.skipped;
     }
 }

@@ -27,27 +27,13 @@ impl Other {
 /// What `check` tells the user as it goes. A place is a file, its RUN line if it has several, and a function.
 pub(crate) enum Report {
     /// Of a function in a file that the user named.
-    Sound {
-        place: String,
-        is_changed: bool,
-        obstacle: Option<String>,
-    },
-    Failed {
-        place: String,
-        hit: Box<Hit>,
-    },
+    Sound { place: String, is_changed: bool, obstacle: Option<String> },
+    /// `is_bisected` is whether the command ran more passes than the one at fault.
+    Failed { is_bisected: bool, place: String, hit: Box<Hit> },
     /// With both outputs if they differ only in text.
-    Against {
-        place: String,
-        other: String,
-        agreement: Agreement,
-        outputs: Option<(String, String)>,
-    },
+    Against { place: String, other: String, agreement: Agreement, outputs: Option<(String, String)> },
     /// A command of a file that the user named has run, or could not for this reason.
-    Command {
-        file: String,
-        problem: Option<String>,
-    },
+    Command { file: String, problem: Option<String> },
 }
 
 impl FileRun {
@@ -125,7 +111,11 @@ impl FileRun {
         for hit in
             examined.sifted.hits.iter().filter(|_| self.purpose == Purpose::Check && investigator.known.is_empty())
         {
-            examined.reports.push(Report::Failed { place: place(&hit.failing.case), hit: Box::new(hit.clone()) });
+            examined.reports.push(Report::Failed {
+                is_bisected: hit.subject.name() != subject.name(),
+                place: place(&hit.failing.case),
+                hit: Box::new(hit.clone()),
+            });
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::source_file::FileError;
 use super::summary::{Category, Hidden, HiddenEntry, SetAside, Summary};
 use super::units::{Loaded, Loader, Unit, UnitError};
 use super::{CampaignError, FOR_FILES, Investigator, Recurrence, Shard, folder};
-use crate::llvm::LlcError;
+use crate::llvm::{LlcError, lit};
 use crate::oracle::Case;
 use crate::subjects::AnySubject;
 
@@ -100,6 +100,8 @@ impl FileRun {
             } else if folder::is_finding(&path) {
                 let name = folder::read_finding(&path)?.reproducer().0;
                 entries.push(Entry::File { path: path.join(name), is_named });
+            } else if path.is_dir() && !is_named && !merges && path.ends_with("Inputs") {
+                // As in lit, these files are not tests but what tests read.
             } else if path.is_dir() {
                 match folder::read_summary(&path).filter(|_| merges) {
                     Some(Ok(campaign)) => summary.absorb(campaign),
@@ -127,7 +129,13 @@ impl FileRun {
                 vec![Piece::Artifact(path)]
             }
             Entry::File { path, is_named } => match self.loader.plan(&path) {
-                Ok(plan) => {
+                Ok(mut plan) => {
+                    // A folder of tests also holds those of other tools, whose IR need not be fit for llc.
+                    if !is_named && self.purpose == Purpose::Check && self.loader.flags.selected_passes().is_none() {
+                        let units = plan.units.len();
+                        plan.units.retain(|unit| unit.line.is_some() || !lit::has_run_lines(&unit.file.text));
+                        plan.run_lines.files_without_llc = (units - plan.units.len()) as u64;
+                    }
                     let skipped = plan.skipped.iter().map(|(line, skip)| {
                         SetAside::new(format!("{}:{line}", path.display()), Category::Skipped, skip)
                     });

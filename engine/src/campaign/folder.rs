@@ -44,6 +44,11 @@ impl Folder {
         path.join(SUMMARY).exists() || path.join(FINDINGS).read_dir().is_ok_and(|mut entries| entries.next().is_some())
     }
 
+    /// Whether `path` holds the results of a run that did not finish.
+    pub fn is_unfinished(path: &Path) -> bool {
+        read_summary(path).is_some_and(|summary| !summary.is_ok_and(|summary| summary.complete))
+    }
+
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::finding::{self, Recurrence, bucket_id};
 use super::summary::{Hidden, HiddenEntry};
-use crate::llvm::{Llc, LlcError};
-use crate::oracle::{Case, Cause, Kind, Reason, Reduced, Status, Verdict};
+use crate::interp::{self, Equivalence};
+use crate::llvm::{Llc, LlcError, LlcPasses, running_pass};
+use crate::oracle::{Case, Cause, Kind, Reason, Reduced, Status, Verdict, translate};
 use crate::subjects::{AnySubject, Blamed, blame};
 
 /// One failure.
@@ -77,23 +78,35 @@ impl Sifted {
 pub(super) fn recurrences(other: &AnySubject, failures: &[(&Case, &Verdict)]) -> Result<Vec<Recurrence>, LlcError> {
     let cases: Vec<_> = failures.iter().map(|failure| failure.0).collect();
     let answers = other.second_opinion(&cases)?.into_iter().zip(failures);
-    let recurrence = |(answer, &(case, verdict)): (_, &(&Case, &Verdict))| {
+    let is_one_pass = matches!(other.action().invocation().passes, LlcPasses::RunPass(list) if !list.contains(','));
+    let recurrence = |(answer, &(_, verdict)): (_, &(&Case, &Verdict))| {
         let kind = verdict.kind().expect("only failures are put to another subject");
-        Recurrence::of(answer, kind, |theirs| is_same_failure((case, verdict), theirs))
+        Recurrence::of(answer, kind, |theirs| is_same_failure(verdict, theirs, is_one_pass))
     };
     Ok(answers.map(recurrence).collect())
 }
 
-/// Both are failures on one input. Working out causes is the last resort, since it costs the most.
-fn is_same_failure(ours: (&Case, &Verdict), theirs: (&Case, &Verdict)) -> bool {
-    let Some((a, b)) = ours.1.failure().zip(theirs.1.failure()) else { return false };
+/// Both are failures on one input. Of several passes, the same one must have ended llc. Wrong code
+/// is the same if our output does what theirs does, so that a second bug beside the first still shows.
+fn is_same_failure(ours: &Verdict, (case, theirs): (&Case, &Verdict), is_one_pass: bool) -> bool {
+    let Some((a, b)) = ours.failure().zip(theirs.failure()) else { return false };
     let Some((first, second)) = a.witness.as_ref().zip(b.witness.as_ref()) else {
-        return a.rule.portable() == b.rule.portable();
+        let passes = running_pass(&a.detail).zip(running_pass(&b.detail));
+        return a.rule.portable() == b.rule.portable() && (is_one_pass || passes.is_none_or(|(a, b)| a == b));
     };
-    let is_alike = first.state == second.state
+    let our_output = ours.rewritten.as_ref().and_then(|output| translate(output, case.function.file_target()).ok());
+    match our_output.zip(theirs.rewritten.as_deref()) {
+        Some((ours, theirs)) if ours.same_code(theirs) => return true,
+        Some((ours, theirs)) => match interp::refines(theirs, &ours, &case.settings) {
+            Equivalence::Refines => return true,
+            Equivalence::Differs(_) => return false,
+            Equivalence::Inconclusive(_) => {}
+        },
+        None => {}
+    }
+    first.state == second.state
         && first.differences.len() == second.differences.len()
-        && first.differences.iter().zip(&second.differences).all(|(a, b)| a.is_like(b));
-    is_alike || Cause::of(ours.0, ours.1) == Cause::of(theirs.0, theirs.1)
+        && first.differences.iter().zip(&second.differences).all(|(a, b)| a.is_like(b))
 }
 
 impl Recurrence {

@@ -13,7 +13,7 @@ use super::finding::usual_names;
 use super::hits::Sifted;
 use super::units::{Loader, Unit, UnitError};
 use super::{CampaignError, Finding, Hit, folder};
-use crate::llvm::{Cancel, LlcError, LlcPasses, header_value};
+use crate::llvm::{Cancel, LlcError, LlcFlags, LlcPasses, header_value};
 use crate::oracle::{Cause, Reduced, Rule, reduce_failure};
 use crate::subjects::Action;
 
@@ -41,8 +41,8 @@ pub(crate) struct Known {
 }
 
 impl Known {
-    /// `loader` says how to run plain files.
-    pub fn read(paths: &[PathBuf], loader: Loader) -> Result<Known, CampaignError> {
+    /// `loader` says how to run plain files. One without a RUN line gets `flags`.
+    pub fn read(paths: &[PathBuf], loader: Loader, flags: &LlcFlags) -> Result<Known, CampaignError> {
         let mut known = Known { loader, state: Mutex::default(), findings: 0, files: 0, problems: Vec::new() };
         for path in paths {
             if !path.is_file() {
@@ -50,7 +50,7 @@ impl Known {
             }
             folder::input_files(path, |folder| !folder::is_finding(folder))?
                 .iter()
-                .for_each(|file| known.add_file(file));
+                .for_each(|file| known.add_file(file, flags));
         }
         Ok(known)
     }
@@ -73,13 +73,16 @@ impl Known {
         }
     }
 
-    fn add_file(&mut self, path: &Path) {
+    fn add_file(&mut self, path: &Path, flags: &LlcFlags) {
         let plan = match self.loader.plan(path) {
             Ok(plan) => plan,
             Err(error) => return self.problems.push(error.to_string()),
         };
         self.files += 1;
-        for unit in plan.units {
+        for mut unit in plan.units {
+            if unit.line.is_none() {
+                unit.flags = flags.clone();
+            }
             let named = unit
                 .flags
                 .selected_passes()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::plan::{self, Job, PlanError, Variant};
 use super::seeds::Phase;
 use crate::generate::Form;
-use crate::llvm::known::{self, Role};
+use crate::llvm::known;
 use crate::llvm::{Cut, Invocation, Llc, LlcFlags, LlcPasses, Pipeline, Stage};
 use crate::passes::transformations;
 use crate::subjects::{AnySubject, InLlc};
@@ -85,7 +85,7 @@ impl<'a> Stages<'a> {
     fn every_pass(&self) -> Vec<Job> {
         let (stages, all) = (&self.pipeline.stages, self.pipeline.selected..self.pipeline.stages.len());
         let is_first_allocator =
-            |at: usize| stages.iter().position(|stage| known::facts(&stage.pass).role == Role::Allocator) == Some(at);
+            |at: usize| stages.iter().position(|stage| known::facts(&stage.pass).allocates) == Some(at);
         let firsts = all
             .clone()
             .filter(|&at| stages[at].instance == 0 && (self.pipeline.stands_alone(at) || is_first_allocator(at)));
@@ -137,7 +137,7 @@ impl<'a> Stages<'a> {
         if passes.name() != first {
             return Some(self.job_at(passes, &[start]));
         }
-        let end = stages.iter().rposition(|stage| stage.is(known::REWRITER))? + 1;
+        let end = stages.iter().rposition(|stage| stage.is(known::REWRITER) || stage.is(first))? + 1;
         Some(self.range_job(first, start..end))
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Counts, PassCounts, RunLines, Shard};
-use crate::llvm::known;
+use crate::llvm::{LlcPasses, known};
 use crate::oracle::Kind;
 use crate::passes::transformations;
 
@@ -173,8 +173,15 @@ impl Summary {
                 Vec::from_iter(names).join(" or ")
             )
         };
+        let is_shielded = !self.hidden.is_empty() && self.passes.iter().any(|pass| pass.pass == LlcPasses::PIPELINE);
+        let shielded = "a function on which a hidden bug ends llc is not checked in the passes after it";
         let from_ir = "IR passes and instruction selection are checked only for crashes and verifier errors; waits and hazards are not checked";
-        by_purpose.into_iter().map(sentence).chain(self.is_from_ir.then(|| from_ir.into())).collect()
+        by_purpose
+            .into_iter()
+            .map(sentence)
+            .chain(self.is_from_ir.then(|| from_ir.into()))
+            .chain(is_shielded.then(|| shielded.into()))
+            .collect()
     }
 
     pub fn add_hidden(&mut self, entries: Vec<HiddenEntry>) {

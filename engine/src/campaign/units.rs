@@ -120,9 +120,9 @@ impl Loader {
         choice.flags.triple = choice.flags.triple.or_else(|| triple_in_ir(&text));
         let arch = other_backend(&choice)?.or_else(|| is_mir.then(|| backend_in_mir(&text)).flatten());
         if arch.is_none() && (unit.line.is_some() || !is_mir) {
-            return Err(UnitError::OtherBackend(
-                "nothing names the target: pass -mtriple (amdgcn, riscv32 or riscv64)".into(),
-            ));
+            // A RUN line without a target is for the machine that runs the test.
+            let why = "nothing names the target: pass -mtriple (amdgcn, riscv32 or riscv64)".to_owned();
+            return Err(if unit.line.is_some() { UnitError::OtherBackend(why) } else { PlanError::Passes(why).into() });
         }
         if is_mir {
             let parsed = CaseFile::with_flags(file.name.clone(), text.into_owned(), choice.flags, self.release)?;

@@ -50,10 +50,16 @@ fn totals(summary: &Summary) {
         "{}: {changed} changed, {compared} compared, {inconclusive} inconclusive, {rejected} rejected, {failed} failed",
         counted(functions, "function")
     ));
-    let RunLines { run, repeated, expected_failure, other_backend, skipped } = summary.run_lines;
+    let RunLines { run, repeated, expected_failure, other_backend, skipped, files_without_llc } = summary.run_lines;
     if repeated + expected_failure + other_backend + skipped > 0 || run > 1 {
         output::line(format_args!(
             "llc commands in RUN lines: {run} run, {repeated} repeated, {expected_failure} expected to fail, {other_backend} for other backends, {skipped} skipped"
+        ));
+    }
+    if files_without_llc > 0 {
+        output::line(format_args!(
+            "{} left out, since their RUN lines never call llc",
+            counted(files_without_llc, "test")
         ));
     }
 }

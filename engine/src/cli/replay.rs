@@ -34,6 +34,14 @@ pub(super) fn run(args: Args) -> Result {
         if findings.is_empty() && !campaign::Folder::holds_results(folder) {
             return Err(format!("{} holds no results; `mirsmith check` runs plain .mir files", folder.display()).into());
         }
+        if findings.is_empty() && campaign::Folder::is_unfinished(folder) {
+            output::line(format_args!(
+                "{}: {}",
+                folder.display(),
+                styled(NOTE, "its run did not finish, and stored no finding")
+            ));
+            unknown += 1;
+        }
         for (path, finding) in findings {
             let own = finding
                 .own_llc()

@@ -10,7 +10,7 @@ use super::terminal::Terminal;
 use super::{Exit, Result, closing};
 use crate::campaign::{self, CampaignError, Folder, Investigator, Known, Loader, Observer, Results, Setup, Summary};
 use crate::files;
-use crate::llvm::{Cancel, Llc};
+use crate::llvm::{Cancel, Llc, LlcFlags};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
@@ -47,6 +47,8 @@ pub(super) struct Task<'a> {
     /// The files and folders that it reads.
     pub inputs: &'a [PathBuf],
     pub target: &'a TargetFlags,
+    /// The user's flags, for a known file that has no RUN line.
+    pub flags: LlcFlags,
 }
 
 impl ResultFlags {
@@ -54,7 +56,7 @@ impl ResultFlags {
     pub fn setup(&self, task: &Task, options: &LlcOptions, llcs: &[Arc<Llc>], cancel: &Cancel) -> Result<Setup> {
         let baseline = self.baseline.as_ref().map(|program| options.open(program, cancel)).transpose()?;
         let (llc, release) = (llcs.first().cloned(), task.target.release(llcs.first()));
-        let known = Known::read(&self.known, Loader { llc, release, ..Loader::default() })?;
+        let known = Known::read(&self.known, Loader { llc, release, ..Loader::default() }, &task.flags)?;
         if !self.known.is_empty() {
             output::status(format_args!(
                 "known: {} and {}",
@@ -115,7 +117,8 @@ impl ResultFlags {
         let mut terminal = Terminal::new(setup.folder.as_ref(), task.target, shows_findings);
         let results = run(&mut terminal);
         let has_unusable_file = terminal.finish();
-        let results = results?;
+        let mut results = results?;
+        results.summary.doubts.extend(has_unusable_file.then(|| "a file that was named could not be run".into()));
         closing::print(task.command, &results.summary, setup.folder.as_ref());
         self.write_junit(&results)?;
         Ok(if has_unusable_file {

@@ -21,7 +21,7 @@ pub(super) fn sound(place: &str, is_changed: bool, obstacle: Option<String>) {
     output::line(format_args!("{place}: {verdict}"));
 }
 
-/// The pass, the function and the first wrong value, and then all that shows the failure.
+/// The function, the pass if bisection has found one, and the first wrong value, and then all that shows the failure.
 pub(super) fn failure(
     place: &str,
     stage: Option<&Stage>,

@@ -97,10 +97,10 @@ impl Observer for Terminal<'_> {
     fn report(&mut self, report: Report) {
         match report {
             Report::Sound { place, is_changed, obstacle } => self.print(|| show::sound(&place, is_changed, obstacle)),
-            Report::Failed { place, hit } => {
+            Report::Failed { place, hit, is_bisected } => {
                 let in_full = self.has_room(hit.id(&hit.failing.cause));
                 self.print(|| {
-                    show::failure(&place, Some(&hit.subject.stage()), &hit.failing, in_full);
+                    show::failure(&place, is_bisected.then(|| hit.subject.stage()).as_ref(), &hit.failing, in_full);
                     hit.baseline.iter().for_each(|fate| output::line(format_args!("  baseline: {fate}")));
                 });
             }

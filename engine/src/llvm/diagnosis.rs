@@ -58,6 +58,12 @@ pub(super) fn diagnose(end: End, stderr: &str) -> Diagnosis<'_> {
     Diagnosis { abort: Abort::new(death, stderr), function, line, in_pass }
 }
 
+/// The description of the pass that a log shows llc to have ended in, or its verifier to have run after.
+pub(crate) fn running_pass(log: &str) -> Option<&str> {
+    let verified = log.lines().find_map(|line| line.strip_prefix("# After "));
+    verified.or_else(|| log.rsplit_once("Running pass ")?.1.split(" on ").next())
+}
+
 impl Abort {
     fn new(death: Death, stderr: &str) -> Abort {
         // The verifier prints the whole function before its complaint.

@@ -38,8 +38,9 @@ pub(crate) struct Facts {
     form: Option<Form>,
     /// Options that put it into a pipeline that lacks it.
     pub enabled_by: &'static [&'static str],
-    /// Whether it must not be given PHIs, which llc checks only when built with assertions.
-    pub refuses_phis: bool,
+    /// Whether it allocates registers. It then takes no PHIs, which llc checks only when built with assertions.
+    /// A backend runs it on one register class at a time, so `-run-pass` does not do what the pipeline does.
+    pub allocates: bool,
     /// Whether it does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
     pub uses_intervals_if_any: bool,
     /// What it is there for, if the oracle cannot see that.
@@ -64,7 +65,7 @@ const fn pass(names: &'static [&'static str]) -> Facts {
         role: Role::Plain,
         form: None,
         enabled_by: &[],
-        refuses_phis: false,
+        allocates: false,
         uses_intervals_if_any: false,
         unseen: None,
         new_manager: None,
@@ -106,9 +107,9 @@ static PASSES: &[Facts] = &[
     Facts { form: Some(Form::Selected), ..pass(&["si-i1-copies"]) },
     Facts { form: Some(Form::Lowered), ..pass(&["si-optimize-exec-masking-pre-ra"]) },
 
-    Facts { refuses_phis: true, ..with_role(Role::Allocator, &["greedy"]) },
-    Facts { refuses_phis: true, enabled_by: &["-regalloc=basic", "-vgpr-regalloc=basic"], ..with_role(Role::Allocator, &["regallocbasic"]) },
-    Facts { refuses_phis: true, ..optional(&["regallocfast"], &["-O0"]) },
+    Facts { allocates: true, ..with_role(Role::Allocator, &["greedy"]) },
+    Facts { allocates: true, enabled_by: &["-regalloc=basic", "-vgpr-regalloc=basic"], ..with_role(Role::Allocator, &["regallocbasic"]) },
+    Facts { allocates: true, ..optional(&["regallocfast"], &["-O0"]) },
     Facts { uses_intervals_if_any: true, ..pass(&["riscv-insert-vsetvli"]) },
 
     optional(&["early-ifcvt"], &["-amdgpu-early-ifcvt"]),

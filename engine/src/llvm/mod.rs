@@ -21,6 +21,7 @@ use std::time::Duration;
 
 pub(crate) use abort::{Abort, Death, Frame, Stack};
 pub(crate) use batch::Outcome;
+pub(crate) use diagnosis::running_pass;
 pub(crate) use flags::{LlcFlags, untrusted_option};
 pub(crate) use hints::{FileHints, backend_in_mir, header_value, triple_in_ir};
 use memo::Memo;

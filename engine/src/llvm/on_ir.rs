@@ -160,11 +160,20 @@ impl IrFile<'_, '_> {
         let mut others: FxHashSet<_> = self.names.iter().cloned().collect();
         chunk.iter().for_each(|&index| _ = others.remove(&self.names[index]));
         let (named, target) = (by_name(&outputs), self.compilation.target);
+        let is_shadowed = |(name, document): &(String, &str)| !std::ptr::eq(named[name], *document);
+        let all = outputs.iter().map(|&document| (name_of(document), document)).filter(|_| named.len() < outputs.len());
+        let ambiguous: FxHashSet<_> = all.filter(is_shadowed).map(|(name, _)| name).collect();
         for &document in if reference.is_some() { &references } else { &outputs } {
             let name = name_of(document);
             if !others.contains(&name) {
                 let reference = reference.as_ref().map(|_| read_output(Some(document), target, reference_ir.as_ref()));
-                let outcome = read_output(named.get(&name).copied(), target, output_ir.as_ref());
+                let outcome = if ambiguous.contains(&name) {
+                    Outcome::Unreadable(
+                        "MIR gives several functions one name; `opt -passes=name-anon-globals` names them".into(),
+                    )
+                } else {
+                    read_output(named.get(&name).copied(), target, output_ir.as_ref())
+                };
                 self.send(name, reference, outcome)?;
             }
         }

@@ -92,7 +92,7 @@ impl Pipeline {
 
     /// Whether `-run-pass` can run stage `at` on its own.
     pub fn stands_alone(&self, at: usize) -> bool {
-        role(&self.stages[at].pass) != Role::Allocator && self.pending_allocator(at).is_none()
+        !known::facts(&self.stages[at].pass).allocates && self.pending_allocator(at).is_none()
     }
 }
 

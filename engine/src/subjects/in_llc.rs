@@ -69,7 +69,7 @@ impl InLlc {
     /// The first pass, if it would misread `case` without saying so.
     fn misfit(&self, case: &Case) -> Option<&str> {
         let first =
-            transformations(self.invocation.passes.name()).next().filter(|pass| known::facts(pass).refuses_phis)?;
+            transformations(self.invocation.passes.name()).next().filter(|pass| known::facts(pass).allocates)?;
         case.function.all_insts().any(|inst| case.function.is_phi(inst)).then_some(first)
     }
 }

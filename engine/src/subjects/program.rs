@@ -46,13 +46,20 @@ impl Program {
         let (start, first, stop) = match &wanted.passes {
             LlcPasses::Range { start, stop } => match start.as_ref().and_then(|cut| pipeline.index(cut)) {
                 Some(first) if first >= pipeline.selected => (None, first, stop.clone()),
-                _ => (start.clone(), selected, stop.clone()),
+                Some(_) => (start.clone(), selected, stop.clone()),
+                None => {
+                    // llc refuses to stop before it has started, so this shows that a start is among the IR passes.
+                    let to_selection = LlcPasses::Range { start: start.clone(), stop: Some(pipeline.cut(0)) };
+                    start.iter().try_for_each(|_| llc.accepts(target, &wanted.with(to_selection.clone())))?;
+                    (start.clone(), selected, stop.clone())
+                }
             },
             LlcPasses::RunPass(list) | LlcPasses::Passes(list) => {
                 let is_named = |stage: &Stage| transformations(list).any(|pass| stage.is(pass));
                 let (first, last) =
                     (pipeline.stages.iter().position(is_named), pipeline.stages.iter().rposition(is_named));
-                let (first, last) = first.zip(last).ok_or_else(|| LlcError::Refused {
+                let has_all = transformations(list).all(|pass| pipeline.position(pass).is_some());
+                let (first, last) = first.zip(last).filter(|_| has_all).ok_or_else(|| LlcError::Refused {
                     program: llc.name(),
                     flags: wanted.passes.flags().join(" "),
                     message: "with IR, a pass must be one of the pipeline's machine passes".into(),

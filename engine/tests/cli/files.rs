@@ -106,9 +106,9 @@ fn exit_codes_tell_the_verdicts_apart() {
 fn damaged_imported_tables_are_named() {
     let sandbox = Sandbox::new();
     sandbox.write("fine.mir", with_body("%0:gpr = ADDI $x10, 1"));
-    sandbox.run("verify fine.mir --llvm 23").expect(0, "those of LLVM 22 are used");
-    sandbox.write("tables/riscv-23.tables", "mirsmith-tables\n\x07\0\0\0");
-    sandbox.run("verify fine.mir --llvm 23").expect(2, "riscv-23.tables: it has format 7");
+    sandbox.run("verify fine.mir --llvm 90").expect(0, "those of LLVM 23 are used");
+    sandbox.write("tables/riscv-90.tables", "mirsmith-tables\n\x07\0\0\0");
+    sandbox.run("verify fine.mir --llvm 90").expect(2, "riscv-90.tables: it has format 7");
 }
 
 #[test]

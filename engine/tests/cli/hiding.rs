@@ -119,3 +119,16 @@ fn an_output_never_replaces_an_input_by_accident_or_by_half() {
         full_disk.args(["-c", script, env!("CARGO_BIN_EXE_mirsmith")]).current_dir(sandbox.path("")).output().unwrap();
     assert_eq!((output.status.code(), sandbox.read("night1.mir")), (Some(2), text));
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn an_old_miscompile_does_not_hide_a_new_one_in_the_same_function() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.mir", function("XORI"));
+    for (name, wrong) in [("llc-old", "XORI $x10, 2"), ("llc-same", "XORI killed $x10, 2"), ("llc-new", "XORI $x10, 3")]
+    {
+        sandbox.script(name, &format!(r#"llc-22 "$@" | sed 's/XORI $x10, 1/{wrong}/'"#));
+    }
+    sandbox.run("check a.mir --llc ./llc-same --baseline ./llc-old").expect(0, "1 failure hidden");
+    sandbox.run("check a.mir --llc ./llc-new --baseline ./llc-old").expect(1, "baseline: fails in another way");
+}

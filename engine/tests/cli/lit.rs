@@ -24,7 +24,7 @@ fn every_llc_command_counts_wherever_it_stands() {
     let sandbox = Sandbox::new();
     for script in scripts {
         sandbox.write("t.mir", test(&[&script]));
-        sandbox.run("check --llc llc-22 t.mir").expect(1, "miscompile: in riscv-vector-peephole");
+        sandbox.run("check --llc llc-22 t.mir").expect(1, "miscompile in riscv-vector-peephole");
     }
 }
 

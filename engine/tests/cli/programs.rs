@@ -20,8 +20,8 @@ fn the_pass_and_its_instance_lead_the_answer() {
     let lead = "p.ll: clamped_magnitude: miscompile: in si-fold-operands (instance 1): wrong result: V_MAX is removed\n  first difference";
     sandbox.run("check --llc llc-22 p.ll").expect(1, lead).expect(1, "sound: ok").expect(1, "empty: ok");
     sandbox.run("check --llc llc-22 p.ll -O0").expect(0, "3 compared");
-    sandbox.run("check --llc llc-22 p.ll -stop-before=si-fold-operands,1").expect(0, "3 changed");
-    sandbox.run("check --llc llc-22 p.ll -start-after=si-fold-operands,1").expect(0, "3 changed");
+    sandbox.run("check --llc llc-22 p.ll -stop-before=si-fold-operands,1").expect(0, "3 compared");
+    sandbox.run("check --llc llc-22 p.ll -start-after=si-fold-operands,1").expect(0, "3 compared");
     sandbox.run("check --llc llc-22 p.ll -stop-after=amdgpu-isel").expect(3, "before the end of instruction selection");
 
     sandbox.write(
@@ -76,4 +76,16 @@ fn bad_ir_is_refused_with_its_line() {
     sandbox.run("check --llc llc-22 p.ll").expect(2, "pass -mtriple");
     sandbox.write("p.ll", format!("\u{feff}{}", SOUND.replace('\n', "\r\n")));
     sandbox.run("check --llc llc-22 -mtriple=riscv64 p.ll").expect(0, "sound: ok");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn what_cannot_be_told_apart_or_placed_is_not_ok() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/p.ll", SOUND.replace("@sound", "@0") + &SOUND.replace("@sound", "@1").replace("add", "and"));
+    sandbox.run("check --llc llc-22 in -mtriple=riscv64").expect(3, "MIR gives several functions one name");
+    sandbox.run("check --llc llc-22 in").expect(3, "unreadable: in/p.ll: nothing names the target");
+    let check = "check --llc llc-22 in/p.ll -mtriple=riscv64";
+    sandbox.run(&format!("{check} -run-pass=machine-cse,no-such-pass")).expect(2, "must be one of the pipeline's");
+    sandbox.run(&format!("{check} -O0 -start-after=virtregrewriter")).expect(2, "does not accept");
 }

@@ -30,6 +30,10 @@ fn tool_name(word: &str) -> &str {
     name.rsplit_once('-').filter(|parts| parts.1.parse::<u32>().is_ok()).map_or(name, |parts| parts.0)
 }
 
+fn mentions_llc(text: &str) -> bool {
+    text.split([' ', '|', '(', '`']).any(|word| tool_name(word) == "llc")
+}
+
 fn is_file(word: &str) -> bool {
     word.starts_with('%') || [".ll", ".mir", ".bc"].iter().any(|extension| word.ends_with(extension))
 }
@@ -43,7 +47,7 @@ impl Flow {
                     let _ = calls.iter().fold(nothing, |stdin, call| self.call(line.number, call, stdin));
                 }
             }
-            Err(skip) if line.text.split([' ', '|', '(', '`']).any(|word| tool_name(word) == "llc") => {
+            Err(skip) if mentions_llc(&line.text) => {
                 self.commands.push(Command { line: line.number, flags: None, input: Err(skip) });
             }
             Err(_) => {}
@@ -159,14 +163,13 @@ impl Flow {
             _ => {
                 let values = arguments.options.iter().filter_map(|option| option.1);
                 let is_reader = matches!(tool, "FileCheck" | "grep");
-                if !is_reader
-                    && arguments
-                        .inputs
-                        .iter()
-                        .copied()
-                        .chain(values)
-                        .any(|word| word.split(' ').any(|word| word == "llc"))
-                {
+                if tool.starts_with('{') || tool.starts_with("llc_") {
+                    self.commands.push(Command {
+                        line,
+                        flags: None,
+                        input: Err(Skip::Substitution(format!("%{tool}"))),
+                    });
+                } else if !is_reader && arguments.inputs.iter().copied().chain(values).any(mentions_llc) {
                     self.commands.push(Command { line, flags: None, input: Err(Skip::Wrapper(tool.into())) });
                 }
                 Err(Skip::Tool(tool.into()))

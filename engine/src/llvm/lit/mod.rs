@@ -52,6 +52,11 @@ pub(crate) struct Command {
     pub input: Result<Input, Skip>,
 }
 
+/// Whether `text` is a test at all, be it of another tool.
+pub(crate) fn has_run_lines(text: &str) -> bool {
+    !script::read(text, Features::default()).lines.is_empty()
+}
+
 /// Every call of llc in the RUN and `args:` lines of `text`, in order.
 pub(crate) fn commands(text: &str, features: Features) -> Vec<Command> {
     let script = script::read(text, features);

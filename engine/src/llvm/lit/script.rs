@@ -30,7 +30,9 @@ pub(in crate::llvm) fn comments(text: &str) -> impl Iterator<Item = (usize, &str
 pub(super) fn read(text: &str, features: Features) -> Script {
     let mut directives = Vec::<(usize, &str, String)>::new();
     for (number, comment) in comments(text) {
-        let Some((keyword, rest)) = comment.split_once(':') else { continue };
+        // lit finds a RUN line anywhere in a line.
+        let run = comment.split_once(" RUN:").filter(|_| !comment.starts_with("RUN:")).map(|parts| ("RUN", parts.1));
+        let Some((keyword, rest)) = run.or(comment.split_once(':')) else { continue };
         if matches!(keyword, "RUN" | "args" | "DEFINE" | "REDEFINE" | "XFAIL") {
             match directives.last_mut().filter(|last| last.1 == keyword && last.2.ends_with('\\')) {
                 Some((_, _, text)) => text.replace_range(text.len() - 1.., &format!(" {}", rest.trim_start())),
