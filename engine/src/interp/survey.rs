@@ -3,7 +3,7 @@
 use super::backend::Platform;
 use super::fast_math::FUSIBLE;
 use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand};
-use crate::target::InstFlags;
+use crate::target::{Generic, InstFlags};
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -26,7 +26,9 @@ impl Survey {
         let mut survey = Survey::default();
         for inst in function.all_insts().filter(|&inst| !function.is_debug(inst)) {
             let (data, desc) = (&function[inst], function.desc(inst));
-            survey.has_frame_code |= data.flags.contains(MiFlags::FRAME_SETUP);
+            // From LLVM 23 on, `si-lower-sgpr-spills` writes CFI, long before there is a prologue.
+            survey.has_frame_code |=
+                data.flags.contains(MiFlags::FRAME_SETUP) && function.generic(inst) != Some(Generic::CfiInstruction);
             survey.has_fusible |= data.flags.intersects(FUSIBLE);
             if desc.is(InstFlags::RETURN) {
                 survey.has_return = true;

@@ -109,3 +109,31 @@ fn a_failed_import_says_why_and_the_nearest_tables_are_used() {
     let ran = sandbox.run("check --llc build/bin/llc new.mir").expect(2, "PseudoVSETVLIX0X0");
     assert!(ran.text.contains("the headers are gone") && ran.text.contains("the nearest are used"), "{}", ran.text);
 }
+
+/// `$vgpr63` holds the saved SGPRs, and is itself saved only by the prologue that a later pass writes.
+#[test]
+#[ignore = "needs llc-23"]
+fn cfi_before_frame_lowering_is_no_prologue() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "spills.mir",
+        "\
+# args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=si-lower-sgpr-spills
+---
+name: f
+tracksRegLiveness: true
+machineFunctionInfo:
+  scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3'
+  frameOffsetReg: '$sgpr33'
+  stackPtrOffsetReg: '$sgpr32'
+body: |
+  bb.0:
+    liveins: $sgpr8
+    $sgpr36 = S_MOV_B32 $sgpr8
+    $vgpr0 = V_MOV_B32_e32 $sgpr36, implicit $exec
+    SI_RETURN implicit $vgpr0
+...
+",
+    );
+    sandbox.run("check --llc llc-23 spills.mir").expect(0, "1 changed, 1 compared");
+}

@@ -8,6 +8,7 @@ mod riscv;
 mod syntax;
 #[cfg(test)]
 mod tests;
+mod waits;
 
 pub(crate) use foreign::other_release;
 pub(crate) use reread::make_rereadable;
@@ -32,8 +33,9 @@ pub(crate) fn translate(function: &Function, target: Target) -> Result<Function,
             .ok_or_else(|| format!("`{}` has other operands in LLVM {}", function.opcode_name(inst), target.llvm()))?;
         exchange_implicit_operands(from, &function[inst], target, &mut moved[inst]);
     }
-    if target.arch() == Arch::Riscv {
-        riscv::move_masks(from, &mut moved);
+    match target.arch() {
+        Arch::Amdgpu => waits::number_waits(&mut moved),
+        Arch::Riscv => riscv::move_masks(from, &mut moved),
     }
     constrain_classes(&mut moved);
     let moved = syntax::without_unreadable_parts(moved)?;

@@ -119,3 +119,18 @@ fn new_instruction_flags_are_read() {
     let is_read = |llvm| crate::mir::Module::parse(&text("not-yet-invented"), testing::riscv(llvm)).is_ok();
     assert_eq!([is_read(23), is_read(99)], [false, true]);
 }
+
+#[test]
+fn named_waits_become_the_numbers_that_llc_23_prints_so() {
+    for (cpu, named, number) in [
+        ("gfx900", "S_WAITCNT .Lgkmcnt_0", 49279),
+        ("gfx900", "S_WAITCNT .Vmcnt_7_Lgkmcnt_3", 887),
+        ("gfx1030", "S_WAITCNT_soft .Vmcnt_1_Lgkmcnt_15", 3953),
+        ("gfx1100", "S_WAITCNT .Vmcnt_0", 1015),
+        ("gfx1100", "S_WAITCNT .AllOff", 0xfff7),
+        ("gfx1100", "S_WAITCNT_DEPCTR .VaVdst_0_SaSdst_0", 0x0f9e),
+    ] {
+        let moved = translate(&testing::function(testing::amdgpu(cpu, 23), named), testing::amdgpu(cpu, 22)).unwrap();
+        assert_eq!(moved[moved.all_insts().next().unwrap()].imm(0), Some(number), "{named}");
+    }
+}
