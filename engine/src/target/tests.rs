@@ -4,8 +4,10 @@ use super::*;
 use crate::isa::{amdgpu, riscv};
 use crate::testing;
 
+type Change = fn(&mut Vec<OperandDesc>);
+
 /// LLVM 22 as a fork would have it, after `change` to the operands of the opcode `name`.
-fn fork(original: Target, name: &str, change: fn(&mut Vec<OperandDesc>)) -> Target {
+fn fork(original: Target, name: &str, change: Change) -> Target {
     let shipped = testing::repository("engine/tables").join(store::file_name(original.arch(), 22));
     let mut tables = Tables::decode(&std::fs::read(shipped).unwrap(), "test").unwrap();
     let opcode = original.opcode(name).unwrap();
@@ -29,7 +31,7 @@ fn is_modelled(target: Target, name: &str) -> bool {
 #[test]
 fn an_instruction_whose_operands_moved_is_unmodelled() {
     let (gpu, cpu) = (testing::amdgpu("gfx900", 22), testing::riscv(22));
-    let changes: [(_, _, fn(&mut Vec<OperandDesc>)); 6] = [
+    let changes: [(_, _, Change); 6] = [
         (gpu, "GLOBAL_LOAD_DWORD", |operands| operands.insert(2, operands[2])),
         (gpu, "DS_WRITE_B32_gfx9", |operands| operands.swap(1, 2)),
         (cpu, "LD", |operands| operands.swap(1, 2)),
