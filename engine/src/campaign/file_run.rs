@@ -38,7 +38,7 @@ enum Entry {
 
 enum Piece {
     Unit {
-        unit: Unit,
+        unit: Box<Unit>,
         is_named: bool,
         has_siblings: bool,
     },
@@ -141,7 +141,10 @@ impl FileRun {
                     });
                     (rest.set_aside, rest.run_lines) = (skipped.collect(), plan.run_lines);
                     let has_siblings = plan.units.len() > 1;
-                    plan.units.into_iter().map(|unit| Piece::Unit { unit, is_named, has_siblings }).collect()
+                    plan.units
+                        .into_iter()
+                        .map(|unit| Piece::Unit { unit: unit.into(), is_named, has_siblings })
+                        .collect()
                 }
                 Err(error) => {
                     let file = path.display().to_string();

@@ -7,7 +7,7 @@ use super::summary::{Hidden, HiddenEntry};
 use crate::interp::{self, Equivalence};
 use crate::llvm::{Llc, LlcError, LlcPasses, running_pass};
 use crate::oracle::{Case, Cause, Kind, Reason, Reduced, Status, Verdict, translate};
-use crate::subjects::{AnySubject, Blamed, blame};
+use crate::subjects::{AnySubject, Blamed, Opinion, blame};
 
 /// One failure.
 #[derive(Clone)]
@@ -111,11 +111,7 @@ fn is_same_failure(ours: &Verdict, (case, theirs): (&Case, &Verdict), is_one_pas
 
 impl Recurrence {
     /// From another subject's answer about a failure of this kind.
-    pub(super) fn of(
-        answer: Result<(Case, Verdict), String>,
-        kind: Kind,
-        is_same: impl FnOnce((&Case, &Verdict)) -> bool,
-    ) -> Recurrence {
+    pub(super) fn of(answer: Opinion, kind: Kind, is_same: impl FnOnce((&Case, &Verdict)) -> bool) -> Recurrence {
         let (case, verdict) = match answer {
             Ok(answer) => answer,
             Err(why) => return Recurrence::CouldNotTell(why),

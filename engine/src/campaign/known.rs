@@ -19,7 +19,7 @@ use crate::subjects::Action;
 
 enum Example {
     Stored(Box<Finding>),
-    File(Unit),
+    File(Box<Unit>),
 }
 
 #[derive(Default)]
@@ -88,7 +88,7 @@ impl Known {
                 .selected_passes()
                 .filter(|passes| !matches!(passes, LlcPasses::Range { .. }) && !passes.name().contains(','));
             let pass = header_value(&unit.file.text, "pass").or(named.as_ref().map(LlcPasses::name)).map(usual_names);
-            self.state().waiting.push((pass, Example::File(unit)));
+            self.state().waiting.push((pass, Example::File(unit.into())));
         }
     }
 

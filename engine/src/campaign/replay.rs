@@ -9,7 +9,7 @@ use crate::interp::Settings;
 use crate::llvm::{Llc, LlcError, LlcFlags, Stage, untrusted_option};
 use crate::mir::Function;
 use crate::oracle::{Case, Cause, Verdict};
-use crate::subjects::{Action, AnySubject, InLlc, Managers, Program, Subject};
+use crate::subjects::{Action, AnySubject, InLlc, Managers, Opinion, Program, Subject};
 use crate::target::Target;
 
 impl Finding {
@@ -69,11 +69,7 @@ impl Finding {
     }
 
     /// What `llc` makes of the reproducer today, or why it cannot be asked.
-    pub(super) fn rerun(
-        &self,
-        llc: Option<&Arc<Llc>>,
-        options: &[String],
-    ) -> Result<Result<(Case, Verdict), String>, LlcError> {
+    pub(super) fn rerun(&self, llc: Option<&Arc<Llc>>, options: &[String]) -> Result<Opinion, LlcError> {
         match self.case().and_then(|case| Ok((self.subject(llc, options, case.function.file_target())?, case))) {
             Ok((subject, case)) => Ok(subject.second_opinion(&[&case])?.remove(0)),
             Err(why) => Ok(Err(why)),

@@ -50,6 +50,9 @@ impl Action {
     }
 }
 
+/// A case as a second subject ran it, or why it did not.
+pub(crate) type Opinion = Result<(Case, Verdict), String>;
+
 pub(crate) type AnySubject = Arc<dyn Subject>;
 
 /// A pass that can be named, stored, and put to another llc.
@@ -108,12 +111,12 @@ impl dyn Subject {
         self.llc().and_then(|llc| llc.flags(target, &invocation).ok()).unwrap_or_else(as_stored)
     }
 
-    /// Checks the cases of another subject. Each comes back as it was run, or with the reason why it was not.
-    pub fn second_opinion(&self, cases: &[&Case]) -> Result<Vec<Result<(Case, Verdict), String>>, LlcError> {
+    /// Checks the cases of another subject.
+    pub fn second_opinion(&self, cases: &[&Case]) -> Result<Vec<Opinion>, LlcError> {
         let (mut answers, mut adopted) = (Vec::new(), Vec::new());
         for case in cases {
             let answer = self.adopt(case).and_then(|case| match case {
-                Ok(case) => self.accepts(case.function.file_target()).map(|()| Ok(adopted.push(case))),
+                Ok(case) => self.accepts(case.function.file_target()).map(|()| adopted.push(case)).map(Ok),
                 Err(why) => Ok(Err(why)),
             });
             answers.push(answer.or_else(excused)?);

@@ -4,12 +4,19 @@ use super::Aspect;
 use super::edits::{Diff, Side};
 use crate::analysis::{Cfg, DefUse, Dominators, Loops};
 use crate::mir::{Function, Inst, Reg, RegFlags, RegOperand};
+use crate::target::{Arch, InstFlags};
+
+/// Among more edits than this, readers are not told from the rest. The function is still to be reduced then.
+const MAX_EDITS: usize = 32;
 
 /// The circumstances in the first function around the rows `edits`.
 pub(super) fn around(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Aspect> {
     let f = diff.before;
     let old = |row: usize| diff.rows[row].line.inst.filter(|_| diff.rows[row].only != Some(Side::After));
     let edited: Vec<_> = edits.iter().filter_map(|&row| old(row)).collect();
+    let (kept, all_edited) = (edits.len() == 2 * edited.len(), edited.clone());
+    let edited: Vec<_> =
+        edited.into_iter().filter(|&inst| edits.len() > MAX_EDITS || !merely_reads(diff, edits, inst)).collect();
     let operands = || edited.iter().flat_map(|&inst| f[inst].regs()).filter(|operand| operand.reg.virt().is_some());
     let definitions = |reg: Reg| f.all_insts().filter(move |&inst| f[inst].defs().any(|def| def.reg == reg));
 
@@ -34,15 +41,31 @@ pub(super) fn around(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Aspec
     let general = rows.into_iter().filter(|row| row.1).map(|row| row.0);
     general.chain(across_blocks(f, &edited)).chain(super::vectors::circumstances(
         f,
-        &edited,
-        edits.len() == 2 * edited.len(),
+        &all_edited,
+        kept,
     ))
 }
 
-/// How the values that the `edited` instructions read come to them, through any copies.
+/// Whether `inst` is a copy, a PHI or a store that stays, and only reads another register because the old one is gone.
+fn merely_reads(diff: &Diff, edits: &[usize], inst: Inst) -> bool {
+    let f = diff.before;
+    let added = || edits.iter().filter(|&&row| diff.rows[row].only == Some(Side::After));
+    let stays = added().filter_map(|&row| diff.inst(row)).any(|(after, new)| after[new].opcode == f[inst].opcode);
+    let writes = |side, name: &String| {
+        let rows = edits.iter().filter(|&&row| diff.rows[row].only == Some(side));
+        rows.flat_map(|&row| diff.registers(row)).any(|(register, is_written)| is_written && register == *name)
+    };
+    let is_gone = |name: String| writes(Side::Before, &name) && !writes(Side::After, &name);
+    (f.is_copy(inst) || f.is_phi(inst) || f.desc(inst).is(InstFlags::MAY_STORE))
+        && stays
+        && f[inst].uses().map(|operand| f.reg_text(operand.reg)).any(is_gone)
+}
+
+/// How the values that the `edited` instructions read come to them, through any copies. On AMDGPU
+/// that decides which lanes hold them.
 fn across_blocks(f: &Function, edited: &[Inst]) -> Vec<Aspect> {
     const MAX_COPIES: usize = 16;
-    if f.blocks().len() == 1 {
+    if f.blocks().len() == 1 || f.target().arch() != Arch::Amdgpu {
         return Vec::new();
     }
     let (cfg, def_use) = (Cfg::new(f), DefUse::new(f));
