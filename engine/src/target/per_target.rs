@@ -19,13 +19,32 @@ impl<T: Sync> PerTarget<T> {
     }
 
     pub fn get(&self, target: Target, build: impl FnOnce(Target) -> T) -> &'static T {
-        let build = || &*Box::leak(Box::new(build(target)));
-        if let Some(slot) = self.first.get(target.0.serial) {
-            return slot.get_or_init(build);
+        match self.first.get(target.0.serial) {
+            Some(slot) => slot.get_or_init(|| Box::leak(Box::new(build(target)))),
+            None => self.find(target, |other| other == target, build),
         }
+    }
+
+    /// One value for all targets that have the same opcodes and operand classes, and that `is_alike` accepts.
+    /// A folder of tests has hundreds of targets, most of which differ only in a feature.
+    pub fn shared(
+        &self,
+        target: Target,
+        is_alike: impl Fn(Target) -> bool,
+        build: impl FnOnce(Target) -> T,
+    ) -> &'static T {
+        let has_same_opcodes = |other: Target| {
+            std::ptr::eq(other.0.tables, target.0.tables)
+                && std::ptr::eq(other.0.operand_classes, target.0.operand_classes)
+                && (other.llvm(), other.is_wave32()) == (target.llvm(), target.is_wave32())
+        };
+        self.find(target, |other| has_same_opcodes(other) && is_alike(other), build)
+    }
+
+    fn find(&self, target: Target, is_wanted: impl Fn(Target) -> bool, build: impl FnOnce(Target) -> T) -> &'static T {
         let mut rest = self.rest.lock().unwrap_or_else(PoisonError::into_inner);
-        rest.iter().find(|row| row.0 == target).map(|row| row.1).unwrap_or_else(|| {
-            let value = build();
+        rest.iter().find(|row| is_wanted(row.0)).map(|row| row.1).unwrap_or_else(|| {
+            let value = &*Box::leak(Box::new(build(target)));
             rest.push((target, value));
             value
         })

@@ -50,9 +50,9 @@ pub(crate) struct Isa {
     /// The opcodes whose operands in this release are not those of their row.
     pub(super) misfits: Vec<Opcode>,
     /// The forms of one row are adjacent.
-    forms: Vec<Form>,
+    forms: &'static [Form],
     /// For each opcode, one more than its index in `forms`, or 0.
-    by_opcode: Vec<u16>,
+    by_opcode: &'static [u16],
     registers: registers::Registers,
     sdwa_sext: i64,
 }
@@ -66,13 +66,18 @@ impl Isa {
 
     fn new(target: Target) -> Isa {
         let chip = Chips::of(target);
-        let (forms, misfits): (Vec<_>, Vec<_>) =
-            ROWS.iter().flat_map(|row| Form::all_of(row, target, chip)).partition(|form| form.fits(target));
-        let misfits = misfits.iter().map(|form| form.opcode).collect();
-        let mut by_opcode = vec![0; target.opcodes().len()];
-        for (form, number) in forms.iter().zip(1..) {
-            by_opcode[form.opcode.index()] = number;
-        }
+        static SHARED: PerTarget<(Vec<Form>, Vec<u16>, Vec<Opcode>)> = PerTarget::new();
+        let resolve = |target: Target| {
+            let (forms, misfits): (Vec<_>, Vec<_>) =
+                ROWS.iter().flat_map(|row| Form::all_of(row, target, chip)).partition(|form| form.fits(target));
+            let mut by_opcode = vec![0; target.opcodes().len()];
+            for (form, number) in forms.iter().zip(1..) {
+                by_opcode[form.opcode.index()] = number;
+            }
+            (forms, by_opcode, misfits.iter().map(|form| form.opcode).collect())
+        };
+        let (forms, by_opcode, misfits) = SHARED.shared(target, |other| Chips::of(other) == chip, resolve);
+        let misfits = misfits.clone();
         let sdwa_sext = if target.llvm() >= 21 { 16 } else { 1 };
         let (masks, registers) = (LaneMasks::new(target), registers::Registers::new(target));
         let has_flat_stack =

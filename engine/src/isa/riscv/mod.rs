@@ -66,9 +66,9 @@ pub(crate) struct Isa {
     pub unit: VectorUnit,
     /// The opcodes whose operands in this release are not those of their row.
     pub(super) misfits: Vec<Opcode>,
-    entries: Vec<Entry>,
+    entries: &'static [Entry],
     scalars: Vec<ScalarInst>,
-    vectors: Vec<VectorInst>,
+    vectors: &'static [VectorInst],
     /// For each family, sorted.
     variants: Vec<OnceLock<Vec<(Variant, Opcode)>>>,
 }
@@ -82,14 +82,21 @@ impl Isa {
     fn new(target: Target) -> Isa {
         let (files, mut misfits) = (register_file::RegisterFiles::of(target), Vec::new());
         let scalars = scalar::resolve(target, &files, &mut misfits);
-        let vectors = vector::resolve(target, &files, &mut misfits);
-        let mut entries = vec![Entry::Unmodelled; target.opcodes().len()];
-        for (index, inst) in scalars.iter().enumerate() {
-            entries[inst.opcode.index()] = Entry::Scalar(index as u16);
-        }
-        for (index, inst) in vectors.iter().enumerate() {
-            entries[inst.opcode.index()] = Entry::Vector(index as u16);
-        }
+        // Features decide which rows are available, but not which there are.
+        static SHARED: PerTarget<(Vec<Entry>, Vec<VectorInst>, Vec<Opcode>)> = PerTarget::new();
+        let resolve = |target: Target| {
+            let (mut entries, mut misfits) = (vec![Entry::Unmodelled; target.opcodes().len()], Vec::new());
+            let vectors = vector::resolve(target, &files, &mut misfits);
+            for (index, inst) in scalars.iter().enumerate() {
+                entries[inst.opcode.index()] = Entry::Scalar(index as u16);
+            }
+            for (index, inst) in vectors.iter().enumerate() {
+                entries[inst.opcode.index()] = Entry::Vector(index as u16);
+            }
+            (entries, vectors, misfits)
+        };
+        let (entries, vectors, vector_misfits) = SHARED.shared(target, |other| xlen(other) == xlen(target), resolve);
+        misfits.extend(vector_misfits);
         let variants = VectorFamily::all().iter().map(|_| OnceLock::new()).collect();
         Isa { unit: VectorUnit::of(target), misfits, entries, scalars, vectors, variants }
     }

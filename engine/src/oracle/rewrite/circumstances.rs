@@ -39,11 +39,7 @@ pub(super) fn around(diff: &Diff, edits: &[usize]) -> impl Iterator<Item = Aspec
         (Aspect::UndefOperand, operands().any(|operand| operand.is_use() && operand.has(RegFlags::UNDEF))),
     ];
     let general = rows.into_iter().filter(|row| row.1).map(|row| row.0);
-    general.chain(across_blocks(f, &edited)).chain(super::vectors::circumstances(
-        f,
-        &all_edited,
-        kept,
-    ))
+    general.chain(across_blocks(f, &edited)).chain(super::vectors::circumstances(f, &all_edited, kept))
 }
 
 /// Whether `inst` is a copy, a PHI or a store that stays, and only reads another register because the old one is gone.
