@@ -127,7 +127,7 @@ impl Inputs {
     pub fn pointer(start: &Start, key: u64, width: u32) -> u64 {
         let region = if start.index % 8 == 3 { 0 } else { start.random(mix(key, 0xadd2)) };
         // Addresses of 64 bits are above 2^32, so that cutting one to a word shows.
-        if width > 32 { (1 << 33) + (region % (1 << 16) << 20) } else { 0x0400_0000 + (region % 0x1_8000 << 12) }
+        if width > 32 { (1 << 33) + ((region % (1 << 16)) << 20) } else { 0x0400_0000 + ((region % 0x1_8000) << 12) }
     }
 
     /// A value of `width` bits that suits `wanted`, unless any would.

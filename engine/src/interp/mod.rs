@@ -25,6 +25,7 @@ mod memory;
 mod promises;
 mod refinement;
 mod riscv;
+mod setup;
 mod stand_in;
 mod start;
 mod stop;
@@ -84,8 +85,7 @@ fn compare(before: &Function, after: Option<&Function>, settings: &Settings) -> 
 /// The sorted names of the opcodes in `function` that have no exact model.
 pub(crate) fn unmodelled(function: &Function) -> Vec<String> {
     fn list<'f, B: Backend<'f>>(function: &'f Function) -> BTreeSet<&'static str> {
-        let machine =
-            machine::Setup::new::<B>(function, None, &Settings::default()).reference::<B>(frame::Layout::USUAL);
+        let machine = setup::Setup::new::<B>(function, None, &Settings::default()).reference::<B>(frame::Layout::USUAL);
         let lacks_model = |op: &Op| match op {
             Op::Uninterpreted(stand_in) => !stand_in.is_assembly,
             op => matches!(op, Op::Unmodelled),

@@ -6,7 +6,8 @@
 use super::backend::Backend;
 use super::difference::{self, Found, Run};
 use super::frame::Layout;
-use super::machine::{Machine, Setup};
+use super::machine::Machine;
+use super::setup::Setup;
 use super::start::Start;
 use super::uninterpreted::Fate;
 use super::{Equivalence, Settings, Stop, Witness, aliasing};

@@ -2,6 +2,7 @@
 
 use super::checker::{Checker, Instruction};
 use crate::mir::{Operand, RegFlags, RegOperand};
+use crate::target::Arch;
 use crate::verify::Rule;
 
 pub(super) fn check(checker: &mut Checker, inst: &Instruction) {
@@ -52,7 +53,11 @@ fn early_clobbers(checker: &mut Checker, inst: &Instruction) {
     for (result, _) in inst.operands.iter().zip(&inst.desc.operands).filter(|(_, desc)| desc.early_clobber) {
         let Some(def) = result.reg().and_then(|def| def.reg.phys()) else { continue };
         for (index, source) in inst.regs().filter(|(_, reg)| !reg.has(RegFlags::DEF | RegFlags::IMPLICIT)) {
-            let overlaps = source.reg.phys().is_some_and(|reg| checker.target.overlap(def, reg));
+            // AMDGPU's allocator may put the result over an undefined part of a tuple, which the operand does not show.
+            let overlaps = source.reg.phys().is_some_and(|reg| match checker.target.arch() {
+                Arch::Amdgpu => checker.target.units(reg).all(|unit| checker.target.units(def).any(|own| own == unit)),
+                Arch::Riscv => checker.target.overlap(def, reg),
+            });
             if overlaps && source.reads() && tie(inst, index, source).is_none() {
                 checker.report_operand(inst, Rule::EarlyClobberOverlap, index);
             }

@@ -5,7 +5,7 @@ use crate::interp::env::{Env, Unrestored};
 use crate::interp::inputs::Inputs;
 use crate::interp::promises::{self, Class, Promise};
 use crate::ir::{CallingConvention, Flags};
-use crate::mir::{Function, RegMask};
+use crate::mir::{Function, ObjectKind, RegMask};
 use crate::semantics::{Word, low_bits};
 
 /// `s0` to `s11`, and in the other bank `fs0` to `fs11`.
@@ -13,6 +13,20 @@ const CALLEE_SAVED: [Slot; 12] = [8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
 
 pub(super) fn is_saved_slot(slot: Slot) -> bool {
     slot < VL && CALLEE_SAVED.contains(&(slot % F0))
+}
+
+/// Whether frame lowering may take the register for its own, whatever inline assembly does to it.
+pub(super) fn is_taken_by_frame(function: &Function, slot: Slot) -> bool {
+    let [frame_pointer, base_pointer, ..] = CALLEE_SAVED;
+    let frame = function.frame();
+    let is_realigned = || frame.objects.iter().any(|object| object.alignment > 16);
+    let is_dynamic = || frame.objects.iter().any(|object| object.kind == ObjectKind::VariableSized);
+    let is_asked_for = || {
+        function.signature().and_then(|own| own.attributes.string("frame-pointer")).is_some_and(|kind| kind != "none")
+    };
+    slot == SP
+        || (slot == frame_pointer && (is_realigned() || is_dynamic() || frame.is_frame_address_taken || is_asked_for()))
+        || (slot == base_pointer && is_realigned() && is_dynamic())
 }
 
 struct Abi {

@@ -8,6 +8,7 @@ use super::registers::{
 use crate::interp::env::Env;
 use crate::interp::inputs::{self, Choice, Inputs, Uses, Wanted};
 use crate::interp::start::{Start, mix};
+use crate::ir::Flags;
 use crate::mir::{Function, Property};
 use crate::semantics::{Context, FloatOp, Word, low_bits};
 use crate::target::PhysReg;
@@ -30,13 +31,13 @@ pub(super) fn mark_live_ins(function: &Function, architecture: &Architecture, in
     }
 }
 
-pub(super) fn start(regs: &mut Registers, env: &Env) {
+pub(super) fn start(function: &Function, regs: &mut Registers, env: &Env) {
     let (start, xlen, wanted) = (env.start, regs.architecture.xlen, &env.inputs.registers);
-    for slot in 1..VL {
+    for (slot, &wanted) in wanted.iter().enumerate().take(VL).skip(1) {
         let leftover = Word::known_unless(start.seed.wrapping_mul(2 * slot as u64 + 1), slot >= FIRST_TEMPORARY);
         regs.scalars[slot] = leftover.sign_extend(if slot < F0 { xlen } else { 64 });
-        if wanted[slot].uses.contains(Uses::LIVE_IN) {
-            fill(regs, Place::Scalar { slot, bits: wanted[slot].bits }, 0, wanted[slot], env);
+        if wanted.uses.contains(Uses::LIVE_IN) {
+            fill(regs, Place::Scalar { slot, bits: wanted.bits }, 0, wanted, env);
         }
     }
     for first in (0..PHYSICAL_VECTORS).filter(|first| wanted[PHYSICAL_SCALARS + first].uses.contains(Uses::LIVE_IN)) {
@@ -44,6 +45,10 @@ pub(super) fn start(regs: &mut Registers, env: &Env) {
     }
     // The global and the thread pointer.
     (SP + 1..FIRST_TEMPORARY).for_each(|slot| regs.scalars[slot] = Word::known(region(slot, xlen)));
+    // A shadow call stack is as private as the other, and the global pointer points into it.
+    if function.signature().is_some_and(|signature| signature.attributes.has(Flags::SHADOWCALLSTACK)) {
+        regs.scalars[SP + 1] = Word::known(env.platform.stack.end - 0x1000);
+    }
     regs.scalars[SP] = Word::known(env.frame.start_sp);
     regs.scalars[FRM] = Word::known(if start.index == 0 { 0 } else { start.random(FRM as u64) % 5 });
 }

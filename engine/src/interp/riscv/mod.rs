@@ -5,6 +5,7 @@
 
 mod abi;
 mod access;
+mod architecture;
 mod decode;
 mod inputs;
 mod liveness;
@@ -134,7 +135,7 @@ impl<'f> Backend<'f> for Hart<'f> {
 
     fn reset(&mut self, env: &mut Env) {
         self.regs.reset(env);
-        inputs::start(&mut self.regs, env);
+        inputs::start(self.function, &mut self.regs, env);
         self.at_entry.clear();
         self.at_entry.extend(&self.regs.scalars[..VL]);
         self.progress = Progress::default();
@@ -207,6 +208,11 @@ impl<'f> Backend<'f> for Hart<'f> {
         value: &mut dyn FnMut(u32, Option<u16>) -> Word,
         env: &mut Env,
     ) -> Option<()> {
+        if self.regs.architecture.slot(def.reg).is_some_and(|slot| abi::is_taken_by_frame(self.function, slot))
+            && !env.frame.has_epilogue
+        {
+            return None;
+        }
         let count = self.regs.words(self.regs.place(def).ok()?).len() as u32;
         self.words.clear();
         self.words.extend((0..count).map(|part| value(part, None)));

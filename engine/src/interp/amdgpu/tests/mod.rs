@@ -3,12 +3,14 @@ mod host;
 mod kernels;
 mod known;
 mod pipeline;
+mod real_code;
 mod rules;
 
 use super::Wave;
 use super::registers::{File, Loc};
 use crate::interp::frame::Layout;
-use crate::interp::machine::{Machine, Setup};
+use crate::interp::machine::Machine;
+use crate::interp::setup::Setup;
 use crate::interp::{Settings, Stop};
 use crate::isa::amdgpu::Place;
 use crate::mir::Function;

@@ -1,0 +1,91 @@
+//! The liberties of the hardware, RV32, and what lies outside the instructions.
+
+use super::{function, function_with, symptom};
+use crate::interp::{self, Equivalence, Settings, Symptom};
+use crate::target::Target;
+use crate::testing;
+
+/// On enough states for the hardware to take its liberties.
+fn differs_sometimes(before: &str, after: &str) -> bool {
+    match interp::refines(&function(before), &function(after), &Settings { states: 32, ..Settings::default() }) {
+        Equivalence::Inconclusive(stop) => panic!("{stop}"),
+        verdict => matches!(verdict, Equivalence::Differs(_)),
+    }
+}
+
+#[test]
+fn an_unordered_sum_may_add_in_any_order() {
+    let sum =
+        |order| format!("$v8 = PseudoVFRED{order}SUM_VS_M1_E32 $noreg, $v8, $v8, 7, 4, 5, 0; PseudoRET implicit $v8");
+    assert_eq!([differs_sometimes(&sum('O'), &sum('U')), differs_sometimes(&sum('U'), &sum('O'))], [true, false]);
+}
+
+#[test]
+fn below_twice_vlmax_the_hardware_chooses_the_length() {
+    let store = |avl| format!("PseudoVSE32_V_M1 $v8, $x11, {avl}, 5");
+    assert_eq!([5, 4, 8].map(|avl| differs_sometimes(&store(-1), &store(avl))), [true, false, false]);
+}
+
+#[test]
+fn a_fault_only_first_load_may_stop_early() {
+    let length = "%v:vr, %n:gpr = PseudoVLE8FF_V_M1 $noreg, $x11, 8, 3, 0; $x10 = COPY %n";
+    assert!(differs_sometimes(length, "$x10 = ADDI $x0, 8"));
+}
+
+#[test]
+fn rv32_computes_in_32_bits() {
+    let result = |code: &str| {
+        let target = Target::new("riscv32", "", "+m,+zbb", 22).unwrap();
+        let body = format!("$x5 = LUI 524288\n$x6 = ADDI $x0, -1\n$x10 = {code}\nPseudoRET implicit $x10");
+        let lines = interp::run(&testing::function(target, &body), &Settings::default(), false).outcome.unwrap();
+        u32::from_str_radix(&lines[1][lines[1].len() - 8..], 16).unwrap()
+    };
+    let cases = [
+        ("ADD $x5, $x6", 0x7fff_ffff),
+        ("SRLI $x5, 31", 1),
+        ("SLL $x6, $x6", 0x8000_0000),
+        ("MULHU $x6, $x6", 0xffff_fffe),
+        ("DIV $x5, $x6", 0x8000_0000),
+        ("DIVU $x6, $x5", 1),
+        ("CLZ $x0", 32),
+        ("REV8_RV32 $x5", 0x80),
+        ("RORI $x5, 4", 0x0800_0000),
+    ];
+    cases.into_iter().for_each(|(code, expected)| assert_eq!(result(code), expected, "{code}"));
+}
+
+#[test]
+fn constant_pools_and_jump_tables_have_their_contents() {
+    let pooled = |id, value| {
+        let header = format!("constants:\n  - {{ id: {id}, value: 'i64 {value}', alignment: 8 }}");
+        function_with(&header, &format!("$x5 = PseudoLLA %const.{id}; $x10 = LD $x5, 0"))
+    };
+    assert_eq!(symptom(&pooled(0, 7), &function("$x10 = ADDI $x0, 7")), None);
+    assert_eq!([pooled(1, 7), pooled(0, 8)].map(|after| symptom(&pooled(0, 7), &after)), [None, Some(Symptom::Value)]);
+
+    let switch = |blocks| {
+        let header = format!("jumpTable:\n  kind: custom32\n  entries:\n    - {{ id: 0, blocks: [ {blocks} ] }}");
+        let code = "successors: %bb.1, %bb.2; $x5 = PseudoLLA %jump-table.0; $x5 = LW $x5, 4; PseudoBRIND $x5, 0; \
+            bb.1:; $x10 = ADDI $x0, 1; PseudoRET implicit $x10; bb.2:; $x10 = ADDI $x0, 2; PseudoRET implicit $x10";
+        function_with(&header, code)
+    };
+    let two = function("$x10 = ADDI $x0, 2");
+    assert_eq!(symptom(&switch("'%bb.1', '%bb.2'"), &two), None);
+    assert_eq!(symptom(&switch("'%bb.2', '%bb.1'"), &two), Some(Symptom::Value));
+}
+
+#[test]
+fn the_abi_says_how_much_of_a_float_register_is_preserved() {
+    let clobbering = |abi: &str| {
+        let ir = format!(
+            "--- |\n  define void @f() {{ ret void }}\n  !llvm.module.flags = !{{!0}}\n  !0 = !{{i32 1, !\"target-abi\", !\"{abi}\"}}\n...\n---\n"
+        );
+        let body = "bb.0:\n    liveins: $x10\n    $f8_d = FMV_D_X $x10\n    PseudoRET implicit $x10";
+        let [before, after] = [false, true].map(|is_lowered| {
+            let text = format!("{ir}name: f\nframeInfo:\n  isCalleeSavedInfoValid: {is_lowered}\nbody: |\n  {body}\n");
+            testing::parse(testing::riscv(22), &text)
+        });
+        symptom(&before, &after)
+    };
+    assert_eq!(["lp64", "lp64f", "lp64d"].map(clobbering), [None, Some(Symptom::Value), Some(Symptom::Value)]);
+}
