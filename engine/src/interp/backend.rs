@@ -121,8 +121,8 @@ pub(super) trait Backend<'f>: Sized {
     /// Decodes `function`, once for all start states.
     fn decode(function: &'f Function, env: &Env) -> (Self, Ops);
 
-    /// Finds what the function uses its inputs for.
-    fn inputs(&self, ops: &Ops, env: &Env) -> Inputs;
+    /// Finds what the function uses its inputs for. `other` is what it is compared with, which may be itself.
+    fn inputs(&self, ops: &Ops, env: &Env, other: &Function) -> Inputs;
 
     /// The block in which a run starts.
     fn entry(&self) -> Option<Block>;

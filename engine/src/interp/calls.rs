@@ -7,6 +7,7 @@ use super::escapes::Callee;
 use super::inputs::Wanted;
 use super::machine::Machine;
 use super::promises::{self, Promise};
+use super::stand_in::in_turn;
 use super::start::{hash_of, mix};
 use super::stop::Stop;
 use super::symbols;
@@ -131,7 +132,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
     }
 
     fn receive_results(&mut self, inst: Inst, key: u64, wanted: &dyn Fn(usize) -> Wanted) -> Result<(), Stop> {
-        for (def, position) in self.extra_operands(inst).filter(RegOperand::is_def).zip(1..) {
+        for (def, position) in in_turn(self.extra_operands(inst).filter(RegOperand::is_def)).zip(1..) {
             // A calling convention tells results apart by their registers. Those of a probe may be renamed.
             let has_convention = self.function.desc(inst).is(InstFlags::CALL) && def.reg.phys().is_some();
             let (key, wanted) = if has_convention { (key, Some(wanted)) } else { (mix(key, position), None) };

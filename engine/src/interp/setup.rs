@@ -48,7 +48,7 @@ impl<'f> Setup<'f> {
 
     pub fn reference<B: Backend<'f>>(&self, layout: Layout) -> Result<Machine<'f, B>, Stop> {
         let mut machine = self.machine::<B>(Role::Reference, layout)?;
-        let inputs = machine.backend.inputs(&machine.ops, &machine.env);
+        let inputs = machine.backend.inputs(&machine.ops, &machine.env, self.functions[self.functions.len() - 1].0);
         machine.env.inputs = Rc::new(Inputs { alignment: self.functions[0].1.alignment, ..inputs });
         machine.env.memory.arguments = machine.env.frame.incoming_arguments();
         Ok(machine)

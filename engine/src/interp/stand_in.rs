@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::start::{hash_of, mix};
-use crate::mir::{AsmGroup, AsmKind, Function, Inst, MemFlags, MemOperand, Operand, RegOperand};
+use crate::mir::{AsmGroup, AsmKind, Function, Inst, MemFlags, MemOperand, Operand, Reg, RegFlags, RegOperand};
 use crate::target::{Generic, InstFlags, PhysReg};
 
 /// From what passes may move most freely to what they may move least.
@@ -88,6 +88,16 @@ pub(super) struct Operands {
     pub sources: SmallVec<[Source; 6]>,
     pub results: SmallVec<[RegOperand; 2]>,
     pub clobbers: SmallVec<[RegOperand; 2]>,
+}
+
+/// An `undef` definition of a part makes the rest of the register undefined, but not what the same instruction writes.
+pub(super) fn in_turn(defs: impl IntoIterator<Item = RegOperand>) -> impl Iterator<Item = RegOperand> {
+    let mut written = SmallVec::<[Reg; 4]>::new();
+    defs.into_iter().map(move |def| {
+        let flags = if written.contains(&def.reg) { def.flags - RegFlags::UNDEF } else { def.flags };
+        written.push(def.reg);
+        RegOperand { flags, ..def }
+    })
 }
 
 impl Operands {

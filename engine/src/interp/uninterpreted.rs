@@ -14,7 +14,7 @@ use super::behaviour::{EventKind, Slot, What};
 use super::escapes::Callee;
 use super::machine::Machine;
 use super::promises::Promise;
-use super::stand_in::{Effect, Operands, Source, StandIn};
+use super::stand_in::{Effect, Operands, Source, StandIn, in_turn};
 use super::start::mix;
 use super::stop::Stop;
 use crate::mir::{Inst, MiFlags, Operand, RegFlags};
@@ -199,7 +199,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         }
         let mixes_lanes = is_event || (stand_in.crosses_lanes && !is_narrow);
         let (start, width) = (self.env.start, self.env.platform.piece_bits);
-        for (&def, position) in operands.results.iter().zip(0..) {
+        for (def, position) in in_turn(operands.results).zip(0..) {
             let mut value = |part: u32, lane: Option<u16>| {
                 let mut hash = lane.map_or(whole, |lane| lanes[usize::from(lane)]);
                 if mixes_lanes {

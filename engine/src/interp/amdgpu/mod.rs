@@ -24,7 +24,7 @@ use std::ops::Range;
 use super::backend::{Backend, Flow, Ops, Piece, Platform, Reader};
 use super::behaviour::What;
 use super::env::{Env, Unrestored};
-use super::inputs::{Inputs, Wanted, live_ins};
+use super::inputs::{Inputs, Uses, Wanted, live_ins};
 use super::start::mix;
 use super::stop::Stop;
 use super::symbols::Relocation;
@@ -78,9 +78,13 @@ impl<'f> Backend<'f> for Wave<'f> {
         (Wave { function, program, state, leaving: None, jump: None }, ops)
     }
 
-    fn inputs(&self, ops: &Ops, _: &Env) -> Inputs {
+    fn inputs(&self, ops: &Ops, _: &Env, other: &Function) -> Inputs {
         let mut inputs = sweep::run(self.function, &self.program, ops, self.state.isa);
         inputs::mark_live_ins(self.function, &self.program, &mut inputs);
+        // llc reserves these for passes to use as they like, even if the input does not say so.
+        for place in other.info().temporaries.iter().filter_map(|&reg| self.state.isa.place(reg)) {
+            inputs.registers[place.dword_numbers()].iter_mut().for_each(|wanted| wanted.uses -= Uses::LIVE_IN);
+        }
         abi::promise_arguments(self.function, &mut inputs);
         inputs
     }

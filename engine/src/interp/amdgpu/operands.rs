@@ -118,7 +118,8 @@ impl Wave<'_> {
         let is_taken = |loc| is_assembly && !self.program.is_entry && is_at(loc, Place::SP);
         let loc = self.program.loc(self.state.isa, &def).filter(|&loc| !is_at(loc, Place::EXEC) && !is_taken(loc))?;
         self.result_loc(def, env)?;
-        let position = self.function[inst].operands.iter().position(|operand| operand.reg() == Some(&def))?;
+        let is_this = |other: &RegOperand| other.is_def() && (other.reg, other.sub) == (def.reg, def.sub);
+        let position = self.function[inst].operands.iter().position(|operand| operand.reg().is_some_and(is_this))?;
         if self.is_lane_mask(inst, position, loc) {
             let (lanes, bits) = (&self.state.active, &mut self.state.columns[0]);
             bits.fill(lanes.count, |index| value(0, Some(lanes.number(index) as u16)));

@@ -122,7 +122,7 @@ impl<'f> Backend<'f> for Hart<'f> {
         (Hart { function, program, regs, at_entry, progress, words, buffers }, ops)
     }
 
-    fn inputs(&self, ops: &Ops, env: &Env) -> Inputs {
+    fn inputs(&self, ops: &Ops, env: &Env, _: &Function) -> Inputs {
         let mut inputs = self.sweep(ops, env);
         inputs::mark_live_ins(self.function, self.regs.architecture, &mut inputs);
         abi::promise_arguments(self.function, self.regs.architecture, &mut inputs);

@@ -122,3 +122,23 @@ fn flat_addresses_lead_through_the_apertures() {
     let private = format!("$vgpr0 = V_MOV_B32_e32 %stack.0\n{}{reload}", through("$src_private_base", "$vgpr0"));
     same(&private, "S_ENDPGM 0, implicit $vgpr1");
 }
+
+#[test]
+fn one_instruction_may_define_several_parts_as_undef() {
+    let defining = |second| {
+        format!("S_NOP 0, implicit-def undef %0.sub0:vreg_64, implicit-def {second} %0.sub1\nS_ENDPGM 0, implicit %0")
+    };
+    same(&defining(""), &defining("undef"));
+}
+
+#[test]
+fn a_register_that_llc_reserves_for_copies_holds_no_input() {
+    let end = "S_ENDPGM 0, implicit $vgpr0, implicit $vgpr1";
+    for (reserved, is_refined) in [("$vgpr1", true), ("$vgpr9", false)] {
+        let text = format!(
+            "machineFunctionInfo:\n  vgprForAGPRCopy: '{reserved}'\n{HEADER}\n    $vgpr1 = V_MOV_B32_e32 99\n    {end}\n"
+        );
+        let after = testing::parse(testing::amdgpu("gfx900", 22), &text);
+        assert_eq!(matches!(refines(&function(end), &after, &Settings::default()), Equivalence::Refines), is_refined);
+    }
+}
