@@ -192,6 +192,6 @@ mod tests {
             rewrite: [Aspect::Removed("VMERGE".into()), Aspect::Reduction].into(),
             ..Rule::UndefinedValue.into()
         };
-        assert_eq!(id("riscv-vector-peephole", &cause), "riscv-vector-peephole-miscompile-00000000");
+        assert_eq!(id("riscv-vector-peephole", &cause), "riscv-vector-peephole-miscompile-00f34f3a");
     }
 }
