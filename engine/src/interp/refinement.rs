@@ -68,13 +68,14 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
         let (mut compared, mut step_limits, mut long_runs) = (0, 0, 0);
         let (mut obstacle, mut unchecked) = (None, None);
         for state in 0..ATTEMPTS_PER_STATE * settings.states {
-            if compared == wanted {
+            // A quick comparison draws no more states to replace those that spend the step limit.
+            let is_quick = settings.states < STATES_FOR_LONG_RUNS;
+            if compared == wanted || (is_quick && state >= settings.states && obstacle == Some(Stop::StepLimit)) {
                 break;
             }
             if step_limits >= MOST_STEP_LIMITS.max(settings.states / 4).max(2 * compared) {
                 // A loop with a fixed trip count is as long from every state.
-                let is_worth_it = compared <= long_runs && settings.states >= STATES_FOR_LONG_RUNS;
-                if !is_worth_it || long_runs == LONG_RUNS {
+                if is_quick || compared > long_runs || long_runs == LONG_RUNS {
                     break;
                 }
                 (self.reference.limit, long_runs) = (B::LONG_RUN, long_runs + 1);
