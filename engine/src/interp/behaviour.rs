@@ -45,6 +45,10 @@ pub(super) enum What {
     Name(u16),
     /// A stack object that a callee can read, counted in the order in which they escape. A part is an offset in it.
     Object(u32),
+    /// Whether that object is on the stack, clear of the others that the callee can read.
+    Placement(u32),
+    /// How far an argument points into such an object. A part counts those of one call.
+    Offset(u32),
     RoundingMode,
     /// A hash of the uninterpreted stores, in any order.
     Effects,
@@ -86,9 +90,11 @@ impl std::fmt::Display for Slot {
             What::Object(number) => {
                 write!(f, "offset {} in stack object {number} that the callee can read", self.part)?
             }
+            What::Placement(number) => write!(f, "whether escaped stack object {number} has a place of its own")?,
+            What::Offset(number) => write!(f, "the offset of an argument into escaped stack object {number}")?,
             What::Register(position) => write!(f, "register operand {position}")?,
         }
-        if self.part > 0 && !matches!(self.what, What::Object(_)) {
+        if self.part > 0 && !matches!(self.what, What::Object(_) | What::Offset(_)) {
             write!(f, ", word {}", self.part)?;
         }
         self.lane.map_or(Ok(()), |lane| write!(f, ", lane {lane}"))

@@ -80,7 +80,9 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let mut record = None;
         // Passes may or may not skip code that no lane entered.
         if active != 0 {
-            self.env.behaviour.begin(EventKind::Call(name.map_or(0, hash_of)), Some(inst));
+            let offset = symbol.and_then(|at| function.symbol(data.operands.get(usize::from(at))?));
+            let callee = name.map_or(0, hash_of).wrapping_add_signed(offset.map_or(0, |symbol| symbol.offset));
+            self.env.behaviour.begin(EventKind::Call(callee), Some(inst));
             match address.and_then(|at| data.reg(at.into())) {
                 Some(&address) => {
                     self.observe(What::Address, address, Reader::Event).ok_or_else(|| self.unmodelled(inst))?
@@ -195,13 +197,18 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         if env.is_reference() {
             // Frame lowering also takes back what was allocated dynamically.
             let allocator = env.platform.stack_pointer.filter(|_| env.frame.allocates_dynamically);
+            let keeps_callers_frame = env.memory.first_written(env.frame.callers_from_start()).is_none();
             let script = env.script_mut();
+            script.keeps_callers_frame = keeps_callers_frame;
             script.unrestored = changed.map(|changed| changed.iter().map(|changed| changed.reg).collect());
             script.allocator = allocator;
         } else if let Some(excused) = &env.script.unrestored {
             let is_freed = |reg| env.frame.has_epilogue && env.script.allocator == Some(reg);
             let is_owed = |reg| !excused.contains(&reg) || is_freed(reg);
             env.unrestored = changed.into_iter().flatten().filter(|changed| is_owed(changed.reg)).collect();
+            if env.frame.has_epilogue && env.script.keeps_callers_frame {
+                env.overwritten = env.memory.first_written(env.frame.callers());
+            }
         }
     }
 }

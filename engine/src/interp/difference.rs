@@ -30,11 +30,15 @@ impl Run<'_> {
 pub(super) fn agree(expected: &Env, actual: &Env) -> bool {
     first_mismatch(&expected.behaviour, &actual.behaviour).is_none()
         && actual.unrestored.is_empty()
+        && actual.overwritten.is_none()
         && expected.memory.contradicted_by(&actual.memory).is_empty()
 }
 
 pub(super) fn between(expected: Run, actual: Run) -> Option<Found> {
-    events_differ(expected, actual).or_else(|| memory_differs(expected, actual)).or_else(|| unrestored(actual))
+    events_differ(expected, actual)
+        .or_else(|| memory_differs(expected, actual))
+        .or_else(|| unrestored(actual))
+        .or_else(|| overwritten(actual))
 }
 
 /// `None` unless `stop` is the program's own failure.
@@ -172,4 +176,17 @@ fn unrestored(actual: Run) -> Option<Found> {
     };
     let wrong: Vec<_> = actual.env.unrestored.iter().take(MAX_DIFFERENCES).map(describe).collect();
     (!wrong.is_empty()).then_some((Symptom::Value, wrong))
+}
+
+fn overwritten(actual: Run) -> Option<Found> {
+    let cell = actual.env.overwritten?;
+    let offset = cell.address().wrapping_sub(actual.env.frame.caller_sp) as i64;
+    let difference = Difference {
+        place: format!("the caller's frame, at offset {offset} from its stack pointer"),
+        before: "untouched".into(),
+        after: "written".into(),
+        fault: Fault::Convention,
+        at: actual.env.memory.writer(cell).map(|inst| actual.function.inst_text(inst)),
+    };
+    Some((Symptom::Value, vec![difference]))
 }

@@ -11,7 +11,7 @@ use super::escapes::{Escapes, Handover};
 use super::fast_math::FUSIBLE;
 use super::frame::Frame;
 use super::inputs::Inputs;
-use super::memory::Memory;
+use super::memory::{Cell, Memory};
 use super::start::{Start, mix};
 use super::stop::Stop;
 use super::uninterpreted::Guesses;
@@ -37,6 +37,8 @@ pub(super) struct Script {
     pub unrestored: Option<Vec<PhysReg>>,
     /// The stack pointer, if the reference moves it to allocate objects.
     pub allocator: Option<PhysReg>,
+    /// Whether the reference returned without writing to its caller's frame.
+    pub keeps_callers_frame: bool,
     pub first_faults: Vec<FirstFault>,
 }
 
@@ -89,6 +91,8 @@ pub(super) struct Env {
     pub escapes: Escapes,
     pub guesses: Guesses,
     pub unrestored: Vec<Unrestored>,
+    /// A part of the caller's frame that only the candidate wrote.
+    pub overwritten: Option<Cell>,
     /// The instructions executed, and other work in the same unit.
     pub steps: u64,
     pub garbage_drawn: u64,
@@ -106,6 +110,7 @@ impl Env {
         self.escapes.reset();
         self.guesses.reset();
         self.unrestored.clear();
+        self.overwritten = None;
         (self.start, self.steps, self.garbage_drawn, self.probes) = (start, 0, 0, 0);
     }
 

@@ -47,6 +47,8 @@ struct Region {
 #[derive(Clone)]
 struct Visit {
     region: usize,
+    /// The size of the object. It is 0 for the arguments on the stack.
+    size: u64,
     /// Offsets and sizes.
     read: Vec<(u64, u32)>,
     written: Vec<(u64, u32, Word)>,
@@ -60,6 +62,8 @@ pub(super) struct Handover {
     pub result: Promise,
     /// Each new region, with its lane and how far into it the address points.
     regions: Vec<(Origin, Option<u16>, u64)>,
+    /// The arguments that point into a region, each with that region.
+    pointers: Vec<(Slot, usize)>,
     visits: Vec<Visit>,
 }
 
@@ -115,7 +119,8 @@ impl Env {
         if self.is_leading {
             let regions = self.find_regions(callee);
             let visits = self.plan_visits(callee, self.escapes.regions.len() - regions.len());
-            self.script_mut().handovers.push(Handover { inst: callee.inst, result: callee.result, regions, visits });
+            let (pointers, &Callee { inst, result, .. }) = (self.find_pointers(callee), callee);
+            self.script_mut().handovers.push(Handover { inst, result, regions, pointers, visits });
         }
         let script = self.script.clone();
         let handover = script.handovers.get(number);
@@ -123,6 +128,7 @@ impl Env {
             if !self.is_leading {
                 handover.regions.iter().for_each(|&region| self.locate_region(region, callee));
             }
+            self.observe_addresses(handover, callee);
             handover.visits.iter().for_each(|visit| self.visit(visit));
         }
         if self.is_reference() {
@@ -151,6 +157,45 @@ impl Env {
     fn locate_region(&mut self, (origin, lane, offset): (Origin, Option<u16>, u64), callee: &Callee) {
         let base = Location::in_frame(lane, self.address_from(origin, callee).wrapping_sub(offset));
         self.escapes.regions.push(Region { base, size: 0, object: None, is_writable: false });
+    }
+
+    /// The arguments that point into an object, in the first lane that calls.
+    fn find_pointers(&self, callee: &Callee) -> Vec<(Slot, usize)> {
+        let lane = lanes_of(callee.active, self.platform.has_lanes).next().flatten();
+        let pointer = |&(slot, value): &(Slot, Word)| {
+            let is_argument = matches!(slot.what, What::Register(_)) && (slot.lane.is_none() || slot.lane == lane);
+            (is_argument && self.frame.may_hold_address(value)).then_some(())?;
+            let object = self.frame.object_at(value.bits & low_bits(self.platform.stack_bits))?;
+            let is_same = |region: &Region| region.object == Some(object.id) && region.base.lane == lane;
+            Some((slot, self.escapes.regions.iter().rposition(is_same)?))
+        };
+        self.behaviour.latest().iter().filter_map(pointer).collect()
+    }
+
+    /// Addresses may differ between the two functions, but what a callee can tell from comparing them may not.
+    fn observe_addresses(&mut self, handover: &Handover, callee: &Callee) {
+        for (&(slot, region), part) in handover.pointers.iter().zip(0..) {
+            let address = self.address_from(Origin::Argument(slot), callee);
+            let offset = address.wrapping_sub(self.escapes.regions[region].base.address);
+            let slot = Slot { what: What::Offset(region as u32), part, lane: None };
+            self.behaviour.observe(slot, Word::known(offset & low_bits(self.platform.stack_bits)));
+        }
+        let (regions, lane) =
+            (&self.escapes.regions, lanes_of(callee.active, self.platform.has_lanes).next().flatten());
+        let objects = || {
+            let visits = handover.visits.iter().map(|visit| (visit.region, regions[visit.region].base, visit.size));
+            let visits = visits.filter(|&(_, base, size)| size > 0 && base.lane == lane);
+            visits.map(|(region, base, size)| (region, base.address..base.address.saturating_add(size)))
+        };
+        for (region, bytes) in objects().filter(|object| object.0 + handover.regions.len() >= regions.len()) {
+            let mut others = objects().filter(|other| other.0 != region);
+            let is_clear = others.all(|(_, other)| other.end <= bytes.start || bytes.end <= other.start);
+            let is_placed = is_clear && self.platform.stack.contains(&bytes.start);
+            self.behaviour.observe(
+                What::Placement(region as u32),
+                Word::known_unless(is_placed.into(), !is_placed && self.is_leading),
+            );
+        }
     }
 
     /// Adds the regions that this callee is the first to reach.
@@ -234,6 +279,7 @@ impl Env {
             };
             Visit {
                 region: number,
+                size: region.object.map_or(0, |_| region.size),
                 read: self.written_parts(region.base, region.size).collect(),
                 written: (0..size).step_by(8).filter_map(write).collect(),
             }

@@ -19,6 +19,8 @@ use crate::semantics::{Word, low_bits};
 const STACK_ALIGNMENT: u64 = 16;
 /// How far a function that is not lowered may move the stack pointer. It starts this far from the caller's.
 const DYNAMIC_ROOM: u64 = 1 << 20;
+/// How much of the caller's frame is watched.
+const CALLERS_BYTES: u64 = 0x1000;
 
 /// One way to place the frame. The others show what depends on the usual one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -219,6 +221,19 @@ impl Frame {
     pub fn incoming_arguments(&self) -> Range<u64> {
         self.caller_sp
             ..self.caller_sp + self.argument_bytes + if self.grows_up || self.argument_bytes == 0 { 0 } else { 0x100 }
+    }
+
+    /// The nearest part of the caller's frame, apart from the arguments that it passes.
+    pub fn callers(&self) -> Range<u64> {
+        match self.grows_up {
+            true => self.caller_sp - CALLERS_BYTES..self.caller_sp,
+            false => (self.caller_sp + self.argument_bytes).next_multiple_of(8)..self.caller_sp + CALLERS_BYTES,
+        }
+    }
+
+    /// Every address that a function which is not lowered may mean for its caller's frame.
+    pub fn callers_from_start(&self) -> Range<u64> {
+        if self.grows_up { self.callers() } else { self.start_sp..self.callers().end }
     }
 
     pub fn tail_call_arguments(&self) -> Range<u64> {

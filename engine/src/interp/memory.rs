@@ -33,6 +33,13 @@ pub(super) struct Cell {
     pub index: u64,
 }
 
+impl Cell {
+    /// Where a cell of the frame is within its lane.
+    pub fn address(self) -> u64 {
+        (8 * self.index) & low_bits(LANE_SHIFT)
+    }
+}
+
 impl std::fmt::Display for Cell {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let address = self.index * 8;
@@ -139,7 +146,7 @@ impl Memory {
     }
 
     fn holds_arguments(&self, cell: Cell) -> bool {
-        (self.arguments.start & !7..self.arguments.end).contains(&((8 * cell.index) & low_bits(LANE_SHIFT)))
+        (self.arguments.start & !7..self.arguments.end).contains(&cell.address())
     }
 
     fn background(&self, cell: Cell) -> Word {
@@ -272,6 +279,12 @@ impl Memory {
         let mut inside: Vec<_> = inside.map(|cell| cell.index).collect();
         inside.sort_unstable();
         inside
+    }
+
+    /// The first cell of the frame within `bytes` that any lane wrote.
+    pub fn first_written(&self, bytes: Range<u64>) -> Option<Cell> {
+        let is_inside = |cell: &Cell| cell.space == Space::Frame && bytes.contains(&cell.address());
+        self.cells.keys().copied().filter(is_inside).min()
     }
 
     /// The cells written outside the frame, in no order, each with the bits that were written.

@@ -48,7 +48,9 @@ impl<'f> Setup<'f> {
 
     pub fn reference<B: Backend<'f>>(&self, layout: Layout) -> Result<Machine<'f, B>, Stop> {
         let mut machine = self.machine::<B>(Role::Reference, layout)?;
-        let inputs = machine.backend.inputs(&machine.ops, &machine.env, self.functions[self.functions.len() - 1].0);
+        let mut inputs = machine.backend.inputs(&machine.ops, &machine.env, self.functions[self.functions.len() - 1].0);
+        // No caller knows where the frame will be, so no input is such an address.
+        inputs.constants.retain(|&constant| !machine.env.frame.is_address(constant));
         machine.env.inputs = Rc::new(Inputs { alignment: self.functions[0].1.alignment, ..inputs });
         machine.env.memory.arguments = machine.env.frame.incoming_arguments();
         Ok(machine)
@@ -90,6 +92,7 @@ impl<'f> Setup<'f> {
             escapes: Default::default(),
             guesses: Default::default(),
             unrestored: Vec::new(),
+            overwritten: None,
             steps: 0,
             garbage_drawn: 0,
             probes: 0,

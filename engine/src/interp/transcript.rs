@@ -56,7 +56,9 @@ fn observations(run: Run) -> Vec<String> {
     let mut lines = Vec::new();
     for event in run.env.behaviour.events().filter(|event| !event.is_optional) {
         lines.push(format!("{}: {}", event.kind.name(), run.text(event.inst)));
-        let values = event.values.iter().filter(|value| !matches!(value.0.what, What::Name(_) | What::RoundingMode));
+        let is_shown =
+            |what| !matches!(what, What::Name(_) | What::RoundingMode | What::Placement(_) | What::Offset(_));
+        let values = event.values.iter().filter(|value| is_shown(value.0.what));
         lines.extend(values.map(|(slot, value)| format!("    {slot} = {}", value.hex(64))));
     }
     let mut cells: Vec<_> = run.env.memory.observable().map(|(cell, _)| cell).collect();

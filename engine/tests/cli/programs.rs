@@ -89,3 +89,31 @@ fn what_cannot_be_told_apart_or_placed_is_not_ok() {
     sandbox.run(&format!("{check} -run-pass=machine-cse,no-such-pass")).expect(2, "must be one of the pipeline's");
     sandbox.run(&format!("{check} -O0 -start-after=virtregrewriter")).expect(2, "does not accept");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn an_argument_that_is_tested_is_never_taken_for_an_address_in_the_frame() {
+    let sandbox = Sandbox::new();
+    // The cast compares the address with null, so the address is among the constants that the function tests.
+    let program = "target triple = \"amdgcn-amd-amdhsa\"
+declare hidden void @use(ptr, ...)
+define i32 @f(i32 %x) {
+  %a = alloca [8 x i32], align 4, addrspace(5)
+  %b = alloca [8 x i32], align 4, addrspace(5)
+  %zero = icmp eq i32 %x, 0
+  br i1 %zero, label %second, label %first
+first:
+  %p = addrspacecast ptr addrspace(5) %a to ptr
+  store i32 %x, ptr addrspace(5) %a
+  call void (ptr, ...) @use(ptr %p)
+  br label %second
+second:
+  %q = addrspacecast ptr addrspace(5) %b to ptr
+  call void (ptr, ...) @use(ptr %q)
+  %r = load i32, ptr addrspace(5) %b
+  ret i32 %r
+}
+";
+    sandbox.write("p.ll", program);
+    sandbox.run("check --llc llc-22 p.ll -mcpu=gfx900 -O0").expect(0, "1 compared");
+}

@@ -126,7 +126,9 @@ pub(super) fn unrestored(
             at_exit,
         })
     };
-    let mut wrong: Vec<_> = changed((SP, architecture.xlen)).into_iter().collect();
+    // These are the stack pointer, the global pointer and the thread pointer.
+    let pointers = (SP..FIRST_TEMPORARY).filter(|&slot| slot == SP || !architecture.is_kept_by_user(slot));
+    let mut wrong: Vec<_> = pointers.filter_map(|slot| changed((slot, architecture.xlen))).collect();
     if !has_epilogue || function.signature().is_some_and(|signature| signature.attributes.has(Flags::NAKED)) {
         return wrong;
     }

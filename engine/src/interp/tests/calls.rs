@@ -27,6 +27,30 @@ fn a_callee_writes_an_object_that_escaped_earlier_or_through_another() {
 }
 
 #[test]
+fn a_callee_can_compare_the_addresses_that_it_gets() {
+    let twice = |second| format!("addi A, %stack.0, 0; call @g; addi A, {second}; call @h; ret A");
+    let lowered = |second| format!("enter; local A, 8; call @g; local A, {second}; call @h; leave; ret A");
+    OBJECTS.check(&twice("%stack.0, 4"), &lowered(12), Refines);
+    OBJECTS.check(&twice("%stack.0, 4"), &lowered(16), Differs);
+    OBJECTS.check(&twice("%stack.0, 0"), &twice("%stack.1, 0"), Differs);
+    OBJECTS.check(&twice("%stack.1, 0"), &lowered(16), Refines);
+    OBJECTS.check(&twice("%stack.1, 0"), &lowered(12), Differs);
+}
+
+#[test]
+fn an_epilogue_leaves_the_callers_frame_alone() {
+    let code = |offset| format!("enter; local T, {offset}; spill B, T, 0; leave; ret A");
+    check("ret A", &code(8), Refines);
+    // The stack grows down on one backend and up on the other, so one of these stores is in the caller's frame.
+    check("ret A", "enter; local T, 40; spill B, T, 0; local T, -8; spill B, T, 0; leave; ret A", Differs);
+}
+
+#[test]
+fn a_call_goes_to_the_same_offset_from_its_symbol() {
+    check("call @g; ret A", "call @g + 8; ret A", Differs);
+}
+
+#[test]
 fn objects_may_share_a_slot_only_outside_their_lifetimes() {
     let code = |end, second| {
         format!(
