@@ -19,6 +19,8 @@ use crate::semantics::{Word, low_bits};
 const STACK_ALIGNMENT: u64 = 16;
 /// How far a function that is not lowered may move the stack pointer. It starts this far from the caller's.
 const DYNAMIC_ROOM: u64 = 1 << 20;
+/// The objects of a mirrored layout stay clear of the stack pointer up to this size.
+const MIRRORED_ROOM: u64 = 1 << 22;
 /// How much of the caller's frame is watched.
 const CALLERS_BYTES: u64 = 0x1000;
 
@@ -28,16 +30,19 @@ pub(super) struct Layout {
     shift: u64,
     /// The object that is at address 0.
     lowest: Option<FrameRef>,
+    /// Whether the objects are as far from the end of the stack as they usually are from its start.
+    is_mirrored: bool,
 }
 
 impl Layout {
-    pub const USUAL: Layout = Layout { shift: 0, lowest: None };
+    pub const USUAL: Layout = Layout { shift: 0, lowest: None, is_mirrored: false };
 
     /// Each bit of an address differs from the usual one in one of these. A kernel's frame starts at 0, where a sum has no carry.
     pub fn others(function: &Function) -> impl Iterator<Item = Layout> {
-        let shifted = [0x15_5554, 0x0a_aaa8, 0x1e_dcbc].map(|shift| Layout { shift, lowest: None });
+        let shifted = [0x15_5554, 0x0a_aaa8, 0x1e_dcbc].map(|shift| Layout { shift, ..Layout::USUAL });
         let objects = function.frame().objects.iter().filter(|_| function.info().is_entry_function).take(8);
-        shifted.into_iter().chain(objects.map(|object| Layout { shift: 0x1f_0000, lowest: Some(object.id) }))
+        let lowest = objects.map(|object| Layout { shift: 0x1f_0000, lowest: Some(object.id), is_mirrored: false });
+        shifted.into_iter().chain([Layout { is_mirrored: true, ..Layout::USUAL }]).chain(lowest)
     }
 }
 
@@ -151,11 +156,13 @@ impl Frame {
             let offset = if object.id.fixed { object.offset } else { object.local_offset.unwrap_or(0) };
             [size(object), object.alignment, offset.unsigned_abs(), 0x80].into_iter().fold(0, u64::saturating_add)
         };
-        if info.objects.iter().map(extent).fold(0, u64::saturating_add).max(info.stack_size) > room {
+        let total = info.objects.iter().map(extent).fold(0, u64::saturating_add).max(info.stack_size);
+        if total > room {
             return Err(Stop::Unmodelled("a frame of this size".into()));
         }
         // Far from the stack pointer, and away from the powers of two near which computed values gather.
-        let first = stack.start + 0x9d_0000 + layout.shift;
+        let is_mirrored = layout.is_mirrored && total <= MIRRORED_ROOM;
+        let first = if is_mirrored { stack.end - 0x9e_0000 } else { stack.start + 0x9d_0000 + layout.shift };
         let is_block_lowest =
             layout.lowest.and_then(|id| info.object(id)).is_some_and(|object| object.local_offset.is_some());
         let first = if is_block_lowest { 0 } else { first };

@@ -117,3 +117,25 @@ second:
     sandbox.write("p.ll", program);
     sandbox.run("check --llc llc-22 p.ll -mcpu=gfx900 -O0").expect(0, "1 compared");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn no_bit_of_a_frame_address_is_known_before_frame_lowering() {
+    let sandbox = Sandbox::new();
+    let function = "name: f
+tracksRegLiveness: true
+stack:
+  - { id: 0, size: 4, alignment: 4 }
+machineFunctionInfo: { scratchRSrcReg: '$sgpr0_sgpr1_sgpr2_sgpr3', frameOffsetReg: '$sgpr33', stackPtrOffsetReg: '$sgpr32' }
+body: |
+  bb.0:
+    liveins: $vgpr1
+    $vgpr0 = V_MOV_B32_e32 %stack.0, implicit $exec
+    $vgpr0 = V_AND_B32_e32 8388608, $vgpr0, implicit $exec
+    SI_RETURN implicit $vgpr0, implicit $vgpr1
+";
+    sandbox.write("p.mir", function);
+    sandbox
+        .run("check --llc llc-22 p.mir -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=prologepilog")
+        .expect(0, "1 compared");
+}
