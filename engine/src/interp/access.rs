@@ -1,17 +1,20 @@
-//! Loads and stores: the promises that they are held to, and what the volatile ones let be seen.
+//! Loads and stores: the promises that they are held to, and what the volatile and the atomic ones let be seen.
 //!
 //! A backend calls [`Env::begin_access`], then [`Env::aim`] and [`Env::load`] or [`Env::store`] for each
 //! lane or element, and then [`Env::end_access`].
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use super::atomics::Order;
 use super::behaviour::{EventKind, Slot, What};
 use super::env::Env;
 use super::inputs::Wanted;
 use super::memory::{LANE_SHIFT, Space};
 use super::start::mix;
 use super::stop::Stop;
-use crate::mir::{Inst, InstData, MemFlags, MemOperand};
+use crate::mir::{Inst, InstData, MemFlags, MemOperand, Text};
 use crate::semantics::Word;
 
 /// AMDGPU's constant address spaces, which LLVM takes to be invariant.
@@ -54,6 +57,7 @@ enum Volatility {
     Plain,
     /// Merging instructions may drop their memory operands, or keep those of both. LLVM then assumes the worst.
     Unknown,
+    /// Or atomic.
     Volatile,
 }
 
@@ -68,10 +72,15 @@ pub(super) struct Touch {
 
 #[derive(Default)]
 pub(super) struct Accesses {
-    /// Whether either function has a volatile access.
+    /// Whether either function has a volatile or an atomic access.
     any_volatile: bool,
-    /// These four describe the current instruction.
+    atomics: FxHashMap<Text, Order>,
+    /// How many read-modify-writes have run.
+    pub updates: usize,
+    /// These five describe the current instruction.
     inst: Option<Inst>,
+    /// `None` unless it is atomic.
+    pub order: Option<Order>,
     volatility: Volatility,
     alignment: u64,
     is_invariant: bool,
@@ -82,14 +91,19 @@ pub(super) struct Accesses {
 }
 
 impl Accesses {
-    pub fn new(any_volatile: bool) -> Accesses {
-        Accesses { any_volatile, ..Accesses::default() }
+    pub fn new(any_volatile: bool, atomics: FxHashMap<Text, Order>) -> Accesses {
+        Accesses { any_volatile, atomics, ..Accesses::default() }
     }
 
     pub fn reset(&mut self) {
         self.pieces.clear();
         self.log.iter_mut().for_each(Vec::clear);
-        self.bytes_stored = 0;
+        (self.bytes_stored, self.updates) = (0, 0);
+    }
+
+    /// For an instruction whose opcode makes it atomic, whatever its memory operands say.
+    pub fn make_atomic(&mut self, order: Order) {
+        (self.volatility, self.order) = (Volatility::Volatile, Some(order));
     }
 
     pub fn is_volatile(&self) -> bool {
@@ -105,7 +119,10 @@ pub(super) fn lanes_of(mask: u64, has_lanes: bool) -> impl Iterator<Item = Optio
 impl Env {
     pub fn begin_access(&mut self, inst: Inst, data: &InstData) {
         let (accesses, promises) = (&mut self.accesses, &data.memory);
-        let marked = promises.iter().filter(|promise| promise.flags.contains(MemFlags::VOLATILE)).count();
+        let order = |promise: &MemOperand| accesses.atomics.get(&promise.atomic?).copied();
+        let is_marked = |promise: &&MemOperand| promise.flags.contains(MemFlags::VOLATILE) || order(promise).is_some();
+        let marked = promises.iter().filter(is_marked).count();
+        accesses.order = promises.iter().filter_map(order).reduce(Order::union);
         accesses.inst = Some(inst);
         accesses.volatility = match marked {
             _ if !accesses.any_volatile => Volatility::Plain,
@@ -185,28 +202,32 @@ impl Env {
         Ok(())
     }
 
-    /// Makes one event of a volatile access, the same however its bytes were divided.
+    /// Makes one event of a volatile or atomic load and one of such a store, the same however its bytes were divided.
     /// `active` is the lanes that it was executed for, where there are lanes.
     #[inline]
     pub fn end_access(&mut self, active: Option<u64>) {
         if !self.accesses.pieces.is_empty() {
             // Passes may or may not skip code that no lane entered.
+            let mut pieces = std::mem::take(&mut self.accesses.pieces);
             if active != Some(0) {
-                self.record_volatile(active);
+                pieces.sort_by_key(|piece| (piece.stored.is_some(), piece.at.lane));
+                for pieces in pieces.chunk_by(|a, b| a.stored.is_some() == b.stored.is_some()) {
+                    self.record_volatile(pieces, active);
+                }
             }
-            self.accesses.pieces.clear();
+            pieces.clear();
+            self.accesses.pieces = pieces;
         }
     }
 
-    fn record_volatile(&mut self, active: Option<u64>) {
-        let (Accesses { pieces, inst, volatility, .. }, behaviour) = (&mut self.accesses, &mut self.behaviour);
-        behaviour
-            .begin(if pieces[0].stored.is_some() { EventKind::VolatileStore } else { EventKind::VolatileLoad }, *inst);
+    fn record_volatile(&mut self, pieces: &[Touch], active: Option<u64>) {
+        let (Accesses { inst, volatility, order, .. }, behaviour) = (&self.accesses, &mut self.behaviour);
+        let is_store = pieces[0].stored.is_some();
+        behaviour.begin(if is_store { EventKind::VolatileStore } else { EventKind::VolatileLoad }, *inst);
         if *volatility == Volatility::Unknown {
             behaviour.make_optional();
         }
         active.into_iter().for_each(|active| behaviour.observe(What::Exec, Word::known(active)));
-        pieces.sort_by_key(|piece| piece.at.lane);
         for pieces in pieces.chunk_by(|a, b| a.at.lane == b.at.lane) {
             let slot = |what, part| Slot { what, part, lane: pieces[0].at.lane };
             behaviour.observe(slot(What::Size, 0), Word::known(pieces.iter().map(|piece| u64::from(piece.size)).sum()));
@@ -224,6 +245,11 @@ impl Env {
                 let Some(word) = placed.reduce(|a, b| a | b) else { break };
                 behaviour.observe(slot(What::Data, part), word);
             }
+        }
+        match (volatility, order) {
+            (Volatility::Unknown, _) => behaviour.observe(What::Ordering, Word::undefined(u64::MAX)),
+            (_, Some(order)) => behaviour.observe(What::Ordering, order.of_half(is_store).at_least()),
+            (_, None) => {}
         }
     }
 

@@ -7,27 +7,17 @@ use crate::semantics::Word;
 pub(super) enum EventKind {
     /// With a hash of the callee's name.
     Call(u64),
+    /// Or an atomic one, as for the next.
     VolatileLoad,
     VolatileStore,
+    /// A point at which other threads may see and change memory.
+    Fence,
     /// An `S_NOP` that reads registers.
     Probe,
     /// Inline assembly, or an uninterpreted instruction with an effect, with a hash of what it is.
     Effect(u64),
     /// The function's return, or `S_ENDPGM`.
     Exit,
-}
-
-impl EventKind {
-    pub fn name(self) -> &'static str {
-        match self {
-            EventKind::Call(_) => "call",
-            EventKind::VolatileLoad => "volatile load",
-            EventKind::VolatileStore => "volatile store",
-            EventKind::Probe => "S_NOP",
-            EventKind::Effect(_) => "side effect",
-            EventKind::Exit => "exit",
-        }
-    }
 }
 
 /// What an observed value is. It must not depend on register names, which passes change.
@@ -50,6 +40,8 @@ pub(super) enum What {
     /// How far an argument points into such an object. A part counts those of one call.
     Offset(u32),
     RoundingMode,
+    /// The [`Order`](super::atomics::Order) of an atomic access or a fence.
+    Ordering,
     /// A hash of the uninterpreted stores, in any order.
     Effects,
 }
@@ -85,6 +77,7 @@ impl std::fmt::Display for Slot {
             What::Address => f.write_str("the address")?,
             What::Data => f.write_str("the data")?,
             What::RoundingMode => f.write_str("the rounding mode")?,
+            What::Ordering => f.write_str("the memory ordering")?,
             What::Effects => f.write_str("what unmodelled instructions store")?,
             What::Name(position) => write!(f, "the choice of register operand {position}")?,
             What::Object(number) => {
@@ -123,6 +116,23 @@ pub(super) struct Event<'a> {
     /// An access that may or may not be volatile. It can stand for a volatile one, but needs no counterpart.
     pub is_optional: bool,
     pub values: &'a [(Slot, Word)],
+}
+
+impl Event<'_> {
+    pub fn name(self) -> &'static str {
+        let is_atomic = self.values.iter().any(|value| value.0.what == What::Ordering);
+        match self.kind {
+            EventKind::Call(_) => "call",
+            EventKind::VolatileLoad if is_atomic => "atomic load",
+            EventKind::VolatileStore if is_atomic => "atomic store",
+            EventKind::VolatileLoad => "volatile load",
+            EventKind::VolatileStore => "volatile store",
+            EventKind::Fence => "fence",
+            EventKind::Probe => "S_NOP",
+            EventKind::Effect(_) => "side effect",
+            EventKind::Exit => "exit",
+        }
+    }
 }
 
 impl Behaviour {

@@ -136,6 +136,7 @@ fn events_differ(expected: Run, actual: Run) -> Option<Found> {
     }
     let describe = |(slot, value, other): (Slot, Word, Option<Word>)| match slot.what {
         What::Name(_) => whole(slot.to_string(), Fault::Convention),
+        What::Ordering => whole(slot.to_string(), Fault::Control),
         _ => difference(format!("{slot} of `{before}`"), value, other, Some(after.clone())),
     };
     Some((symptom(Symptom::Value), wrong_values(a, b).take(MAX_DIFFERENCES).map(describe).collect()))

@@ -31,6 +31,8 @@ pub(super) enum Role {
 pub(super) struct Script {
     /// One for each call, and for each other instruction that may reach any memory.
     pub handovers: Vec<Handover>,
+    /// For each read-modify-write, whether other threads run before it.
+    pub synchronizing: Vec<bool>,
     pub ending: Ending,
     /// The registers that the reference left changed, which the candidate may therefore change too.
     /// `None` if the candidate need not restore any.

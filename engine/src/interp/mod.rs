@@ -10,6 +10,8 @@
 mod access;
 mod aliasing;
 mod amdgpu;
+#[allow(dead_code)]
+mod atomics;
 mod backend;
 mod behaviour;
 mod calls;

@@ -88,7 +88,10 @@ impl<'f> Setup<'f> {
             inputs: Rc::default(),
             script: Rc::default(),
             behaviour: Behaviour::default(),
-            accesses: Accesses::new(self.functions.iter().any(|(_, survey)| survey.has_volatile)),
+            accesses: Accesses::new(
+                self.functions.iter().any(|(_, survey)| survey.has_volatile),
+                survey.atomics.clone(),
+            ),
             escapes: Default::default(),
             guesses: Default::default(),
             unrestored: Vec::new(),

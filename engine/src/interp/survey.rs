@@ -1,8 +1,11 @@
 //! What one look at each instruction tells about a function.
 
+use rustc_hash::FxHashMap;
+
+use super::atomics::Order;
 use super::backend::Platform;
 use super::fast_math::FUSIBLE;
-use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand};
+use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand, Text};
 use crate::target::{Generic, InstFlags};
 
 #[derive(Default)]
@@ -11,7 +14,10 @@ pub(super) struct Survey {
     pub names_stack_pointer: bool,
     /// Whether an instruction is part of a prologue, or returns to an address in a register.
     pub has_frame_code: bool,
+    /// Or an atomic access.
     pub has_volatile: bool,
+    /// What the memory operands of atomic accesses promise.
+    pub atomics: FxHashMap<Text, Order>,
     /// Whether an instruction has `contract` or `reassoc`.
     pub has_fusible: bool,
     pub has_return: bool,
@@ -46,7 +52,9 @@ impl Survey {
                 }
             }
             for promise in &data.memory {
-                survey.has_volatile |= promise.flags.contains(MemFlags::VOLATILE);
+                let order = function.atomic(promise).and_then(Order::of_access);
+                survey.has_volatile |= promise.flags.contains(MemFlags::VOLATILE) || order.is_some();
+                survey.atomics.extend(promise.atomic.zip(order));
                 survey.alignment = survey.alignment.max(promise.alignment());
             }
         }

@@ -55,9 +55,10 @@ pub(super) fn record<'f, B: Backend<'f>>(function: &'f Function, settings: &Sett
 fn observations(run: Run) -> Vec<String> {
     let mut lines = Vec::new();
     for event in run.env.behaviour.events().filter(|event| !event.is_optional) {
-        lines.push(format!("{}: {}", event.kind.name(), run.text(event.inst)));
-        let is_shown =
-            |what| !matches!(what, What::Name(_) | What::RoundingMode | What::Placement(_) | What::Offset(_));
+        lines.push(format!("{}: {}", event.name(), run.text(event.inst)));
+        let is_shown = |what| {
+            !matches!(what, What::Name(_) | What::RoundingMode | What::Ordering | What::Placement(_) | What::Offset(_))
+        };
         let values = event.values.iter().filter(|value| is_shown(value.0.what));
         lines.extend(values.map(|(slot, value)| format!("    {slot} = {}", value.hex(64))));
     }

@@ -3,6 +3,8 @@
 //! Integers have any width from 1 to 64 bits, and floats 16, 32 or 64. A result that breaks a flag
 //! such as `nsw`, or that a fast-math flag lets a pass change, is undefined, which stands for poison too.
 
+#[allow(dead_code)]
+mod atomic;
 mod fixed;
 pub(crate) mod float;
 mod host;
@@ -11,6 +13,7 @@ pub(crate) mod integer;
 mod tests;
 mod word;
 
+pub(crate) use atomic::AtomicOp;
 pub(crate) use word::{Word, low_bits};
 
 use crate::mir::MiFlags;
