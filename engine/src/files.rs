@@ -28,12 +28,21 @@ pub(crate) fn is_same(a: &Path, b: &Path) -> bool {
     identity(a).is_some_and(|a| Some(a) == identity(b))
 }
 
+/// Whether the file at `path`, which need not exist, is somewhere under `folder`.
+pub(crate) fn is_inside(path: &Path, folder: &Path) -> bool {
+    let place = path.canonicalize().or_else(|_| parent(path).canonicalize());
+    place.ok().zip(folder.canonicalize().ok()).is_some_and(|(place, folder)| place.starts_with(folder))
+}
+
+fn parent(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 fn staged(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
     let permissions = path.metadata().map_or(Permissions::from_mode(0o666), |file| file.permissions());
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // The error would name the temporary file, which means nothing to the user.
     let mut file =
-        tempfile::Builder::new().permissions(permissions).tempfile_in(folder).map_err(|error| error.kind())?;
+        tempfile::Builder::new().permissions(permissions).tempfile_in(parent(path)).map_err(|error| error.kind())?;
     file.as_file_mut().write_all(contents)?;
     Ok(file)
 }

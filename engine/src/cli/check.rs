@@ -43,12 +43,13 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result {
+    args.results.begin(&args.paths, &args.llc)?;
     let cancel = super::cancel_on_interrupt()?;
     let llcs = args.llc.open_all(&cancel)?;
     let mut others: Vec<_> = llcs.iter().skip(1).cloned().map(Other::Llc).collect();
     others.extend(args.against.as_ref().map(|name| args.llc.open_other(name, &cancel)).transpose()?);
     let loader = args.target.loader(&args.passes, &args.llc, llcs.first(), &args.states);
-    let task = Task { command: Command::Check, inputs: &args.paths, target: &args.target, flags: loader.flags.clone() };
+    let task = Task { command: Command::Check, target: &args.target, flags: loader.flags.clone() };
     let setup = args.results.setup(&task, &args.llc, &llcs, &cancel)?;
     let (paths, min_compared) = (args.paths.clone(), args.results.min_compared);
     let files = FileRun { paths, loader, purpose: Purpose::Check, others, shard: args.shard, min_compared };

@@ -58,6 +58,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result {
+    args.results.begin(&args.seeds, &args.llc)?;
     let cancel = super::cancel_on_interrupt()?;
     let llcs = args.llc.open_all(&cancel)?;
     let selection = args.target.selection(&args.passes, &args.llc, llcs.first());
@@ -90,12 +91,7 @@ pub(super) fn run(args: Args) -> Result {
     };
     let default_time = Duration::from_secs(if llcs.is_empty() { 10 } else { 60 });
     let time = args.time.or(args.count.is_none().then_some(default_time));
-    let task = Task {
-        command: Command::Fuzz,
-        inputs: &args.seeds,
-        target: &args.target,
-        flags: selection.choice.flags.clone(),
-    };
+    let task = Task { command: Command::Fuzz, target: &args.target, flags: selection.choice.flags.clone() };
     let setup = args.results.setup(&task, &args.llc, &llcs, &cancel)?;
     let subject = llcs.first().map_or("built in".into(), |llc| format!("{}, LLVM {}", llc.name(), llc.version()));
     let passes = if jobs.iter().all(|job| job.name == jobs[0].name) {

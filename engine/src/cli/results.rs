@@ -44,14 +44,36 @@ pub(super) enum Command {
 
 pub(super) struct Task<'a> {
     pub command: Command,
-    /// The files and folders that it reads.
-    pub inputs: &'a [PathBuf],
     pub target: &'a TargetFlags,
     /// The user's flags, for a known file that has no RUN line.
     pub flags: LlcFlags,
 }
 
 impl ResultFlags {
+    /// Refuses outputs that are inputs, and replaces the JUnit file of an earlier run. This comes before
+    /// anything else that can fail, since a run that fails or is killed must not look clean.
+    pub fn begin(&self, inputs: &[PathBuf], options: &LlcOptions) -> Result<()> {
+        if let Some(out) = self.out.as_ref().filter(|out| inputs.iter().any(|input| files::is_same(input, out))) {
+            return Err(format!("--out {} is also an input; name another folder", out.display()).into());
+        }
+        let Some(junit) = &self.junit else { return Ok(()) };
+        let mut read = inputs.iter().chain(&self.known).chain(options.programs()).chain(&self.baseline);
+        if read.any(|input| is_read_from(junit, input)) {
+            return Err(format!("--junit {} is also an input; name another file", junit.display()).into());
+        }
+        if let Some(out) = &self.out {
+            if Folder::holds_results(out) && files::is_inside(junit, out) {
+                return Err(CampaignError::Occupied(out.clone()).into());
+            }
+            std::fs::create_dir_all(out).map_err(|source| CampaignError::Write { path: out.clone(), source })?;
+            if files::is_inside(junit, out) && !is_xml(junit) {
+                return Err(format!("--junit {} is among the results; name a .xml file", junit.display()).into());
+            }
+        }
+        let summary = Summary { doubts: vec!["the run did not finish".into()], ..Summary::new(0, 0.0) };
+        Ok(self.write_junit(&Results { summary, findings: Vec::new() })?)
+    }
+
     /// `llcs` starts with the one under test.
     pub fn setup(&self, task: &Task, options: &LlcOptions, llcs: &[Arc<Llc>], cancel: &Cancel) -> Result<Setup> {
         let baseline = self.baseline.as_ref().map(|program| options.open(program, cancel)).transpose()?;
@@ -69,22 +91,6 @@ impl ResultFlags {
             output::note("a plain file hides its bug only if it can be run, and LLVM's passes need --llc");
         }
 
-        let inputs = || task.inputs.iter().chain(&self.known).chain(options.programs()).chain(&self.baseline);
-        if let Some(out) = self.out.as_ref().filter(|out| task.inputs.iter().any(|input| files::is_same(input, out))) {
-            return Err(format!("--out {} is also an input; name another folder", out.display()).into());
-        }
-        if let Some(junit) = self.junit.as_ref().filter(|junit| inputs().any(|input| is_read_from(junit, input))) {
-            return Err(format!("--junit {} is also an input; name another file", junit.display()).into());
-        }
-        // A path that cannot be written should not show only after a night's work, and a run that is killed must not look clean.
-        let is_occupied = self.out.as_deref().is_some_and(Folder::holds_results);
-        if !is_occupied {
-            self.out.iter().try_for_each(|out| {
-                std::fs::create_dir_all(out).map_err(|source| CampaignError::Write { path: out.clone(), source })
-            })?;
-            let summary = Summary { doubts: vec!["the run did not finish".into()], ..Summary::new(0, 0.0) };
-            self.write_junit(&Results { summary, findings: Vec::new() })?;
-        }
         let folder = match &self.out {
             Some(out) => Some(Folder::create(out)?),
             None => (task.command != Command::Check).then(|| Folder::create_numbered("mirsmith-out")).transpose()?,
@@ -131,7 +137,9 @@ impl ResultFlags {
 
 /// Whether `output` is `input`, or a file that would be read from that folder.
 fn is_read_from(output: &Path, input: &Path) -> bool {
-    let is_inside = || Some(output.canonicalize().ok()?.starts_with(input.canonicalize().ok()?));
-    files::is_same(output, input)
-        || is_inside() == Some(true) && output.extension().is_none_or(|extension| extension != "xml")
+    files::is_same(output, input) || output.exists() && files::is_inside(output, input) && !is_xml(output)
+}
+
+fn is_xml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "xml")
 }

@@ -33,14 +33,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result {
+    args.results.begin(&args.paths, &args.llc)?;
     let cancel = super::cancel_on_interrupt()?;
     let llcs = args.llc.open_all(&cancel)?;
     for path in &args.paths {
         path.metadata().map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     }
     let loader = args.target.loader(&args.passes, &args.llc, llcs.first(), &args.states);
-    let task =
-        Task { command: Command::Triage, inputs: &args.paths, target: &args.target, flags: loader.flags.clone() };
+    let task = Task { command: Command::Triage, target: &args.target, flags: loader.flags.clone() };
     let setup = args.results.setup(&task, &args.llc, &llcs, &cancel)?;
     let (paths, min_compared) = (args.paths.clone(), args.results.min_compared);
     let files = FileRun { paths, loader, purpose: Purpose::Triage, others: Vec::new(), shard: None, min_compared };

@@ -25,6 +25,26 @@ fn a_merge_that_lacks_a_shard_is_not_clean() {
 }
 
 #[test]
+fn a_run_that_cannot_start_leaves_no_clean_junit_file() {
+    let sandbox = Sandbox::new();
+    let fuzz = "fuzz -run-pass=riscv-fold-masks --seed 2 --count 64 --junit junit.xml --out one";
+    sandbox.run(fuzz).expect(0, "");
+    let clean = sandbox.read("junit.xml");
+    for (command, why) in [(fuzz, "already holds results"), ("check --llc ./none a.ll --junit junit.xml", "cannot run")]
+    {
+        sandbox.write("junit.xml", &clean);
+        sandbox.run(command).expect(2, why);
+        assert!(sandbox.read("junit.xml").contains("the run did not finish"));
+    }
+}
+
+#[test]
+fn a_junit_file_does_not_replace_a_result() {
+    let fuzz = "fuzz -run-pass=riscv-fold-masks --count 1 --out out --junit out/summary.json";
+    Sandbox::new().run(fuzz).expect(2, "is among the results");
+}
+
+#[test]
 #[ignore = "needs llc-22"]
 fn one_function_that_is_compared_does_not_speak_for_the_others() {
     let sandbox = Sandbox::with(&["optw-plus-trivial.mir"]);
