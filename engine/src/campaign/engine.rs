@@ -20,6 +20,8 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const SUMMARY_INTERVAL: Duration = Duration::from_secs(5);
 /// After the last function, how many more rounds of reductions run before the rest is stored as it is.
 const CLOSING_ROUNDS: u32 = 6;
+/// How many reductions share one worker and its llc processes.
+const MAX_SHARERS: usize = 24;
 
 pub(crate) struct Setup {
     /// Without one, nothing is written.
@@ -136,6 +138,19 @@ pub(super) fn run<W, I: Iterator<Item = W> + Send>(
     engine.close(observer)
 }
 
+/// `first`, and the waiting tasks that can share its llc processes.
+fn with_sharers(first: Task, waiting: &mut VecDeque<Task>) -> Vec<Task> {
+    let mut tasks = vec![first];
+    for task in std::mem::take(waiting) {
+        if tasks.len() < MAX_SHARERS && tasks[0].hit.shares_llc_with(&task.hit) {
+            tasks.push(task);
+        } else {
+            waiting.push_back(task);
+        }
+    }
+    tasks
+}
+
 /// Wakes everyone if a worker panics, so that the panic ends the program instead of hanging it.
 struct PanicGuard<'e, 'a, I>(&'e Engine<'a, I>);
 
@@ -164,10 +179,14 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
         let mut state = self.lock();
         while !state.finished && !self.stopping() {
             if let Some(task) = state.tasks.pop_front() {
-                let (conclusion, error);
-                (state, (conclusion, error)) = self.unlocked(state, || self.setup.investigator.investigate(&task.hit));
-                self.conclude(&mut state, &task, conclusion);
-                error.into_iter().for_each(|error| self.fail(&mut state, error.into()));
+                let tasks = with_sharers(task, &mut state.tasks);
+                let (hits, conclusions): (Vec<_>, _);
+                hits = tasks.iter().map(|task| &*task.hit).collect();
+                (state, conclusions) = self.unlocked(state, || self.setup.investigator.investigate(&hits));
+                for (task, (conclusion, error)) in tasks.iter().zip(conclusions) {
+                    self.conclude(&mut state, task, conclusion);
+                    error.into_iter().for_each(|error| self.fail(&mut state, error.into()));
+                }
             } else if let Some((number, piece)) = state.work.as_mut().and_then(Iterator::next) {
                 let result;
                 (state, result) = self.unlocked(state, || examine(piece));

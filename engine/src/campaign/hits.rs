@@ -7,7 +7,7 @@ use super::summary::{Hidden, HiddenEntry};
 use crate::interp::{self, Equivalence};
 use crate::llvm::{Llc, LlcError, LlcPasses, running_pass};
 use crate::oracle::{Case, Cause, Kind, Reason, Reduced, Status, Verdict, translate};
-use crate::subjects::{AnySubject, Blamed, Opinion, blame};
+use crate::subjects::{Action, AnySubject, Blamed, Opinion, blame};
 
 /// One failure.
 #[derive(Clone)]
@@ -25,6 +25,19 @@ pub(crate) struct Hit {
 impl Hit {
     pub fn id(&self, cause: &Cause) -> String {
         bucket_id(&self.subject.action(), &self.subject.name(), self.failing.case.function.target().arch(), cause)
+    }
+
+    /// Whether the candidates of both reductions can go to llc in one file, and none is meant to end it.
+    pub(super) fn shares_llc_with(&self, other: &Hit) -> bool {
+        let can_share = |hit: &Hit| {
+            matches!(hit.failing.cause.kind, Kind::Miscompile | Kind::Verifier)
+                && matches!(hit.subject.action(), Action::Llc(_))
+        };
+        let run = |hit: &Hit| {
+            let subject = &hit.subject;
+            (subject.llc().map(Arc::as_ptr), subject.action(), subject.stage(), hit.failing.case.function.file_target())
+        };
+        can_share(self) && can_share(other) && run(self) == run(other)
     }
 }
 

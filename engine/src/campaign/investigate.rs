@@ -9,7 +9,7 @@ use super::{Hit, Known};
 use crate::generate::shape_of;
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcError};
-use crate::oracle::{Case, Cause, Reduced, Verdict, reduce_failure, reduce_failure_if};
+use crate::oracle::{Case, Cause, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
 use crate::subjects::AnySubject;
 
 pub(crate) struct Investigator {
@@ -33,13 +33,17 @@ pub(super) enum Conclusion {
 }
 
 impl Investigator {
-    /// What was reached, and the error that cut it short, if one did. A failure is never lost to an error.
-    pub(super) fn investigate(&self, hit: &Hit) -> (Conclusion, Option<LlcError>) {
-        let mut failing = hit.failing.clone();
-        match self.try_investigate(hit, &mut failing) {
-            Ok(conclusion) => (conclusion, None),
-            Err(error) => (self.unfinished(hit, &failing), Some(error)),
-        }
+    /// For each hit, what was reached, and the error that cut it short, if one did. A failure is never
+    /// lost to an error. Each hit must [share](Hit::shares_llc_with) llc with the first.
+    pub(super) fn investigate(&self, hits: &[&Hit]) -> Vec<(Conclusion, Option<LlcError>)> {
+        let Some(first) = hits.first() else { return Vec::new() };
+        pooled(first.subject.clone(), hits, |hit, pass| {
+            let mut failing = hit.failing.clone();
+            match self.try_investigate(hit, pass, &mut failing) {
+                Ok(conclusion) => (conclusion, None),
+                Err(error) => (self.unfinished(hit, &failing), Some(error)),
+            }
+        })
     }
 
     /// The conclusion about `failing`, a form of `hit`, without running anything.
@@ -66,14 +70,14 @@ impl Investigator {
         Ok(())
     }
 
-    fn try_investigate(&self, hit: &Hit, failing: &mut Reduced) -> Result<Conclusion, LlcError> {
+    fn try_investigate(&self, hit: &Hit, pass: &dyn Pass, failing: &mut Reduced) -> Result<Conclusion, LlcError> {
         if self.known.has(hit)? {
             return Ok(known(hit, failing));
         }
         let Some(confirmed) = confirm(&hit.subject, failing)? else { return Ok(Conclusion::Flaky) };
         *failing = confirmed;
         if (self.stores || !self.known.is_empty()) && hit.subject.program().is_none() {
-            self.reduce(hit, failing)?;
+            self.reduce(hit, pass, failing)?;
         }
         if self.known.has_reduced(hit, failing, &self.cancel)? {
             return Ok(known(hit, failing));
@@ -90,15 +94,15 @@ impl Investigator {
     }
 
     /// A new failure can be reduced to one that the baseline has too. Then it is reduced again, with care.
-    fn reduce(&self, hit: &Hit, failing: &mut Reduced) -> Result<(), LlcError> {
+    fn reduce(&self, hit: &Hit, pass: &dyn Pass, failing: &mut Reduced) -> Result<(), LlcError> {
         let original = failing.clone();
         let mut stop;
-        (*failing, stop) = reduce_failure(&*hit.subject, original.clone(), &self.cancel);
+        (*failing, stop) = reduce_failure(pass, original.clone(), &self.cancel);
         if let Some(baseline) = self.baseline.as_ref().filter(|_| stop.is_none()) {
             let is_new =
                 |case: &Case, verdict: &Verdict| Ok(in_llc(hit, baseline, case, verdict)? != Recurrence::Fails);
             if !is_new(&failing.case, &failing.verdict)? && is_new(&original.case, &original.verdict)? {
-                (*failing, stop) = reduce_failure_if(&*hit.subject, original, &self.cancel, &is_new);
+                (*failing, stop) = reduce_failure_if(pass, original, &self.cancel, &is_new);
             }
         }
         stop.map_or(Ok(()), Err)

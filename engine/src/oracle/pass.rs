@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::judge::{self, Authority};
+use super::pool::Sharing;
 use super::{Case, Verdict};
 use crate::llvm::LlcError;
 use crate::mir::Function;
@@ -18,6 +19,11 @@ pub(crate) trait Pass: Send + Sync {
     /// Whether many cases at once cost little more than one.
     fn prefers_batches(&self) -> bool {
         false
+    }
+
+    /// Says so if other reductions add their cases to each batch.
+    fn sharing(&self) -> Option<Sharing<'_>> {
+        None
     }
 
     /// The same pass under our verifier alone, if another verifier ends it at the first error.

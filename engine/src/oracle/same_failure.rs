@@ -17,11 +17,15 @@ use crate::reduce::{self, Options, Predicate};
 /// Starting llc costs about as much as making and checking this many candidates.
 const LLC_BATCH: usize = 32;
 
+/// With fewer candidates in its part of a shared batch, a reduction needs too many batches.
+const MIN_SHARE: usize = 4;
+
 /// How many candidates of a campaign's finding may run into llc's time limit.
 const MAX_HANGS: usize = 10;
 
 /// How often the reduction of one finding may start llc. One of a generated function needs about fifty.
-const MAX_PROCESSES: usize = 600;
+/// A part of a shared batch counts as that part of a process.
+const MAX_PROCESSES: f32 = 600.0;
 
 /// On how many start states a candidate with a loop must end within the interpreter's step limit.
 const LOOP_PROBES: u64 = 6;
@@ -75,6 +79,9 @@ pub(crate) fn reduce_failure_if(
     cancel: &Cancel,
     demand: &Demand,
 ) -> (Reduced, Option<LlcError>) {
+    // A candidate that ends llc would end it for the others too.
+    let ends_llc = failing.verdict.failure().is_some_and(Failure::ends_llc);
+    let pass = pass.sharing().filter(|_| ends_llc).map_or(pass, |sharing| sharing.alone);
     let mut predicate = SameFailure {
         hangs_left: MAX_HANGS,
         processes_left: MAX_PROCESSES,
@@ -88,7 +95,7 @@ pub(crate) fn reduce_failure_if(
             Err(error) => return (failing, Some(error)),
         };
     let (case, is_minimal) =
-        (predicate.case(&module), stop.is_none() && predicate.hangs_left > 0 && predicate.processes_left > 0);
+        (predicate.case(&module), stop.is_none() && predicate.hangs_left > 0 && predicate.processes_left > 0.0);
     match pass.check_one(&case).map(|verdict| Reduced::new(case, verdict)) {
         Ok(Some(reduced)) if reduced.cause.is_part_of(&failing.cause) => (Reduced { is_minimal, ..reduced }, stop),
         Ok(_) => (failing, stop),
@@ -112,7 +119,7 @@ pub(crate) struct SameFailure<'a> {
     script: Option<Script>,
     /// Once either is used up, no candidate is interesting.
     hangs_left: usize,
-    processes_left: usize,
+    processes_left: f32,
 }
 
 impl<'a> SameFailure<'a> {
@@ -130,7 +137,7 @@ impl<'a> SameFailure<'a> {
             has_ir: function.ir().is_some(),
             script: script.clone(),
             hangs_left: usize::MAX,
-            processes_left: usize::MAX,
+            processes_left: f32::INFINITY,
         }
     }
 
@@ -191,6 +198,11 @@ impl<'a> SameFailure<'a> {
             && (!self.must_behave || behaves(function, &self.original.case.settings))
     }
 
+    /// How many candidates of a full batch are this reduction's.
+    fn share(&self) -> usize {
+        (LLC_BATCH / self.pass.sharing().map_or(1, |sharing| sharing.sharers)).max(MIN_SHARE)
+    }
+
     /// Whether the failure ends llc. Each interesting candidate then costs a process of its own.
     fn ends_llc(&self) -> bool {
         self.original.verdict.failure().is_some_and(Failure::ends_llc)
@@ -223,7 +235,7 @@ impl Predicate for SameFailure<'_> {
             (false, _) => 1,
             // All after the first interesting candidate is made for nothing.
             (true, true) => LLC_BATCH / 3,
-            (true, false) => LLC_BATCH,
+            (true, false) => self.share(),
         }
     }
 
@@ -232,12 +244,17 @@ impl Predicate for SameFailure<'_> {
             return Err(LlcError::Cancelled);
         }
         let (mut answers, mut hangs_left) = (vec![false; candidates.len()], self.hangs_left);
-        if hangs_left == 0 || self.processes_left == 0 {
+        if hangs_left == 0 || self.processes_left <= 0.0 {
             return Ok(answers);
         }
         let eligible = candidates.iter().enumerate().filter(|(_, module)| self.is_eligible(&module.functions[0]));
         let (places, cases): (Vec<_>, Vec<_>) = eligible.map(|(place, module)| (place, self.candidate(module))).unzip();
-        self.processes_left -= usize::from(self.pass.prefers_batches() && !cases.is_empty());
+        if cases.is_empty() {
+            return Ok(answers);
+        }
+        if self.pass.prefers_batches() {
+            self.processes_left -= if self.has_ir { 1.0 } else { self.share() as f32 / LLC_BATCH as f32 };
+        }
         let mut demanded = Ok(());
         self.pass.check_each(&cases, &mut |index, verdict| {
             let place = places[index];
