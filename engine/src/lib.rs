@@ -32,7 +32,6 @@ mod library;
 mod llvm;
 mod mir;
 mod oracle;
-#[cfg(any(feature = "cli", feature = "fuzzing", test))]
 mod passes;
 mod reduce;
 pub mod remat;

@@ -50,7 +50,11 @@ impl States {
     pub(super) fn settings(self, file: States, options: &[String]) -> Settings {
         let usual = Settings::default();
         let bound = |name| {
-            options.iter().rev().find_map(|option| option.strip_prefix(name)?.parse().ok()).filter(States::is_vlen)
+            options
+                .iter()
+                .rev()
+                .find_map(|option| option.strip_prefix(name)?.parse().ok())
+                .filter(|bits| *bits == 64 || States::is_vlen(bits))
         };
         let vlen = self.vlen.or(file.vlen).unwrap_or(usual.vlen).max(bound("-riscv-v-vector-bits-min=").unwrap_or(0));
         Settings {

@@ -8,17 +8,21 @@ use super::counts::PassCounts;
 use super::engine::{self, Examined, Observer, Results, Setup};
 use super::hangs::check_batch;
 use super::inputs::Source;
-use super::plan::{Job, Variant};
+use super::plan::{FromIr, Job, Variant};
 use super::schedule::{self, Block, Shard};
 use super::summary::Summary;
+use super::units::check_program;
 use super::{CampaignError, FOR_CAMPAIGNS};
-use crate::llvm::{LlcError, LlcPasses};
+use crate::interp::Settings;
+use crate::llvm::{Llc, LlcError, LlcPasses};
 use crate::mir::Function;
 use crate::oracle::{Agreement, Case, Status, Verdict, judge, make_rereadable};
-use crate::subjects::{AnySubject, Managers, Subject, Tool};
+use crate::subjects::{AnySubject, Managers, Program, Subject, Tool};
 
 /// The most functions of a batch that are put to both of llc's pass managers, which triples their cost.
 const MANAGER_SAMPLE: usize = 256;
+/// Compiling IR costs so much more than running it that a function deserves more start states.
+const PROGRAM_STATES: u32 = 12;
 
 pub(crate) struct Campaign {
     pub jobs: Vec<Job>,
@@ -67,6 +71,9 @@ struct Examiner<'a> {
 impl Examiner<'_> {
     fn examine(&mut self, block: &Block) -> Result<(), LlcError> {
         let Block { job, variant, .. } = block;
+        if let Some((FromIr::Checked, llc)) = variant.from_ir.as_ref().zip(variant.subject.llc()) {
+            return self.examine_program(block, llc);
+        }
         let inputs = self.campaign.source.inputs(job, variant, block.indices.clone())?;
         let verdicts = check_batch(&*variant.subject, &inputs.cases)?;
         self.examined.target = Some(variant.target);
@@ -106,6 +113,31 @@ impl Examiner<'_> {
         }
     }
 
+    fn examine_program(&mut self, block: &Block, llc: &std::sync::Arc<Llc>) -> Result<(), LlcError> {
+        let (Block { number, job, variant, indices, .. }, source) = (block, &self.campaign.source);
+        let module = source.program(job, variant, indices.clone());
+        let program = Program::new(llc, module, variant.target, &variant.subject.action().invocation())?;
+        let (mut counts, settings) = (
+            PassCounts::new(&job.name, job.arch()),
+            Settings { states: PROGRAM_STATES, ..source.settings(indices.start) },
+        );
+        let earlier = self.examined.sifted.hits.len();
+        for (subject, failures) in check_program(&program, settings, &mut |_, verdict| counts.add(verdict))? {
+            self.note(&subject, failures)?;
+        }
+        (self.examined.target, self.examined.is_from_ir) = (Some(variant.target), true);
+        self.count(*number, counts, earlier);
+        Ok(())
+    }
+
+    /// `earlier` is how many hits there were before these functions.
+    fn count(&mut self, job: usize, counts: PassCounts, earlier: usize) {
+        self.attention
+            .iter()
+            .for_each(|attention| attention.learn(job, &counts.counts, &self.examined.sifted.hits[earlier..]));
+        self.examined.counts.push(counts);
+    }
+
     fn job_named(&self, name: &str, variant: &Variant) -> Option<usize> {
         self.campaign.jobs.iter().position(|job| job.name == name && job.arch() == variant.target.arch())
     }
@@ -129,10 +161,7 @@ impl Examiner<'_> {
         checked.iter().for_each(|(_, verdict)| counts.add(verdict));
         let earlier = self.examined.sifted.hits.len();
         self.note(subject, checked)?;
-        self.attention
-            .iter()
-            .for_each(|attention| attention.learn(job, &counts.counts, &self.examined.sifted.hits[earlier..]));
-        self.examined.counts.push(counts);
+        self.count(job, counts, earlier);
         Ok(())
     }
 

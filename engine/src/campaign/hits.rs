@@ -130,8 +130,10 @@ impl Recurrence {
             Err(why) => return Recurrence::CouldNotTell(why),
         };
         // The other oracles held, and a reduced case of theirs often has nothing left to observe.
-        let is_well_formed =
-            matches!(verdict.status, Status::Inconclusive(_) | Status::Unknown(Reason::BeforeSelection));
+        let is_well_formed = matches!(
+            verdict.status,
+            Status::Inconclusive(_) | Status::Unknown(Reason::BeforeSelection | Reason::Untranslated)
+        );
         match verdict.obstacle() {
             Some(why) if verdict.is_unchecked() && (kind == Kind::Miscompile || !is_well_formed) => {
                 Recurrence::CouldNotTell(why)

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use arbitrary::Unstructured;
 
 use super::hangs::Hangs;
-use super::plan::{Job, Variant};
+use super::plan::{FromIr, Job, Variant};
 use super::seeds::Seed;
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
-use crate::llvm::{LlcError, Outcome, Request};
+use crate::ir;
+use crate::llvm::{Compilation, Compiled, LlcError, Outcome, Request, Translation};
 use crate::mir::Function;
 use crate::oracle::{Case, Reason, make_rereadable};
 use crate::subjects::REMAT;
@@ -27,6 +28,7 @@ pub(crate) struct Source {
 }
 
 /// The cases that reached the pass, and why each of the others did not.
+#[derive(Default)]
 pub(crate) struct Inputs {
     pub cases: Vec<Case>,
     pub lost: Vec<String>,
@@ -36,6 +38,30 @@ pub(crate) struct Inputs {
 
 impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
+        if let Some((FromIr::Carried(stop, options), llc)) = variant.from_ir.as_ref().zip(variant.subject.llc()) {
+            let (source, mut inputs) = (self.program(job, variant, indices.clone()), Inputs::default());
+            let (target, translation) = (variant.target, Translation::None);
+            let compilation = Compilation {
+                source: &source,
+                target,
+                options,
+                start: None,
+                reference: None,
+                stop: Some(stop),
+                verify: false,
+                translation,
+            };
+            let mut hangs = Hangs::default();
+            llc.compile(compilation, &mut |Compiled { outcome, .. }| {
+                let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));
+                match arrived(outcome) {
+                    Ok(function) => inputs.cases.push(Case::new(function, self.settings(indices.start))),
+                    Err(why) => inputs.lost.push(format!("on the way to the pass: {why}")),
+                }
+                flow
+            })?;
+            return Ok(inputs);
+        }
         let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.suits(job)).map(|seed| &seed.case).collect();
         let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && job.name != REMAT;
         let generated =
@@ -49,7 +75,18 @@ impl Source {
         Ok(inputs)
     }
 
-    fn settings(&self, index: u64) -> Settings {
+    pub fn program(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Arc<ir::Module> {
+        // Each target gets functions of its own.
+        let seed = variant
+            .target
+            .llc_flags()
+            .concat()
+            .bytes()
+            .fold(self.seed, |seed, byte| seed.wrapping_mul(31) ^ u64::from(byte));
+        ir::Module::new(generate::ir::module(variant.target, &job.aim, seed, indices))
+    }
+
+    pub fn settings(&self, index: u64) -> Settings {
         Settings { seed: self.seed.wrapping_add(index), vlen: self.vlen, ..Settings::default() }
     }
 
@@ -74,6 +111,19 @@ impl Source {
     }
 }
 
+/// The function, if it has reached its pass in good order.
+fn arrived(outcome: Outcome) -> Result<Function, String> {
+    match outcome {
+        Outcome::Output(mut function) => {
+            make_rereadable(&mut function);
+            let violation = verify(&function, Rules::Strict).into_iter().next();
+            violation.map_or(Ok(*function), |violation| Err(violation.broken.to_string()))
+        }
+        Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
+        Outcome::Aborted(abort) => Err(abort.death.to_string()),
+    }
+}
+
 fn carry(variant: &Variant, cases: Vec<Case>) -> Result<Inputs, LlcError> {
     let Some((carrier, llc)) = variant.carry.as_ref().zip(variant.subject.llc()) else {
         return Ok(Inputs { cases, lost: Vec::new(), generated: Vec::new() });
@@ -87,15 +137,7 @@ fn carry(variant: &Variant, cases: Vec<Case>) -> Result<Inputs, LlcError> {
         &functions,
         &mut |index, outcome| {
             let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));
-            carried[index] = match outcome {
-                Outcome::Output(mut function) => {
-                    make_rereadable(&mut function);
-                    let violation = verify(&function, Rules::Strict).into_iter().next();
-                    violation.map_or(Ok(*function), |violation| Err(violation.broken.to_string()))
-                }
-                Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
-                Outcome::Aborted(abort) => Err(abort.death.to_string()),
-            };
+            carried[index] = arrived(outcome);
             flow
         },
     )?;

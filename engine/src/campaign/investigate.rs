@@ -79,6 +79,13 @@ impl Investigator {
         if (self.stores || !self.known.is_empty()) && hit.subject.program().is_none() {
             self.reduce(hit, pass, failing)?;
         }
+        let shrunk = hit.subject.program().map(|program| program.shrink(failing, &self.cancel)).transpose()?.flatten();
+        let shrunk = shrunk.map(|(program, smaller)| {
+            *failing = smaller;
+            let subject: AnySubject = Arc::new(program);
+            Hit { program: finding::program_file(&subject), subject, ..hit.clone() }
+        });
+        let hit = shrunk.as_ref().unwrap_or(hit);
         if self.known.has_reduced(hit, failing, &self.cancel)? {
             return Ok(known(hit, failing));
         }

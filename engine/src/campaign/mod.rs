@@ -23,6 +23,7 @@ mod investigate;
 mod junit;
 mod known;
 mod plan;
+mod programs;
 mod regression_test;
 mod replay;
 mod report;

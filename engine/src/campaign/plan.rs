@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::programs::Programs;
 use super::seeds::Phase;
 use super::stages::Stages;
 use super::targets::TargetChoice;
@@ -29,8 +30,19 @@ pub(crate) struct Variant {
     pub form: Form,
     /// The part of llc's pipeline that carries generated functions to the pass.
     pub carry: Option<AnySubject>,
+    /// Present if the inputs are generated as IR.
+    pub from_ir: Option<FromIr>,
     /// The next passes of the pipeline, which can take this one's output in turn.
     pub followers: Vec<String>,
+}
+
+/// What becomes of generated IR.
+#[derive(Clone)]
+pub(crate) enum FromIr {
+    /// It is checked as a user's program would be, under the subject's flags.
+    Checked,
+    /// llc compiles it this far, with these options, and the subject gets that MIR.
+    Carried(Cut, Vec<String>),
 }
 
 /// One pass on one backend. Its variants take turns.
@@ -53,7 +65,14 @@ impl Job {
         let name = subject.name();
         let aim = known::usual_name(transformations(&name).next().unwrap_or_default()).to_owned();
         let form = known::facts(&aim).form();
-        let variant = |&target| Variant { subject: subject.clone(), target, form, carry: None, followers: Vec::new() };
+        let variant = |&target| Variant {
+            subject: subject.clone(),
+            target,
+            form,
+            carry: None,
+            from_ir: None,
+            followers: Vec::new(),
+        };
         let phase = if form == Form::Lowered { Phase::Virtual } else { Phase::Ssa };
         Job { name, aim, phase, entry: None, variants: targets.iter().map(variant).collect() }
     }
@@ -87,11 +106,7 @@ impl Selection {
         let (mut per_arch, mut lacking) = (Vec::new(), None);
         for &arch in if arches.is_empty() { &Arch::ALL[..] } else { &arches } {
             let targets = self.generator_targets(arch)?;
-            match self
-                .llc
-                .as_ref()
-                .map_or_else(|| self.built_in_jobs(&targets), |llc| Stages::jobs(llc, &targets, &self.choice.flags))
-            {
+            match self.llc.as_ref().map_or_else(|| self.built_in_jobs(&targets), |llc| self.llc_jobs(llc, &targets)) {
                 Ok(jobs) => per_arch.push(jobs),
                 // One backend may lack a pass that the other has.
                 Err(error @ PlanError::Passes(_)) => lacking = lacking.or(Some(error)),
@@ -101,6 +116,16 @@ impl Selection {
         // The backends alternate, so that a short campaign sees both.
         let Some(longest) = per_arch.iter().map(Vec::len).max() else { return lacking.map_or(Ok(Vec::new()), Err) };
         Ok((0..longest).flat_map(|index| per_arch.iter().filter_map(move |jobs| jobs.get(index).cloned())).collect())
+    }
+
+    fn llc_jobs(&self, llc: &Arc<Llc>, targets: &[Target]) -> Result<Vec<Job>, PlanError> {
+        let programs = Programs { llc, flags: &self.choice.flags, targets: self.choice.ir_targets(targets[0].arch())? };
+        if let Some(job) = programs.job_for_selection()? {
+            return Ok(vec![job]);
+        }
+        let mut jobs = Stages::jobs(llc, targets, &self.choice.flags)?;
+        programs.add_to(&mut jobs)?;
+        Ok(jobs)
     }
 
     fn generator_targets(&self, arch: Arch) -> Result<Vec<Target>, PlanError> {

@@ -60,6 +60,7 @@ impl Finding {
                     target,
                     invocation,
                     reference: reference.clone(),
+                    checks_selection: false,
                     blamed: Some(stage),
                 }
                 .in_llc(llc)

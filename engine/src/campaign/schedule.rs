@@ -51,7 +51,9 @@ pub(super) struct Block<'a> {
 
 /// A pass that runs alone gets larger blocks, since no other waits for its turn.
 fn largest_block(job: &Job, variant: &Variant, is_alone: bool) -> u64 {
-    let size = if job.is_range() {
+    let size = if variant.from_ir.is_some() {
+        64
+    } else if job.is_range() {
         128
     } else if variant.carry.is_some() || variant.subject.llc().is_none() {
         256

@@ -117,8 +117,16 @@ fn of_ir(path: &Path, loader: &Loader, jobs: &[Job]) -> Result<Vec<Seed>, UnitEr
         phases.push(job.phase);
         let options = &job.variants[0].subject.action().invocation().options;
         let (source, target) = (&program.source, program.target);
-        let compilation =
-            Compilation { source, target, options, start: None, reference: None, stop: Some(stop), verify: false };
+        let compilation = Compilation {
+            source,
+            target,
+            options,
+            start: None,
+            reference: None,
+            stop: Some(stop),
+            verify: false,
+            translation: crate::llvm::Translation::None,
+        };
         program.llc.compile(compilation, &mut |compiled| {
             if let Outcome::Output(function) = compiled.outcome {
                 seeds.push(Seed { case: Case::new(*function, Settings::default()), passes: Some(job.aim.clone()) });

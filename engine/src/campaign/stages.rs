@@ -33,14 +33,7 @@ impl<'a> Stages<'a> {
         llc.accepts(targets[0], &invocation.with(LlcPasses::none()))?;
         let stages = Stages::new(llc, targets, flags.options.clone())?;
         let refused = |why: String| Err(PlanError::Passes(why));
-        let Some(passes) = flags.selected_passes() else {
-            if invocation.uses_global_isel() {
-                return refused(
-                    "GlobalISel's passes cannot be fuzzed: the generator emits selected instructions".into(),
-                );
-            }
-            return Ok(stages.every_pass());
-        };
+        let Some(passes) = flags.selected_passes() else { return Ok(stages.every_pass()) };
         llc.accepts(targets[0], &invocation).map_err(|error| plan::refusal(error, Some(llc), targets[0], &passes))?;
         let locate = |cut: &Cut| {
             let index = stages.pipeline.index(cut).filter(|&index| index >= stages.pipeline.selected);

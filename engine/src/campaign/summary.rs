@@ -175,7 +175,7 @@ impl Summary {
         };
         let is_shielded = !self.hidden.is_empty() && self.passes.iter().any(|pass| pass.pass == LlcPasses::PIPELINE);
         let shielded = "a function on which a hidden bug ends llc is not checked in the passes after it";
-        let from_ir = "IR passes and instruction selection are checked only for crashes and verifier errors; waits and hazards are not checked";
+        let from_ir = "the assembly and the encodings that llc emits are checked only for crashes";
         by_purpose
             .into_iter()
             .map(sentence)

@@ -233,26 +233,32 @@ impl Loaded {
                 checked.retain(|(_, verdict)| verdict.failure().is_some());
                 Ok(vec![(subject.clone(), checked)])
             }
-            Loaded::Ir { program, settings } => {
-                let mut failures = Vec::new();
-                let all = program.check_all(settings, &mut |program, case, verdict| {
-                    visit(&case, &verdict);
-                    failures.extend(verdict.failure().is_some().then(|| (program.clone(), case, verdict)));
-                });
-                all.map_err(explained)?;
-                let isolated = |(program, case, verdict): (Program, Case, Verdict)| {
-                    // A hang has just been confirmed on the function alone.
-                    let (program, case, verdict) = if verdict.kind() == Some(Kind::Hang) {
-                        (program, case, verdict)
-                    } else {
-                        program.isolate(case, verdict)?
-                    };
-                    Ok((Arc::new(program) as AnySubject, vec![(case, verdict)]))
-                };
-                failures.into_iter().map(isolated).collect()
-            }
+            Loaded::Ir { program, settings } => check_program(&program, settings, visit).map_err(explained),
         }
     }
+}
+
+/// Shows every function to `visit`, and returns those that fail, each in a module of its own.
+pub(super) fn check_program(
+    program: &Program,
+    settings: Settings,
+    visit: &mut dyn FnMut(&Case, &Verdict),
+) -> Result<Failures, LlcError> {
+    let mut failures = Vec::new();
+    program.check_all(settings, &mut |program, case, verdict| {
+        visit(&case, &verdict);
+        failures.extend(verdict.failure().is_some().then(|| (program.clone(), case, verdict)));
+    })?;
+    let isolated = |(program, case, verdict): (Program, Case, Verdict)| {
+        // A hang has just been confirmed on the function alone.
+        let (program, case, verdict) = if verdict.kind() == Some(Kind::Hang) {
+            (program, case, verdict)
+        } else {
+            program.isolate(case, verdict)?
+        };
+        Ok((Arc::new(program) as AnySubject, vec![(case, verdict)]))
+    };
+    failures.into_iter().map(isolated).collect()
 }
 
 /// A test of a pass often computes results that nothing reads. Such a function is checked as it is

@@ -33,7 +33,9 @@ pub(super) fn run(args: Args) -> Result {
     let llcs = args.llc.open_all(&super::cancel_on_interrupt()?)?;
     let selection = args.target.selection(&args.passes, &args.llc, llcs.first());
     // With an llc, the functions are carried to a later pass as in a campaign.
-    let job = if llcs.is_empty() || selection.passes().is_none() {
+    let job = if llcs.is_empty()
+        || (selection.passes().is_none() && !selection.choice.flags.invocation().uses_global_isel())
+    {
         selection.generator_job()?
     } else {
         selection.jobs()?.remove(0)
@@ -47,6 +49,9 @@ pub(super) fn run(args: Args) -> Result {
         ));
     }
     let source = Source { seed: args.seed, shape: args.shape, vlen: 128, seeds: [].into() };
+    if variant.from_ir.is_some() {
+        return output::data(source.program(&job, variant, 0..args.count).text()).map(|()| Exit::Clean);
+    }
     let mut is_first = true;
     for start in (0..args.count).step_by(FUNCTIONS_AT_A_TIME as usize) {
         let mut text = String::new();

@@ -10,6 +10,7 @@ pub(crate) mod amdgpu;
 mod builder;
 mod choose;
 mod features;
+pub(crate) mod ir;
 mod lookup;
 pub(crate) mod mutate;
 pub(crate) mod remat;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::atomics::Order;
 use super::behaviour::{EventKind, Slot, What};
-use super::env::Env;
+use super::env::{Env, Role};
 use super::inputs::Wanted;
 use super::memory::{LANE_SHIFT, Space};
 use super::start::mix;
@@ -19,6 +19,8 @@ use crate::semantics::Word;
 
 /// AMDGPU's constant address spaces, which LLVM takes to be invariant.
 const CONSTANT_SPACES: [u32; 2] = [4, 6];
+
+const PAGE: u64 = 4096;
 
 /// The lane that stands for all of them in the frame.
 const WHOLE_WAVE: u16 = 64;
@@ -74,16 +76,19 @@ pub(super) struct Touch {
 pub(super) struct Accesses {
     /// Whether either function has a volatile or an atomic access.
     any_volatile: bool,
+    /// Whether only the atomic ones count.
+    ignores_volatile: bool,
     atomics: FxHashMap<Text, Order>,
     /// How many read-modify-writes have run.
     pub updates: usize,
-    /// These five describe the current instruction.
+    /// These six describe the current instruction.
     inst: Option<Inst>,
     /// `None` unless it is atomic.
     pub order: Option<Order>,
     volatility: Volatility,
     alignment: u64,
     is_invariant: bool,
+    is_dereferenceable: bool,
     pieces: Vec<Touch>,
     /// If asked for, all that the run touched outside the frame.
     pub log: Option<Vec<Touch>>,
@@ -91,8 +96,8 @@ pub(super) struct Accesses {
 }
 
 impl Accesses {
-    pub fn new(any_volatile: bool, atomics: FxHashMap<Text, Order>) -> Accesses {
-        Accesses { any_volatile, atomics, ..Accesses::default() }
+    pub fn new(any_volatile: bool, ignores_volatile: bool, atomics: FxHashMap<Text, Order>) -> Accesses {
+        Accesses { any_volatile, ignores_volatile, atomics, ..Accesses::default() }
     }
 
     pub fn reset(&mut self) {
@@ -120,7 +125,9 @@ impl Env {
     pub fn begin_access(&mut self, inst: Inst, data: &InstData) {
         let (accesses, promises) = (&mut self.accesses, &data.memory);
         let order = |promise: &MemOperand| accesses.atomics.get(&promise.atomic?).copied();
-        let is_marked = |promise: &&MemOperand| promise.flags.contains(MemFlags::VOLATILE) || order(promise).is_some();
+        let is_marked = |promise: &&MemOperand| {
+            (promise.flags.contains(MemFlags::VOLATILE) && !accesses.ignores_volatile) || order(promise).is_some()
+        };
         let marked = promises.iter().filter(is_marked).count();
         accesses.order = promises.iter().filter_map(order).reduce(Order::union);
         accesses.inst = Some(inst);
@@ -137,6 +144,7 @@ impl Env {
                 || promise.address_space.is_some_and(|space| CONSTANT_SPACES.contains(&space))
         };
         accesses.is_invariant = !promises.is_empty() && promises.iter().all(is_invariant);
+        accesses.is_dereferenceable = promises.iter().any(|promise| promise.flags.contains(MemFlags::DEREFERENCEABLE));
     }
 
     /// Holds an access of `size` bytes to what its memory operands promise, since passes rely on that.
@@ -172,16 +180,38 @@ impl Env {
         } else if let Some(log) = &mut self.accesses.log {
             log.push(touch);
         }
+        if self.is_leading && at.space == Space::Global && !self.platform.has_lanes {
+            for page in [at.address, at.address.wrapping_add(u64::from(size) - 1)].map(|address| address / PAGE) {
+                if !self.script.pages.contains(&page) {
+                    self.script_mut().pages.insert(page);
+                }
+            }
+        }
         if self.accesses.volatility != Volatility::Plain {
             self.accesses.pieces.push(touch);
         }
         Ok(())
     }
 
+    /// Whether nothing shows that the page of a load exists.
+    #[inline]
+    fn may_fault(&self, at: Location) -> bool {
+        let is_symbol = || (self.platform.symbols..self.platform.symbols + (1 << 30)).contains(&at.address);
+        self.start.looks_for_faults()
+            && at.space == Space::Global
+            && !self.platform.has_lanes
+            && !self.accesses.is_dereferenceable
+            && !is_symbol()
+            && !self.script.pages.contains(&(at.address / PAGE))
+    }
+
     /// Reads 1 to 8 bytes.
     #[inline]
     pub fn load(&mut self, at: Location, size: u32) -> Result<Word, Stop> {
         self.touch(at, size, None)?;
+        if self.role == Role::Candidate && self.may_fault(at) {
+            return Err(Stop::Trap("a load reads a page that the input does not touch"));
+        }
         Ok(self.memory.load(at.space, at.key(), size))
     }
 

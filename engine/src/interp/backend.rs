@@ -4,13 +4,17 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
+use super::access::Location;
+use super::atomics::Order;
 use super::env::{Env, Unrestored};
+use super::generic;
 use super::inputs::{Inputs, Wanted};
 use super::stand_in::StandIn;
 use super::stop::Stop;
 use super::symbols::Relocation;
+use crate::isa::generic::Meaning;
 use crate::mir::{Block, Function, Inst, InstData, Reg, RegMask, RegOperand};
-use crate::semantics::Word;
+use crate::semantics::{Bits, Word};
 use crate::target::{Generic, InstFlags, PhysReg};
 
 /// The numbers in which backends and subtargets differ.
@@ -33,6 +37,7 @@ pub(super) struct Platform {
     pub vlen: u32,
     /// The slot of the register in which an integer or a pointer is returned.
     pub result_slot: usize,
+    pub result_register: Option<PhysReg>,
 }
 
 /// What the machine does at an instruction.
@@ -42,6 +47,7 @@ pub(super) enum Op {
     Nothing,
     /// [`Backend::step`] executes it.
     Own,
+    Generic(&'static Meaning),
     Lifetime {
         starts: bool,
     },
@@ -63,10 +69,10 @@ pub(super) enum Op {
 pub(super) type Ops = SecondaryMap<Inst, Op>;
 
 impl Op {
-    /// For an instruction that is no copy, and that the backend has no model of.
+    /// For an instruction that is no copy, and that the backend has no model of its own for.
     /// `is_self_contained` says whether it reaches only the registers that its operands name.
-    pub fn without_model(function: &Function, inst: Inst, is_self_contained: bool) -> Op {
-        const CONTROL: InstFlags = InstFlags::TERMINATOR.union(InstFlags::CALL).union(InstFlags::GENERIC);
+    pub fn without_model(function: &Function, inst: Inst, is_self_contained: bool, env: &Env) -> Op {
+        const CONTROL: InstFlags = InstFlags::TERMINATOR.union(InstFlags::CALL);
         let desc = function.desc(inst);
         match (function.generic(inst), function.opcode_name(inst)) {
             (Some(Generic::Bundle | Generic::CfiInstruction | Generic::EhLabel), _) => Op::Nothing,
@@ -75,6 +81,9 @@ impl Op {
             }
             _ if function.is_debug(inst) => Op::Nothing,
             (Some(_), _) => Op::Unmodelled,
+            _ if desc.is(InstFlags::GENERIC) || function.opcode_name(inst).starts_with("G_ASSERT_") => {
+                generic::decode(function, inst, env)
+            }
             (_, "LIFETIME_START") => Op::Lifetime { starts: true },
             (_, "LIFETIME_END") => Op::Lifetime { starts: false },
             _ if desc.is(InstFlags::META) && function[inst].defs().next().is_none() => Op::Nothing,
@@ -87,6 +96,8 @@ impl Op {
 pub(super) enum Flow {
     Next,
     Jump(Block),
+    /// A return by an instruction that does not list the function's results.
+    Return,
     Exit,
 }
 
@@ -130,6 +141,13 @@ pub(super) trait Backend<'f>: Sized {
     /// Puts the registers into the start state.
     fn reset(&mut self, env: &mut Env);
 
+    /// Called before and after every instruction, whoever executes it.
+    fn begin(&mut self, _inst: Inst, _env: &mut Env) {}
+
+    fn end(&mut self, _inst: Inst, _env: &mut Env) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// Executes an instruction whose [`Op`] is `Own`.
     fn step(&mut self, inst: Inst, env: &mut Env) -> Result<Flow, Stop>;
 
@@ -149,6 +167,30 @@ pub(super) trait Backend<'f>: Sized {
     fn carries_data(&self, reg: Reg) -> bool;
 
     fn read(&mut self, operand: RegOperand, reader: Reader, out: &mut Vec<Piece>, env: &mut Env) -> Option<()>;
+
+    /// Whether each lane has its own value of a generic register.
+    fn has_lanes(&self, _reg: RegOperand) -> bool {
+        false
+    }
+
+    /// The low `width` bits of a register, in one lane.
+    fn get(&mut self, reg: RegOperand, width: u32, lane: usize, env: &mut Env) -> Option<Bits>;
+
+    /// The bits above the value are undefined.
+    fn put(&mut self, reg: RegOperand, value: &Bits, lane: usize, env: &mut Env) -> Option<()>;
+
+    /// Where an address in one of LLVM's address spaces leads.
+    fn locate(&self, address_space: u32, lane: usize, address: u64, env: &Env) -> Option<Location>;
+
+    /// Hears of each plain access of a generic instruction in the reference.
+    fn note_access(&mut self, _at: Location, _size: u32, _lane: usize, _writes: bool) {}
+
+    /// The high dword of the flat addresses that lead to an address space with narrower ones.
+    fn aperture(&self, _address_space: u32) -> Option<u64> {
+        None
+    }
+
+    fn fence(&mut self, inst: Inst, order: Order, env: &mut Env) -> Result<(), Stop>;
 
     /// Writes each piece of a result of `inst` with the value for its part and lane.
     fn define(

@@ -40,6 +40,11 @@ pub(super) enum What {
     /// How far an argument points into such an object. A part counts those of one call.
     Offset(u32),
     RoundingMode,
+    ExceptionFlags,
+    /// Whether the stack pointer is aligned as the ABI says.
+    StackAlignment,
+    /// Whether the stack has been touched often enough on the way to the stack pointer.
+    StackProbes,
     /// The [`Order`](super::atomics::Order) of an atomic access or a fence.
     Ordering,
     /// A hash of the uninterpreted stores, in any order.
@@ -59,7 +64,12 @@ pub(super) struct Slot {
 impl What {
     /// Whether the function computed it, as opposed to just not disturbing it.
     pub fn is_result(self) -> bool {
-        !matches!(self, What::Exec | What::RoundingMode | What::Name(_))
+        !matches!(self, What::Exec | What::Name(_)) && !self.is_mode()
+    }
+
+    /// Whether it is a part of the processor's state that a calling convention prescribes.
+    pub fn is_mode(self) -> bool {
+        matches!(self, What::RoundingMode | What::ExceptionFlags | What::StackAlignment | What::StackProbes)
     }
 }
 
@@ -77,8 +87,11 @@ impl std::fmt::Display for Slot {
             What::Address => f.write_str("the address")?,
             What::Data => f.write_str("the data")?,
             What::RoundingMode => f.write_str("the rounding mode")?,
+            What::ExceptionFlags => f.write_str("the floating-point exception flags")?,
+            What::StackAlignment => f.write_str("whether the stack pointer is aligned")?,
+            What::StackProbes => f.write_str("whether every page of the stack was probed")?,
             What::Ordering => f.write_str("the memory ordering")?,
-            What::Effects => f.write_str("what unmodelled instructions store")?,
+            What::Effects => f.write_str("what is stored by unmodelled instructions or to undefined addresses")?,
             What::Name(position) => write!(f, "the choice of register operand {position}")?,
             What::Object(number) => {
                 write!(f, "offset {} in stack object {number} that the callee can read", self.part)?

@@ -1,5 +1,6 @@
 //! Where the world looks at registers: calls, returns and probes.
 
+use super::access::lanes_of;
 use super::backend::{Backend, Flow, Reader};
 use super::behaviour::{EventKind, Slot, What};
 use super::env::Ending;
@@ -11,12 +12,11 @@ use super::stand_in::in_turn;
 use super::start::{hash_of, mix};
 use super::stop::Stop;
 use super::symbols;
-use crate::mir::{Inst, Operand, RegFlags, RegOperand};
+use crate::ir::Type;
+use crate::isa::generic::Routine;
+use crate::mir::{Inst, OUTLINED, Operand, RegFlags, RegOperand, SymbolKind};
 use crate::semantics::Word;
 use crate::target::InstFlags;
-
-/// Callees that hold a piece of the caller.
-const FRAGMENTS: [&str; 3] = ["OUTLINED_FUNCTION", "__riscv_save", "__riscv_restore"];
 
 impl<'f, B: Backend<'f>> Machine<'f, B> {
     /// The registers after the operands that the opcode declares.
@@ -56,12 +56,16 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             if !self.backend.carries_data(operand.reg) {
                 continue;
             }
-            self.observe(What::Register(position), operand, reader)?;
+            // The two selectors list the registers of a call in different orders.
+            let unit = operand.reg.phys().and_then(|reg| self.function.target().units(reg).next());
+            let place = unit
+                .filter(|_| has_convention && self.env.selection.is_some())
+                .map_or(position, |unit| unit.index() as u16);
+            self.observe(What::Register(place), operand, reader)?;
             let is_defined = self.pieces.iter().any(|piece| piece.value.undef != u64::MAX);
             let is_binding = is_defined && !operand.has(RegFlags::RENAMABLE);
-            let unit = operand.reg.phys().and_then(|reg| self.function.target().units(reg).next());
             if let Some(unit) = unit.filter(|_| has_convention && (is_binding || !self.env.is_reference())) {
-                self.env.behaviour.observe(What::Name(position), Word::known(unit.index() as u64));
+                self.env.behaviour.observe(What::Name(place), Word::known(unit.index() as u64));
             }
             position += 1;
         }
@@ -71,20 +75,47 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         Some(())
     }
 
+    /// Instruction selection turns calls by name and calls by address into each other, and drops those that lead nowhere.
+    fn resolve_callee(&mut self, address: Option<RegOperand>) -> Result<Option<Box<str>>, Stop> {
+        let Some(address) = address.filter(|_| self.env.selection.is_some()) else { return Ok(None) };
+        let (width, mut first) = (self.env.platform.stack_bits.max(64 * u32::from(self.env.platform.has_lanes)), None);
+        for lane in lanes_of(self.backend.active(), true).flatten() {
+            let Some(value) = self.backend.get(address, width, lane.into(), &mut self.env) else { return Ok(None) };
+            let value = self.env.decide(value.low(), "the address of a callee is undefined")?;
+            self.env.assume(value != 0, "a null pointer is called")?;
+            self.env.assume(*first.get_or_insert(value) == value, "lanes call different functions at once")?;
+        }
+        Ok(first.and_then(|address| self.env.memory.symbols.name_at(address)).map(Box::from))
+    }
+
     pub fn call(&mut self, inst: Inst, symbol: Option<u8>, address: Option<u8>, is_tail: bool) -> Result<Flow, Stop> {
         let (function, data, active) = (self.function, &self.function[inst], self.backend.active());
-        let name = symbol.and_then(|at| symbols::name(function, data.operands.get(usize::from(at))?));
-        if name.is_some_and(|name| FRAGMENTS.iter().any(|prefix| name.starts_with(prefix))) {
+        let symbol = symbol.and_then(|at| data.operands.get(usize::from(at)));
+        let mut name = symbol.and_then(|symbol| symbols::name(function, symbol));
+        let address_register = address.and_then(|at| data.reg(at.into())).copied();
+        let resolved = self.resolve_callee(address_register.filter(|_| name.is_none() && active != 0))?;
+        name = name.or(resolved.as_deref());
+        if name.is_some_and(|name| name.starts_with(OUTLINED)) {
             return Err(Stop::Unmodelled("a call to an outlined part of the function".into()));
+        }
+        let is_external = symbol
+            .and_then(|symbol| function.symbol(symbol))
+            .is_some_and(|symbol| matches!(symbol.kind, SymbolKind::External(_)));
+        // LLVM takes a function that has the name of a library routine to be that routine.
+        let has_builtins = || function.signature().is_none_or(|own| own.attributes.string("no-builtins").is_none());
+        let is_routine =
+            self.env.selection.is_some() && (is_external || (!self.env.platform.has_lanes && has_builtins()));
+        if let Some(routine) = name.filter(|_| is_routine).and_then(Routine::named) {
+            return self.call_routine(inst, routine, is_tail);
         }
         let mut record = None;
         // Passes may or may not skip code that no lane entered.
         if active != 0 {
-            let offset = symbol.and_then(|at| function.symbol(data.operands.get(usize::from(at))?));
+            let offset = symbol.and_then(|symbol| function.symbol(symbol));
             let callee = name.map_or(0, hash_of).wrapping_add_signed(offset.map_or(0, |symbol| symbol.offset));
             self.env.behaviour.begin(EventKind::Call(callee), Some(inst));
-            match address.and_then(|at| data.reg(at.into())) {
-                Some(&address) => {
+            match address_register.filter(|_| resolved.is_none()) {
+                Some(address) => {
                     self.observe(What::Address, address, Reader::Event).ok_or_else(|| self.unmodelled(inst))?
                 }
                 None if name.is_none() => return Err(self.unmodelled(inst)),
@@ -97,7 +128,14 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             record = self.env.hand_over(&Callee { inst, writes, result, stack_arguments, active });
         }
         let is_last = self.env.script.handovers.len() as u64 == self.env.escapes.count() && active != 0;
-        if is_tail || (is_last && self.env.script.ending == Ending::InCall) {
+        // Instruction selection may make a tail call of a call whose results the reference then returns.
+        let returned = self
+            .env
+            .script
+            .results
+            .clone()
+            .filter(|_| is_tail && !self.env.is_reference() && self.env.selection.is_some());
+        if (is_tail && returned.is_none()) || (is_last && self.env.script.ending == Ending::InCall) {
             self.env.behaviour.begin(EventKind::Exit, Some(inst));
             if is_tail {
                 self.check_restored(inst);
@@ -107,7 +145,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let key = mix(self.env.escapes.count(), 0xca11);
         let mask =
             data.operands.iter().find_map(|operand| if let Operand::Mask(mask) = *operand { Some(mask) } else { None });
-        if active != 0 {
+        if active != 0 && !is_tail {
             let rounding = promises::is_strict_fp(function).then(|| self.env.start.random(key));
             self.backend.clobber(mask, rounding, &mut self.env);
         }
@@ -122,8 +160,11 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                 bits: 0,
             })
         };
-        self.receive_results(inst, key, &wanted)?;
-        Ok(Flow::Next)
+        let Some(returned) = returned else { return self.receive_results(inst, key, &wanted).map(|()| Flow::Next) };
+        for result in returned.into_iter().filter(|result| result.reg.phys().is_some()) {
+            self.backend.receive(result, key, Some(&wanted), &mut self.env).ok_or_else(|| self.unmodelled(inst))?;
+        }
+        Ok(Flow::Return)
     }
 
     /// Fills a register with garbage. A physical one without a model is passed over.
@@ -166,9 +207,35 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         if has_caller {
             self.check_restored(inst);
         }
-        if self.env.is_leading && self.function.opcode_name(inst) == "SI_RETURN_TO_EPILOG" {
-            self.env.script_mut().ending = Ending::InEpilog(self.extra_operands(inst).collect());
+        if self.env.is_leading && has_caller {
+            let results: Vec<_> = self.extra_operands(inst).collect();
+            if self.function.opcode_name(inst) == "SI_RETURN_TO_EPILOG" {
+                self.env.script_mut().ending = Ending::InEpilog(results.clone());
+            }
+            self.env.script_mut().results = Some(results);
         }
+        Ok(())
+    }
+
+    /// A return that lists no results has those of the reference, or failing that what the IR declares.
+    pub fn return_unlisted(&mut self, inst: Inst) -> Result<(), Stop> {
+        if self.env.is_leading {
+            let result = self.function.signature().map(|own| &own.result.ty);
+            let is_integer = match result {
+                None | Some(Type::Void) => false,
+                Some(Type::Pointer(_)) => true,
+                Some(&Type::Int(bits)) if bits <= self.env.platform.stack_bits => true,
+                Some(_) => return Err(Stop::Unmodelled("a return that does not list its results".into())),
+            };
+            let register = self.env.platform.result_register.filter(|_| is_integer);
+            self.env.script_mut().results = Some(register.map(RegOperand::read).into_iter().collect());
+        }
+        let results = self.env.script.results.clone().unwrap_or_default();
+        self.env.behaviour.begin(EventKind::Exit, Some(inst));
+        let is_physical = results.iter().all(|result| result.reg.phys().is_some());
+        let observed = is_physical.then(|| self.observe_all(results.into_iter(), Reader::Exit, true)).flatten();
+        observed.ok_or(Stop::Unmodelled("a return that has lost its virtual registers".into()))?;
+        self.check_restored(inst);
         Ok(())
     }
 

@@ -24,6 +24,14 @@ impl Run<'_> {
     pub fn text(self, inst: Option<Inst>) -> String {
         inst.map_or("the end of the function".into(), |inst| self.function.inst_text(inst))
     }
+
+    /// Across instruction selection, the operands of a call or a return are known by their first register unit.
+    fn register_at(self, inst: Option<Inst>, unit: u16) -> Option<String> {
+        let starts_there =
+            |&reg: &_| self.function.target().units(reg).next().is_some_and(|own| own.index() == usize::from(unit));
+        let reg = self.function[inst?].uses().filter_map(|used| used.reg.phys()).find(starts_there)?;
+        Some(self.function.reg_text(reg))
+    }
 }
 
 /// Whether [`between`] would find nothing, without the cost of describing what it finds.
@@ -72,7 +80,13 @@ fn difference(place: String, expected: Word, actual: Option<Word>, at: Option<St
             Some((digits, 0)) => (digits, Fault::Value),
             Some((digits, _)) => (digits + " (not defined: may be anything)", Fault::Undefined),
         };
-    Difference { place, before: expected.hex(width), after, fault, at }
+    // A digit that is only partly defined is shown as `?`.
+    let wrong = actual.map_or(0, |actual| (actual.bits ^ expected.bits | actual.undef) & !expected.undef);
+    let is_shown = |bit: &u32| expected.undef >> (bit & !3) & 0xf == 0;
+    let mut wrong_bits = (0..64).filter(|bit| wrong >> bit & 1 != 0);
+    let hidden = wrong_bits.clone().next().filter(|_| !wrong_bits.any(|bit| is_shown(&bit)));
+    let note = hidden.map_or(String::new(), |bit| format!(" (bit {bit} is {})", expected.bits >> bit & 1));
+    Difference { place, before: expected.hex(width) + &note, after, fault, at }
 }
 
 /// The values of `a` that `b` contradicts or lacks, each with what `b` has.
@@ -137,6 +151,11 @@ fn events_differ(expected: Run, actual: Run) -> Option<Found> {
     let describe = |(slot, value, other): (Slot, Word, Option<Word>)| match slot.what {
         What::Name(_) => whole(slot.to_string(), Fault::Convention),
         What::Ordering => whole(slot.to_string(), Fault::Control),
+        What::Register(unit) if expected.env.selection.is_some() => {
+            let lane = slot.lane.map_or(String::new(), |lane| format!(", lane {lane},"));
+            let name = expected.register_at(a.inst, unit).map_or(slot.to_string(), |name| name + &lane);
+            difference(format!("{name} of `{before}`"), value, other, Some(after.clone()))
+        }
         _ => difference(format!("{slot} of `{before}`"), value, other, Some(after.clone())),
     };
     Some((symptom(Symptom::Value), wrong_values(a, b).take(MAX_DIFFERENCES).map(describe).collect()))

@@ -10,7 +10,8 @@ use super::behaviour::Behaviour;
 use super::escapes::{Escapes, Handover};
 use super::fast_math::FUSIBLE;
 use super::frame::Frame;
-use super::inputs::Inputs;
+use super::generic::Selection;
+use super::inputs::{Inputs, Wanted};
 use super::memory::{Cell, Memory};
 use super::start::{Start, mix};
 use super::stop::Stop;
@@ -34,6 +35,10 @@ pub(super) struct Script {
     /// For each read-modify-write, whether other threads run before it.
     pub synchronizing: Vec<bool>,
     pub ending: Ending,
+    /// The registers that the reference's return reads. `None` if it ends otherwise, as in a tail call.
+    pub results: Option<Vec<RegOperand>>,
+    /// On a scalar processor, the pages outside the frame that the reference touched.
+    pub pages: FxHashSet<u64>,
     /// The registers that the reference left changed, which the candidate may therefore change too.
     /// `None` if the candidate need not restore any.
     pub unrestored: Option<Vec<PhysReg>>,
@@ -42,6 +47,12 @@ pub(super) struct Script {
     /// Whether the reference returned without writing to its caller's frame.
     pub keeps_callers_frame: bool,
     pub first_faults: Vec<FirstFault>,
+    /// How many bytes the reference stored to undefined addresses, or loaded from them as volatile.
+    pub blind_bytes: Option<u64>,
+    /// What suits the volatile loads among those, by how many such bytes came before.
+    pub blind_loads: FxHashMap<u64, Wanted>,
+    /// For each barrier and atomic write of a wave, which stores a fence has released before it.
+    pub released: Vec<Released>,
 }
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -54,6 +65,15 @@ pub(super) enum Ending {
     InCall,
     /// A shader leaves these results for code that is appended to it, so its return may become the end of the last block.
     InEpilog(Vec<RegOperand>),
+}
+
+/// The earlier stores that other waves may rely on.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Released {
+    #[default]
+    Nothing,
+    Lds,
+    All,
 }
 
 /// An executed load that the hardware may cut short.
@@ -79,6 +99,8 @@ pub(super) struct Env {
     /// Whether this run writes the script. The reference in another layout follows it, as the candidate does.
     pub is_leading: bool,
     pub platform: Platform,
+    /// Present if the reference has generic instructions.
+    pub selection: Option<Selection>,
     pub memory: Memory,
     pub frame: Frame,
     /// What each symbol operand is relocated to.

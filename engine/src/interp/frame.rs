@@ -12,7 +12,7 @@ use super::access::Location;
 use super::backend::Platform;
 use super::stop::Stop;
 use super::survey::Survey;
-use crate::mir::{FrameObject, FrameRef, Function, ObjectKind, Operand, StackId};
+use crate::mir::{FrameObject, FrameRef, Function, MemOperand, ObjectKind, Operand, StackId};
 use crate::semantics::{Word, low_bits};
 
 /// The alignment of the stack pointer.
@@ -150,6 +150,7 @@ impl Frame {
         let size = |object: &FrameObject| match object.stack_id {
             // It is given for 8 bytes to a vector register.
             StackId::ScalableVector => object.size.max(8).saturating_mul(u64::from(platform.vlen / 64)),
+            _ if is_sized_in_bits(function, object) => object.size / 8,
             _ => object.size,
         };
         let extent = |object: &FrameObject| {
@@ -331,4 +332,15 @@ impl Frame {
         }
         Ok(bytes)
     }
+}
+
+/// The IR translator gives the copy of an argument that is passed by its address a byte for each of its bits.
+fn is_sized_in_bits(function: &Function, object: &FrameObject) -> bool {
+    let fills_it = |promise: &MemOperand| {
+        promise.size().is_some_and(|size| 8 * size == object.size)
+            && promise.pointer.is_some_and(|pointer| function[pointer] == format!("%stack.{}", object.id.id))
+    };
+    function.origin.is_translated
+        && !object.id.fixed
+        && function.all_insts().flat_map(|inst| &function[inst].memory).any(fills_it)
 }

@@ -67,6 +67,12 @@ pub(super) struct Inputs {
     pub constants: Vec<u64>,
     /// The greatest that a memory operand promises.
     pub alignment: u64,
+    /// AMDGPU's `MODE` register at the entry.
+    pub mode: u64,
+    /// Whether the reference, and whether the candidate, must wait for its memory operations.
+    pub must_wait: [[bool; 2]; 2],
+    /// Whether every quad of lanes starts with all or none of them active.
+    pub has_whole_quads: bool,
 }
 
 /// What an input is to be.

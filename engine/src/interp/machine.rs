@@ -82,6 +82,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                         jump = Some(target);
                         break;
                     }
+                    Flow::Return => return self.return_unlisted(inst).and_then(|()| self.finish()),
                     Flow::Exit => return self.finish(),
                 }
             }
@@ -112,9 +113,11 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
     #[inline]
     fn step(&mut self, inst: Inst) -> Result<Flow, Stop> {
         self.env.steps += 1;
+        self.backend.begin(inst, &mut self.env);
         let flow = match self.ops[inst] {
             Op::Nothing => Flow::Next,
             Op::Own => self.backend.step(inst, &mut self.env)?,
+            Op::Generic(meaning) => self.generic(inst, meaning)?,
             Op::Lifetime { starts } => self.lifetime(inst, starts).map(|()| Flow::Next)?,
             Op::Call { symbol, address, is_tail } => self.call(inst, symbol, address, is_tail)?,
             Op::Return => self.exit(inst, true).map(|()| Flow::Exit)?,
@@ -123,6 +126,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             Op::Uninterpreted(stand_in) => self.stand_in(inst, stand_in).map(|()| Flow::Next)?,
             Op::Unmodelled => return Err(self.unmodelled(inst)),
         };
+        self.backend.end(inst, &mut self.env)?;
         if self.env.frame.allocates_dynamically && self.env.is_reference() {
             let fresh = self.env.frame.follow(self.backend.stack_pointer())?;
             if !fresh.is_empty() {
@@ -137,7 +141,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let mut unreached =
             function.blocks().iter().filter(|&&block| !self.reached[block]).flat_map(|&block| function.insts(block));
         unreached.any(|inst| match self.ops[inst] {
-            Op::Own => function.desc(inst).is(InstFlags::MAY_STORE),
+            Op::Own | Op::Generic(_) => function.desc(inst).is(InstFlags::MAY_STORE),
             Op::Return | Op::End => function[inst].uses().any(|used| used.is_implicit()),
             op => !matches!(op, Op::Nothing | Op::Lifetime { .. }),
         })

@@ -10,7 +10,6 @@
 mod access;
 mod aliasing;
 mod amdgpu;
-#[allow(dead_code)]
 mod atomics;
 mod backend;
 mod behaviour;
@@ -21,6 +20,7 @@ mod env;
 mod escapes;
 mod fast_math;
 mod frame;
+mod generic;
 mod inputs;
 mod machine;
 mod memory;
@@ -77,7 +77,13 @@ pub(crate) fn is_comparable(function: &Function, settings: &Settings) -> Equival
     compare(function, None, settings)
 }
 
+/// `function` with the code that was outlined from it.
+fn whole(function: &Function) -> &Function {
+    function.origin.with_outlined_code.as_deref().unwrap_or(function)
+}
+
 fn compare(before: &Function, after: Option<&Function>, settings: &Settings) -> Equivalence {
+    let (before, after) = (whole(before), after.map(whole));
     match before.target().arch() {
         Arch::Riscv => refinement::compare::<riscv::Hart>(before, after, settings),
         Arch::Amdgpu => refinement::compare::<amdgpu::Wave>(before, after, settings),
@@ -95,6 +101,7 @@ pub(crate) fn unmodelled(function: &Function) -> Vec<String> {
         let ops = machine.iter().flat_map(|machine| machine.ops.iter());
         ops.filter(|(_, op)| lacks_model(op)).map(|(inst, _)| function.opcode_name(inst)).collect()
     }
+    let function = whole(function);
     let names = match function.target().arch() {
         Arch::Riscv => list::<riscv::Hart>(function),
         Arch::Amdgpu => list::<amdgpu::Wave>(function),

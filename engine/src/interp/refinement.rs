@@ -93,6 +93,9 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
                     unchecked.get_or_insert(stop);
                 }
                 Trial::Differs((symptom, differences)) => {
+                    if let Some(stop) = self.setup.obstacle() {
+                        return Equivalence::Inconclusive(stop);
+                    }
                     self.reference.settle();
                     let start = self.reference.backend.show_start();
                     return Equivalence::Differs(

@@ -9,6 +9,7 @@ use super::backend::{Backend, Platform};
 use super::behaviour::Behaviour;
 use super::env::{Env, Role};
 use super::frame::{Frame, Layout};
+use super::generic::{self, Selection};
 use super::inputs::Inputs;
 use super::machine::{Machine, REFERENCE_STEPS};
 use super::memory::Memory;
@@ -24,6 +25,7 @@ pub(super) struct Setup<'f> {
     /// The reference, and perhaps the candidate.
     functions: Vec<(&'f Function, Survey)>,
     platform: Platform,
+    selection: Option<Selection>,
     symbols: Rc<Symbols>,
     start: Start,
 }
@@ -34,7 +36,8 @@ impl<'f> Setup<'f> {
         let both = [reference].into_iter().chain(candidate);
         let functions: Vec<_> = both.map(|function| (function, Survey::of(function, &platform))).collect();
         let symbols = Rc::new(Symbols::of(&functions, &platform));
-        Setup { functions, platform, symbols, start: Start::new(settings, 0) }
+        let selection = Selection::of(reference, candidate.unwrap_or(reference), platform.stack_bits);
+        Setup { functions, platform, selection, symbols, start: Start::new(settings, 0) }
     }
 
     /// Whether the reference could depend on where its frame is, and the candidate could have it elsewhere.
@@ -44,6 +47,12 @@ impl<'f> Setup<'f> {
             && ours.has_frame_code == theirs.has_frame_code
             && before.frame() == after.frame();
         ours.has_frame_indices || (ours.names_stack_pointer && !is_kept)
+    }
+
+    /// Why a difference between the two functions would prove nothing, if there is a reason.
+    pub fn obstacle(&self) -> Option<Stop> {
+        let [(before, _), (after, _)] = self.functions[..] else { return None };
+        self.selection.and_then(|_| generic::obstacle(before, after))
     }
 
     pub fn reference<B: Backend<'f>>(&self, layout: Layout) -> Result<Machine<'f, B>, Stop> {
@@ -81,6 +90,7 @@ impl<'f> Setup<'f> {
             role,
             is_leading: role == Role::Reference && layout == Layout::USUAL,
             platform: self.platform.clone(),
+            selection: self.selection,
             memory: Memory::new(self.start, Rc::clone(&self.symbols)),
             frame: Frame::of(function, survey, &self.platform, layout)?,
             symbols: survey.symbols.iter().filter_map(relocated).collect(),
@@ -90,6 +100,7 @@ impl<'f> Setup<'f> {
             behaviour: Behaviour::default(),
             accesses: Accesses::new(
                 self.functions.iter().any(|(_, survey)| survey.has_volatile),
+                self.selection.is_some_and(|selection| selection.splits_volatile),
                 survey.atomics.clone(),
             ),
             escapes: Default::default(),

@@ -24,6 +24,8 @@ pub(super) struct StandIn {
     pub uses_memory: bool,
     pub writes_memory: bool,
     pub is_assembly: bool,
+    /// Passes know what a generic instruction means, and may rewrite what lies around it.
+    pub is_generic: bool,
     pub commutes: bool,
     pub crosses_lanes: bool,
 }
@@ -52,8 +54,26 @@ impl StandIn {
             uses_memory: desc.is(InstFlags::MAY_LOAD | InstFlags::MAY_STORE),
             writes_memory: desc.is(InstFlags::MAY_STORE),
             is_assembly: false,
+            is_generic: false,
             commutes: desc.is(InstFlags::COMMUTABLE),
             crosses_lanes: desc.is(InstFlags::CONVERGENT),
+        }
+    }
+
+    /// Its types and its intrinsic are part of what it is.
+    pub fn of_generic(function: &Function, inst: Inst) -> StandIn {
+        let plain = StandIn::of(function, inst);
+        let describe = |operand: &Operand| match operand {
+            Operand::Reg(reg) => {
+                reg.reg.virt().and_then(|reg| function.llt(reg)).map_or(0, |ty| mix(ty.bits(), ty.element_bits.into()))
+            }
+            Operand::Opaque(_) => hash_of(&function.operand_text(operand)),
+            _ => 0,
+        };
+        StandIn {
+            signature: function[inst].explicit().iter().map(describe).fold(plain.signature, mix),
+            is_generic: true,
+            ..plain
         }
     }
 
@@ -68,6 +88,7 @@ impl StandIn {
             uses_memory: asm.may_load || asm.may_store,
             writes_memory: asm.may_store,
             is_assembly: true,
+            is_generic: false,
             commutes: false,
             crosses_lanes: false,
         })
@@ -129,6 +150,7 @@ impl Operands {
                         .extend((used.tied_def.is_some() || is_declared(&mut uses, used)).then_some(source));
                 }
                 Operand::Imm(_) if class.is_none() => {}
+                Operand::Opaque(_) if desc.is(InstFlags::GENERIC) => {}
                 _ => operands.sources.push(source),
             }
         }

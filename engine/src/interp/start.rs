@@ -36,6 +36,12 @@ impl Start {
         !self.is_plain && self.index > 0 && self.random(key).is_multiple_of(3)
     }
 
+    /// Whether a load that the reference does not justify traps. In the earlier states it gives a value, which
+    /// says more about a wrong address.
+    pub fn looks_for_faults(&self) -> bool {
+        self.index >= 3
+    }
+
     /// Whether a callee rewrites memory.
     pub fn has_writing_callees(&self) -> bool {
         self.index % 2 == 1

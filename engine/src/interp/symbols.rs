@@ -200,6 +200,13 @@ impl Symbols {
     }
 
     #[inline]
+    pub fn name_at(&self, address: u64) -> Option<&str> {
+        self.addresses.iter().find_map(|(key, &at)| match key {
+            Key::Named(name) if at == address => Some(&**name),
+            _ => None,
+        })
+    }
+
     pub fn is_constant(&self, address: u64) -> bool {
         self.constants.contains(&address)
     }

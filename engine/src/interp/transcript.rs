@@ -56,8 +56,8 @@ fn observations(run: Run) -> Vec<String> {
     let mut lines = Vec::new();
     for event in run.env.behaviour.events().filter(|event| !event.is_optional) {
         lines.push(format!("{}: {}", event.name(), run.text(event.inst)));
-        let is_shown = |what| {
-            !matches!(what, What::Name(_) | What::RoundingMode | What::Ordering | What::Placement(_) | What::Offset(_))
+        let is_shown = |what: What| {
+            !what.is_mode() && !matches!(what, What::Name(_) | What::Ordering | What::Placement(_) | What::Offset(_))
         };
         let values = event.values.iter().filter(|value| is_shown(value.0.what));
         lines.extend(values.map(|(slot, value)| format!("    {slot} = {}", value.hex(64))));

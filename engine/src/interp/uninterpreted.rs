@@ -48,6 +48,11 @@ pub(super) struct Guesses {
 }
 
 impl Guesses {
+    /// Notes a part of a store that is compared whatever its place in the order.
+    pub fn add_unordered(&mut self, key: u64, value: Word) {
+        absorb(self.unordered.get_or_insert_default(), key, value);
+    }
+
     pub fn share_fates(&mut self, other: &Guesses) {
         self.fates = Rc::clone(&other.fates);
     }
@@ -106,6 +111,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                 return Fate::Kept;
             }
             _ if stand_in.is_assembly => Fate::Kept,
+            fate if stand_in.is_generic => fate.max(Fate::More),
             // Undefined results can make up for a lost result, but not for a lost effect.
             Fate::Fewer if stand_in.effect > Effect::Loads => Fate::More,
             Fate::Kept if flags.contains(MiFlags::REASSOC) => Fate::Fewer,
@@ -193,7 +199,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             whole = Word::known(self.env.guesses.effects);
             lanes.fill(whole);
         } else if effect == Effect::Stores && active != 0 {
-            absorb(self.env.guesses.unordered.get_or_insert_default(), active, whole);
+            self.env.guesses.add_unordered(active, whole);
         } else if effect == Effect::Loads && !is_narrow {
             context = mix(self.env.accesses.bytes_stored, self.env.escapes.count());
         }

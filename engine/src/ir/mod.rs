@@ -46,6 +46,7 @@ pub(crate) use types::{FloatType, Type};
 pub(crate) struct Module {
     text: String,
     index: OnceLock<Index>,
+    mentioned: std::sync::Mutex<rustc_hash::FxHashMap<&'static str, bool>>,
 }
 
 impl Module {
@@ -55,12 +56,18 @@ impl Module {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
-        Arc::new(Module { text, index: OnceLock::new() })
+        Arc::new(Module { text, index: OnceLock::new(), mentioned: Default::default() })
     }
 
     /// The text as it was given, with its indentation.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Whether the text holds `word` anywhere. The answers are kept, since every function of a module asks.
+    pub fn mentions(&self, word: &'static str) -> bool {
+        let mut known = self.mentioned.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        *known.entry(word).or_insert_with(|| self.text.contains(word))
     }
 
     /// The functions that have a body, in order, named as by MIR's `name:`. An unnamed one has the empty name.
@@ -83,6 +90,12 @@ impl Module {
             Some(Box::new(signature))
         };
         symbol.signature.get_or_init(read).as_deref()
+    }
+
+    /// The text of a function's definition.
+    pub fn definition(&self, name: &str) -> Option<&str> {
+        let symbol = self.index().symbols.get(name)?;
+        self.text.get(symbol.text.start..symbol.definition.as_ref()?.1.end)
     }
 
     pub fn body(&self, name: &str) -> Option<&Body> {

@@ -3,6 +3,7 @@
 //! The interpreter executes these rows and the generator draws from them.
 
 pub(crate) mod amdgpu;
+pub(crate) mod generic;
 pub(crate) mod riscv;
 
 /// The opcodes that have a row but other operands than it describes. They are unmodelled.

@@ -5,12 +5,14 @@
 use crate::generate::Form;
 use crate::target::Arch;
 
+pub(crate) const TRANSLATOR: &str = "irtranslator";
 /// The pass that ends instruction selection. The generator emits what it gets.
 pub(crate) const END_OF_SELECTION: &str = "finalize-isel";
 /// From this pass on, functions no longer look as instruction selection left them.
 pub(crate) const END_OF_SSA_OPTIMISATION: &str = "detect-dead-lanes";
 pub(crate) const END_OF_SSA: &str = "phi-node-elimination";
 pub(crate) const FRAME_LOWERING: &str = "prologepilog";
+pub(super) const WAITS_INSERTER: &str = "si-insert-waitcnts";
 pub(crate) const REWRITER: &str = "virtregrewriter";
 /// The first pass on IR. Stopping before it only reads and verifies the module.
 pub(super) const FIRST_ON_IR: &str = "pre-isel-intrinsic-lowering";
@@ -43,6 +45,8 @@ pub(crate) struct Facts {
     pub allocates: bool,
     /// Whether it does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
     pub uses_intervals_if_any: bool,
+    /// Whether much of what it does is switched on by attributes, intrinsics or targets that only generated IR has.
+    pub depends_on_ir: bool,
     /// What it is there for, if the oracle cannot see that.
     pub unseen: Option<&'static str>,
     /// What the new pass manager must be told to do the same, on one backend or on any.
@@ -67,6 +71,7 @@ const fn pass(names: &'static [&'static str]) -> Facts {
         enabled_by: &[],
         allocates: false,
         uses_intervals_if_any: false,
+        depends_on_ir: false,
         unseen: None,
         new_manager: None,
     }
@@ -80,11 +85,14 @@ const fn optional(names: &'static [&'static str], enabled_by: &'static [&'static
     Facts { enabled_by, ..pass(names) }
 }
 
+const fn from_ir(names: &'static [&'static str]) -> Facts {
+    Facts { depends_on_ir: true, ..pass(names) }
+}
+
 const fn unseen(purpose: &'static str, names: &'static [&'static str]) -> Facts {
     Facts { unseen: Some(purpose), ..pass(names) }
 }
 
-const WAITS: &str = "waits";
 const HAZARDS: &str = "hazards and timing";
 const DEBUG_INFO: &str = "debug information";
 const HARDENING: &str = "checks on indirect branches";
@@ -114,7 +122,9 @@ static PASSES: &[Facts] = &[
 
     optional(&["early-ifcvt"], &["-amdgpu-early-ifcvt"]),
     optional(&["pipeliner"], &["-riscv-enable-pipeliner"]),
-    optional(&["machine-outliner"], &["-enable-machine-outliner"]),
+    Facts { depends_on_ir: true, ..optional(&["machine-outliner"], &["-enable-machine-outliner"]) },
+    optional(&["amdgpu-regbankselect"], &["-new-reg-bank-select"]),
+    optional(&["amdgpu-regbanklegalize"], &["-new-reg-bank-select"]),
     optional(&["machine-function-splitter"], &["-split-machine-functions"]),
     optional(&["implicit-null-checks"], &["-enable-implicit-null-checks"]),
 
@@ -122,7 +132,16 @@ static PASSES: &[Facts] = &[
     Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(branch-folder<enable-tail-merge>))")), ..pass(&["branch-folder"]) },
     Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(block-placement))")), ..pass(&["block-placement"]) },
 
-    pass(&["prologepilog", "prolog-epilog"]),
+    from_ir(&["prologepilog", "prolog-epilog"]),
+    from_ir(&["shrink-wrap"]),
+    from_ir(&["riscv-push-pop-opt"]),
+    from_ir(&["riscv-move-merge"]),
+    from_ir(&["riscv-make-compressible"]),
+    from_ir(&["riscv-expand-atomic-pseudo"]),
+    from_ir(&["gcn-dpp-combine"]),
+    from_ir(&["si-pre-allocate-wwm-regs"]),
+    Facts { unseen: Some("helper lanes"), ..from_ir(&["si-wqm"]) },
+
     pass(&["virtregrewriter", "virt-reg-rewriter"]),
     pass(&["twoaddressinstruction", "two-address-instruction"]),
     pass(&["processimpdefs", "process-imp-defs"]),
@@ -131,8 +150,8 @@ static PASSES: &[Facts] = &[
     pass(&["rewrite-partial-reg-uses", "amdgpu-rewrite-partial-reg-uses"]),
     pass(&["RegUsageInfoCollector", "reg-usage-collector"]),
 
-    unseen(WAITS, &["si-insert-waitcnts"]),
-    unseen("waits and the order of accesses between threads", &["si-memory-legalizer"]),
+    unseen("caches and the order of accesses between threads", &["si-memory-legalizer"]),
+    unseen("which of 1,024 registers an encoding names", &["amdgpu-lower-vgpr-encoding"]),
     unseen(HAZARDS, &["post-RA-hazard-rec"]),
     unseen(HAZARDS, &["amdgpu-wait-sgpr-hazards"]),
     unseen(HAZARDS, &["amdgpu-insert-delay-alu"]),

@@ -9,10 +9,12 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::{Batch, Halt, Load};
-use super::on_mir::{by_name, name_of, read_output};
+use super::on_mir::{by_name, name_of};
+use super::output::Printed;
 use super::process::Finished;
 use super::{Cut, Invocation, Llc, LlcError, LlcPasses, Outcome, Stage, diagnosis, known};
 use crate::ir;
+use crate::mir::{Function, Origin, Property};
 use crate::target::Target;
 
 /// An IR module on its way through llc.
@@ -28,12 +30,25 @@ pub(crate) struct Compilation<'a> {
     /// Where to take the output. Without it, that is the end of the pipeline, and code is emitted too.
     pub stop: Option<&'a Cut>,
     pub verify: bool,
+    pub translation: Translation,
+}
+
+/// Whether the IR translator's output at `-O0` is wanted. It says what the IR means, for either selector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Translation {
+    None,
+    /// Beside the reference.
+    Also,
+    /// As the reference. A stop before the first machine pass then gives the translation of what the IR passes leave.
+    AsReference,
 }
 
 pub(crate) struct Compiled {
     pub name: String,
     /// The function at the reference, if one was asked for and llc did not fail on it.
     pub reference: Option<Outcome>,
+    /// For [`Translation::Also`], if the translator can handle the function.
+    pub translated: Option<Box<Function>>,
     pub outcome: Outcome,
     /// What llc was given. Where other functions ended llc, it has only their declarations.
     pub source: Arc<ir::Module>,
@@ -113,6 +128,20 @@ impl IrFile<'_, '_> {
         self.llc.execute(&flags, module.text().as_bytes(), module.definitions().count())
     }
 
+    /// Runs the IR translator, after the IR passes of `-O0` if `is_plain`, and else after those of the options.
+    fn translate(&self, is_plain: bool) -> Result<Finished, LlcError> {
+        let is_kept = |option: &&String| {
+            let name = option.trim_start_matches('-');
+            let is_for_optimiser = name.starts_with('O') || name.contains("regalloc");
+            !(name.starts_with("global-isel") || name.starts_with("fast-isel") || (is_plain && is_for_optimiser))
+        };
+        let own =
+            ["-global-isel", "-global-isel-abort=0"].into_iter().chain(is_plain.then_some("-O0")).map(String::from);
+        let options = self.compilation.options.iter().filter(is_kept).cloned().chain(own).collect();
+        let passes = LlcPasses::Range { start: None, stop: Some(Cut::translated()) };
+        self.execute(&Invocation { passes, options }, &self.given, false)
+    }
+
     fn only_read(&self, module: &ir::Module) -> Result<Finished, LlcError> {
         let passes = LlcPasses::Range { start: None, stop: Some(Cut::Before(Stage::first(known::FIRST_ON_IR))) };
         self.execute(&self.invocation(None).with(passes), module, false)
@@ -120,7 +149,7 @@ impl IrFile<'_, '_> {
 
     /// What llc prints at the stop and at the reference, or the process that failed.
     fn print(&self) -> Result<Result<(Finished, Option<Finished>), Finished>, LlcError> {
-        let Compilation { target, options, reference, stop, verify, .. } = self.compilation;
+        let Compilation { target, options, reference, stop, verify, translation, .. } = self.compilation;
         let end;
         let last = match stop {
             Some(stop) => stop,
@@ -134,11 +163,20 @@ impl IrFile<'_, '_> {
                 &end
             }
         };
-        let output = self.execute(&self.invocation(Some(last)), &self.given, verify && stop.is_some())?;
+        let is_translated = translation == Translation::AsReference;
+        let output = if is_translated && self.llc.pipeline(target, options)?.index(last) == Some(0) {
+            self.translate(false)?
+        } else {
+            self.execute(&self.invocation(Some(last)), &self.given, verify && stop.is_some())?
+        };
         if !output.succeeded() {
             return Ok(Err(output));
         }
         self.llc.refusal(&target.llc_flags(), &output)?;
+        if is_translated && reference.is_some() {
+            // That the translator fails is no fault of the passes under test.
+            return Ok(Ok((output, Some(self.translate(true)?))));
+        }
         let reference = reference.map(|cut| self.execute(&self.invocation(Some(cut)), &self.given, false));
         Ok(match reference.transpose()? {
             Some(failed) if !failed.succeeded() => Err(failed),
@@ -146,8 +184,33 @@ impl IrFile<'_, '_> {
         })
     }
 
-    fn deliver(&mut self, chunk: &[usize], output: &[u8], reference: Option<&[u8]>) -> Result<(), Halt> {
-        let (output, reference) = (String::from_utf8_lossy(output), reference.map(String::from_utf8_lossy));
+    /// Each function that the translator can handle, by its name.
+    fn translations(&self, finished: &Finished) -> Result<FxHashMap<String, Box<Function>>, LlcError> {
+        let text = String::from_utf8_lossy(&finished.stdout);
+        let (ir, documents) = if finished.succeeded() { self.llc.documents(&text)? } else { (None, Vec::new()) };
+        let ir = ir.map(ir::Module::new);
+        let origin = Origin { is_translated: true, ..Origin::default() };
+        let printed = Printed { target: self.compilation.target, ir: ir.as_ref(), origin, named: None };
+        let read = |document| match printed.read(Some(document)) {
+            Outcome::Output(function) if !function.header.is(Property::FailedIsel) => {
+                Some((function.name().to_owned(), function))
+            }
+            _ => None,
+        };
+        Ok(documents.into_iter().filter_map(read).collect())
+    }
+
+    fn deliver(&mut self, chunk: &[usize], output: &[u8], reference: Option<&Finished>) -> Result<(), Halt> {
+        let translation = self.compilation.translation;
+        let mut translated = match (translation, reference) {
+            (Translation::Also, _) => self.translations(&self.translate(true)?)?,
+            (Translation::AsReference, Some(finished)) => self.translations(finished)?,
+            _ => FxHashMap::default(),
+        };
+        let wants_translation = translation == Translation::AsReference && reference.is_some();
+        let reference =
+            reference.filter(|_| !wants_translation).map(|finished| String::from_utf8_lossy(&finished.stdout));
+        let output = String::from_utf8_lossy(output);
         let (output_ir, outputs) = self.llc.documents(&output)?;
         let (reference_ir, references) =
             reference.as_deref().map_or(Ok((None, Vec::new())), |text| self.llc.documents(text))?;
@@ -163,25 +226,36 @@ impl IrFile<'_, '_> {
         let is_shadowed = |(name, document): &(String, &str)| !std::ptr::eq(named[name], *document);
         let all = outputs.iter().map(|&document| (name_of(document), document)).filter(|_| named.len() < outputs.len());
         let ambiguous: FxHashSet<_> = all.filter(is_shadowed).map(|(name, _)| name).collect();
+        let origin = self.llc.origin(target, &self.invocation(self.compilation.stop));
+        let printed = Printed { target, ir: output_ir.as_ref(), origin, named: Some(&named) };
+        let trusted = Printed { target, ir: reference_ir.as_ref(), origin: Default::default(), named: None };
         for &document in if reference.is_some() { &references } else { &outputs } {
             let name = name_of(document);
             if !others.contains(&name) {
-                let reference = reference.as_ref().map(|_| read_output(Some(document), target, reference_ir.as_ref()));
+                let mut translated = translated.remove(&name);
+                let reference = reference.as_ref().map(|_| trusted.read(Some(document)));
+                let reference = reference.or_else(|| translated.take_if(|_| wants_translation).map(Outcome::Output));
                 let outcome = if ambiguous.contains(&name) {
                     Outcome::Unreadable(
                         "MIR gives several functions one name; `opt -passes=name-anon-globals` names them".into(),
                     )
                 } else {
-                    read_output(named.get(&name).copied(), target, output_ir.as_ref())
+                    printed.read(named.get(&name).copied())
                 };
-                self.send(name, reference, outcome)?;
+                self.send(name, reference, translated, outcome)?;
             }
         }
         Ok(())
     }
 
-    fn send(&mut self, name: String, reference: Option<Outcome>, outcome: Outcome) -> Result<(), Halt> {
-        let compiled = Compiled { name, reference, outcome, source: self.given.clone() };
+    fn send(
+        &mut self,
+        name: String,
+        reference: Option<Outcome>,
+        translated: Option<Box<Function>>,
+        outcome: Outcome,
+    ) -> Result<(), Halt> {
+        let compiled = Compiled { name, reference, translated, outcome, source: self.given.clone() };
         if (self.visit)(compiled).is_break() { Err(Halt::Enough) } else { Ok(()) }
     }
 }
@@ -196,8 +270,7 @@ impl Load for IrFile<'_, '_> {
             self.given = self.part(chunk);
             let failed = match self.print()? {
                 Ok((output, reference)) => {
-                    let reference = reference.as_ref().map(|finished| &*finished.stdout);
-                    return self.deliver(chunk, &output.stdout, reference).map(|()| None);
+                    return self.deliver(chunk, &output.stdout, reference.as_ref()).map(|()| None);
                 }
                 Err(failed) => failed,
             };
@@ -227,6 +300,6 @@ impl Load for IrFile<'_, '_> {
 
     fn report(&mut self, index: usize, outcome: Outcome) -> Result<(), Halt> {
         self.failed.insert(self.name(index));
-        self.send(self.name(index), None, outcome)
+        self.send(self.name(index), None, None, outcome)
     }
 }

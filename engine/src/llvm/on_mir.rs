@@ -7,11 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use saphyr_parser::Event;
 
 use super::batch::{Batch, Halt, Load};
+use super::output::Printed;
 use super::process::Finished;
 use super::{Invocation, Llc, LlcError, LlcPasses, Outcome};
 use crate::ir;
 use crate::mir::Function;
-use crate::mir::text::{parse_document, print_function_as, split_documents};
+use crate::mir::text::{print_function_as, split_documents};
 use crate::target::Target;
 
 #[derive(Clone, Copy)]
@@ -83,14 +84,6 @@ pub(crate) fn name_of(document: &str) -> String {
     scalar.unwrap_or_default()
 }
 
-pub(super) fn read_output(document: Option<&str>, target: Target, ir: Option<&Arc<ir::Module>>) -> Outcome {
-    match document.map(|document| parse_document(document, target, ir)) {
-        Some(Ok(function)) => Outcome::Output(Box::new(function)),
-        Some(Err(error)) => Outcome::Unreadable(error.message().to_owned()),
-        None => Outcome::Unreadable("the function is missing from the output".into()),
-    }
-}
-
 struct MirFile<'a, 'v> {
     llc: &'a Llc,
     request: Request<'a>,
@@ -144,9 +137,11 @@ impl Load for MirFile<'_, '_> {
         let ir = self.ir.and(ir).map(ir::Module::new);
         // With an IR module, functions come in its order. A pass may also add some.
         let named = (self.ir.is_some() || documents.len() != chunk.len()).then(|| by_name(&documents));
+        let origin = self.llc.origin(self.target, self.request.invocation);
+        let printed = Printed { target: self.target, ir: ir.as_ref(), origin, named: named.as_ref() };
         for (position, &index) in chunk.iter().enumerate() {
             let document = named.as_ref().map_or(documents.get(position), |named| named.get(&self.name(index)));
-            let mut outcome = read_output(document.copied(), self.target, ir.as_ref());
+            let mut outcome = printed.read(document.copied());
             if let Outcome::Output(output) = &mut outcome {
                 output.name.clone_from(&self.inputs[index].name);
             }

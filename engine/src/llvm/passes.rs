@@ -50,6 +50,11 @@ pub(crate) enum Cut {
 }
 
 impl Cut {
+    /// Where the IR translator has run. As a reference it means the translation at `-O0`, whatever the pipeline is.
+    pub fn translated() -> Cut {
+        Cut::After(Stage::first(known::TRANSLATOR))
+    }
+
     pub fn stage(&self) -> &Stage {
         let (Cut::Before(stage) | Cut::After(stage)) = self;
         stage

@@ -63,6 +63,12 @@ impl Pipeline {
         self.stages.iter().position(|stage| stage.is(pass))
     }
 
+    /// How many stages must have run for the MIR to mean what the IR does. SelectionDAG leaves copies that are not legal yet.
+    pub fn first_meaningful(&self) -> usize {
+        let is_global_isel = role(&self.stages[0].pass) == Role::Translator;
+        self.position(known::END_OF_SELECTION).filter(|_| !is_global_isel).map_or(1, |at| at + 1)
+    }
+
     /// How many stages lie before `cut`, if it is at one of them.
     pub fn index(&self, cut: &Cut) -> Option<usize> {
         let wanted = cut.stage();

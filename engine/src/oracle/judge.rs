@@ -3,7 +3,8 @@
 use super::{Case, Caveat, Failure, Named, Reason, Rule, Status, Verdict, guarded, rewrite};
 use crate::interp::{self, Equivalence, Stop};
 use crate::llvm::{Death, Outcome};
-use crate::mir::Function;
+use crate::mir::{Function, Property};
+use crate::target::InstFlags;
 use crate::verify::{self, Rules, Violation};
 
 /// Who answers for the rules of LLVM's verifier.
@@ -20,9 +21,22 @@ pub(crate) fn judge(case: &Case, after: Box<Function>, authority: Authority) -> 
     if case.function.same_code(&after) {
         return unchanged(case);
     }
+    if after.header.is(Property::FailedIsel) {
+        return selection(case, after);
+    }
     match well_formed(&case.function, &after, authority) {
         Err(violation) => Verdict::with_output(broken(&violation, &after), after),
         Ok(caveat) => Verdict { caveat, ..Verdict::with_output(behaviour(case, &after), after) },
+    }
+}
+
+/// The verdict on the meaning alone. Where GlobalISel gave up, only agreement counts.
+pub(crate) fn selection(case: &Case, after: Box<Function>) -> Verdict {
+    match behaviour(case, &after) {
+        Status::Failed(_) | Status::Inconclusive(_) if after.header.is(Property::FailedIsel) => {
+            Verdict::without_output(Status::Unknown(Reason::UnsupportedByGlobalIsel))
+        }
+        status => Verdict::with_output(status, after),
     }
 }
 
@@ -74,7 +88,10 @@ fn well_formed(before: &Function, after: &Function, authority: Authority) -> Res
     if authority == Authority::Nobody {
         return Ok(Some(Caveat::NotVerified));
     }
-    let Some(strict) = verify::verify(after, Rules::Strict).into_iter().next() else { return Ok(None) };
+    // They are about selected code, so a generic input that has the same flaw would seem to meet them.
+    let is_generic = before.all_insts().any(|inst| before.desc(inst).is(InstFlags::GENERIC));
+    let rules = if is_generic { Rules::Llvm } else { Rules::Strict };
+    let Some(strict) = verify::verify(after, rules).into_iter().next() else { return Ok(None) };
     match verify::verify(after, Rules::Llvm).into_iter().next() {
         Some(basic) if authority == Authority::Ours => Err(basic),
         Some(_) => Ok(Some(Caveat::VerifiersDisagree)),
@@ -123,6 +140,10 @@ pub(crate) fn outcome(case: &Case, outcome: Outcome, authority: Authority) -> Ve
             Status::Rejected(rule.clone())
         }
         death if death.is_unsupported_by_global_isel() => Status::Unknown(Reason::UnsupportedByGlobalIsel),
+        // llc goes on without a feature that it does not know, and then rightly refuses what needs it.
+        Death::Fatal(_) | Death::Error(_) if abort.log.contains("is not a recognized feature") => {
+            Status::Rejected(abort.log.lines().find(|line| line.contains("recognized")).unwrap_or_default().to_owned())
+        }
         _ => Failure::from(abort).into(),
     })
 }

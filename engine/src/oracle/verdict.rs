@@ -51,8 +51,10 @@ pub(crate) enum Reason {
     Unmodelled(Vec<String>),
     #[error("llc's output cannot be read: {0}")]
     Unreadable(String),
-    #[error("llc stops before the end of instruction selection, where comparing starts")]
+    #[error("the range ends before the end of instruction selection")]
     BeforeSelection,
+    #[error("the IR translator, whose output is the reference, does not support the function")]
+    Untranslated,
     #[error("GlobalISel does not support the function")]
     UnsupportedByGlobalIsel,
     #[error("llc's verifier goes over the limits, although llc alone does not")]
@@ -91,6 +93,10 @@ pub(crate) enum Caveat {
     VerifiersDisagree,
     #[error("the verifier is turned off")]
     NotVerified,
+    #[error("IR passes and instruction selection were not compared: the IR translator does not support the function")]
+    Untranslated,
+    #[error("IR passes and instruction selection were not compared; -stop-after=finalize-isel says why")]
+    SelectionNotCompared,
 }
 
 #[derive(Clone, Debug)]

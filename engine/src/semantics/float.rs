@@ -5,16 +5,16 @@
 
 use std::cmp::Ordering;
 
-use rustc_apfloat::ieee::{Double, Half, Single};
+use rustc_apfloat::ieee::{BFloat, Double, Half, Single};
 use rustc_apfloat::{Float, FloatConvert, Round as Direction, Status, StatusAnd};
 
 use super::integer::{self, mixed};
 use super::{Cond, Context, FloatOp, Round, Word, host, low_bits};
 use crate::mir::MiFlags;
 
-trait Format: Float + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double> {}
+trait Format: Float + FloatConvert<BFloat> + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double> {}
 
-impl<F: Float + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double>> Format for F {}
+impl<F: Float + FloatConvert<BFloat> + FloatConvert<Half> + FloatConvert<Single> + FloatConvert<Double>> Format for F {}
 
 impl FloatOp {
     #[inline]
@@ -24,24 +24,27 @@ impl FloatOp {
                 let result = mixed(bits, &arguments[..self.arity()], context.width);
                 if matches!(self, FloatOp::Compare(_)) { result.zero_extend(1) } else { result }
             }
-            None => self.in_software(arguments, context),
+            None => self.in_software(arguments, context, false),
         }
     }
 
-    pub(super) fn in_software(self, arguments: [Word; 3], mut context: Context) -> Word {
+    pub(super) fn in_software(self, arguments: [Word; 3], mut context: Context, is_bfloat: bool) -> Word {
         // Only these can be approximated, or done with a reciprocal.
         if !matches!(self, FloatOp::Div | FloatOp::ReverseDiv | FloatOp::Sqrt) {
             context.flags -= MiFlags::AFN | MiFlags::ARCP;
         }
         match if matches!(self, FloatOp::FromInt { .. }) { context.result_width } else { context.width } {
-            16 => self.apply_as::<Half>(arguments, context),
-            32 => self.apply_as::<Single>(arguments, context),
-            _ => self.apply_as::<Double>(arguments, context),
+            16 if is_bfloat => self.apply_as::<BFloat>(arguments, context, is_bfloat),
+            16 => self.apply_as::<Half>(arguments, context, is_bfloat),
+            32 => self.apply_as::<Single>(arguments, context, is_bfloat),
+            _ => self.apply_as::<Double>(arguments, context, is_bfloat),
         }
     }
 
-    fn arity(self) -> usize {
+    /// How many arguments there are, apart from the exponent of [`FloatOp::Scale`].
+    pub(super) fn arity(self) -> usize {
         match self {
+            FloatOp::Canonicalize | FloatOp::Fraction | FloatOp::Exponent => 1,
             FloatOp::Sqrt | FloatOp::Integral | FloatOp::Scale => 1,
             FloatOp::Class | FloatOp::ToInt { .. } | FloatOp::FromInt { .. } | FloatOp::Resize => 1,
             FloatOp::MultiplyAdd(_) => 3,
@@ -49,7 +52,7 @@ impl FloatOp {
         }
     }
 
-    fn apply_as<F: Format>(self, words: [Word; 3], context: Context) -> Word {
+    fn apply_as<F: Format>(self, words: [Word; 3], context: Context, is_bfloat: bool) -> Word {
         let values = words.map(|word| F::from_bits((word.bits & low_bits(F::BITS as u32)).into()));
         let ([a, b, _], round) = (values, direction(context.round));
         let inputs = if matches!(self, FloatOp::FromInt { .. }) { &[] } else { &values[..self.arity()] };
@@ -75,8 +78,16 @@ impl FloatOp {
                 let scaled = a.scalbn_r((words[1].bits as i32).clamp(-1 << 16, 1 << 16), round);
                 return finish(encode(Status::OK.and(scaled), context)).undefined_if(words[1].undef as u32 != 0);
             }
-            FloatOp::Min => Status::OK.and(extreme(a, b, Ordering::Less)),
-            FloatOp::Max => Status::OK.and(extreme(a, b, Ordering::Greater)),
+            FloatOp::MinNum | FloatOp::MaxNum if a.is_signaling() || b.is_signaling() => Status::OK.and(F::NAN),
+            FloatOp::Minimum | FloatOp::Maximum if a.is_nan() || b.is_nan() => Status::OK.and(F::NAN),
+            FloatOp::Min | FloatOp::MinNum | FloatOp::Minimum => Status::OK.and(extreme(a, b, Ordering::Less)),
+            FloatOp::Max | FloatOp::MaxNum | FloatOp::Maximum => Status::OK.and(extreme(a, b, Ordering::Greater)),
+            FloatOp::Rem => a.c_fmod(b),
+            FloatOp::Canonicalize => Status::OK.and(a),
+            FloatOp::Fraction => Status::OK.and(a.frexp(&mut 0)),
+            FloatOp::Exponent => {
+                return finish((if a.is_finite_non_zero() { i64::from(a.ilogb() + 1) as u64 } else { 0 }, false));
+            }
             FloatOp::MultiplyAdd(fused) => {
                 let [a, b, addend] = fused.arrange(values);
                 let negated = |value: F, negate| if negate { -value } else { value };
@@ -94,6 +105,7 @@ impl FloatOp {
             FloatOp::ToInt { signed } => return finish((to_integer(a, signed, context.result_width, round), false)),
             FloatOp::Resize => {
                 return finish(match context.result_width {
+                    16 if is_bfloat => encode::<BFloat>(a.convert_r(round, &mut false), context),
                     16 => encode::<Half>(a.convert_r(round, &mut false), context),
                     32 => encode::<Single>(a.convert_r(round, &mut false), context),
                     _ => encode::<Double>(a.convert_r(round, &mut false), context),

@@ -103,6 +103,9 @@ impl IntOp {
             }
             IntOp::ZeroIfZero => a & if_nonzero(),
             IntOp::ZeroIfNonzero => a & !if_nonzero(),
+            IntOp::CarrylessMul => whole(carryless(u(a), u(b))),
+            IntOp::CarrylessMulHigh => whole(carryless(u(a), u(b)) >> width),
+            IntOp::CarrylessMulReversed => whole(carryless(u(a), u(b)) >> (width - 1)),
         }
     }
 
@@ -154,6 +157,8 @@ impl UnaryOp {
             UnaryOp::SignExtend(from) => a.sign_extend(from.into()),
             UnaryOp::ZeroExtend(from) => a.zero_extend(from.into()),
             UnaryOp::ReverseBytes => a.rearranged(|bits| bits.swap_bytes() >> (64 - width)),
+            UnaryOp::ReverseBits => a.rearranged(|bits| bits.reverse_bits() >> (64 - width)),
+            UnaryOp::HighWord => a.rearranged(|bits| bits >> 32),
             UnaryOp::ReverseBitsInBytes => a.rearranged(|bits| bits.reverse_bits().swap_bytes()),
             UnaryOp::OrWithinBytes => a.rearranged(nonzero_bytes),
             UnaryOp::Upper => a.rearranged(|bits| bits << 12),
@@ -196,4 +201,14 @@ pub(super) fn carry([a, b, carry]: [Word; 3], subtract: bool, out: bool, width: 
     let rest = unsigned(b, width) + unsigned(carry, 1);
     let exact = unsigned(a, width) + if subtract { -rest } else { rest };
     mixed((exact >> width != 0).into(), &[a, b, carry], width)
+}
+
+fn carryless(a: i128, b: i128) -> i128 {
+    (0..64).filter(|at| b >> at & 1 != 0).fold(0, |product, at| product ^ a << at)
+}
+
+/// One of many arbitrary functions of the low `width` bits of `a`.
+pub(crate) fn made_up(which: u8, a: Word, width: u32) -> Word {
+    let product = ((a.bits & low_bits(width)) ^ !u64::from(which) << 7).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    mixed(product >> (64 - width), &[a], width)
 }

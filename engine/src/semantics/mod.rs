@@ -1,12 +1,13 @@
 //! Integer and floating-point operations on values with undefined bits. It knows no target.
 //!
-//! Integers have any width from 1 to 64 bits, and floats 16, 32 or 64. A result that breaks a flag
+//! Integers have any width from 1 to 64 bits, or as [`Bits`] any width at all, and floats 16, 32 or 64. A result that breaks a flag
 //! such as `nsw`, or that a fast-math flag lets a pass change, is undefined, which stands for poison too.
 
-#[allow(dead_code)]
 mod atomic;
+mod bits;
 mod fixed;
 pub(crate) mod float;
+mod float_mode;
 mod host;
 pub(crate) mod integer;
 #[cfg(test)]
@@ -14,6 +15,8 @@ mod tests;
 mod word;
 
 pub(crate) use atomic::AtomicOp;
+pub(crate) use bits::Bits;
+pub(crate) use float_mode::FloatMode;
 pub(crate) use word::{Word, low_bits};
 
 use crate::mir::MiFlags;
@@ -69,12 +72,18 @@ impl Op {
             Op::Carry { subtract, out } => integer::carry([a, b, c], subtract, out, width),
             Op::Fixed(op) => op.apply(a, b, context),
             Op::Float(op) => op.apply([a, b, c], context),
+            Op::Bfloat(op) => op.apply_in(FloatMode { is_bfloat: true, ..FloatMode::default() }, [a, b, c], context),
+            Op::Estimate(which) => integer::made_up(which, a, width),
         }
     }
 
     /// Whether it works at the width of its source even where the result is wider.
     pub fn is_conversion(self) -> bool {
-        matches!(self, Op::Float(FloatOp::ToInt { .. } | FloatOp::FromInt { .. } | FloatOp::Resize))
+        matches!(self.float(), Some(FloatOp::ToInt { .. } | FloatOp::FromInt { .. } | FloatOp::Resize))
+    }
+
+    pub fn float(self) -> Option<FloatOp> {
+        if let Op::Float(op) | Op::Bfloat(op) = self { Some(op) } else { None }
     }
 }
 
@@ -95,6 +104,10 @@ pub(crate) enum Op {
     },
     Fixed(FixedOp),
     Float(FloatOp),
+    /// The same where 16 bits are a `bfloat`.
+    Bfloat(FloatOp),
+    /// An approximation by table, which no pass computes for itself. Any function of the argument will do for it.
+    Estimate(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +154,10 @@ pub(crate) enum IntOp {
     Pack(u8),
     ZeroIfZero,
     ZeroIfNonzero,
+    /// The bits of the carry-less product from bit 0, from the width, and from one below the width.
+    CarrylessMul,
+    CarrylessMulHigh,
+    CarrylessMulReversed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -151,7 +168,10 @@ pub(crate) enum UnaryOp {
     SignExtend(u8),
     ZeroExtend(u8),
     ReverseBytes,
+    ReverseBits,
     ReverseBitsInBytes,
+    /// Bits 32 to 63.
+    HighWord,
     OrWithinBytes,
     /// A shift to the left by 12.
     Upper,
@@ -219,8 +239,22 @@ pub(crate) enum FloatOp {
     Div,
     ReverseDiv,
     Sqrt,
+    /// IEEE's `minimumNumber`: any NaN loses to a number. In all of these, -0 is less than +0.
     Min,
     Max,
+    /// IEEE's older `minNum`: a quiet NaN loses to a number, and a signalling one gives NaN.
+    MinNum,
+    MaxNum,
+    /// IEEE's `minimum`: any NaN gives NaN.
+    Minimum,
+    Maximum,
+    /// C's `fmod`, which is exact.
+    Rem,
+    /// The argument, with any NaN made the canonical one.
+    Canonicalize,
+    /// The two results of C's `frexp`. Infinity and NaN are their own fractions, with the exponent 0.
+    Fraction,
+    Exponent,
     CopySign,
     CopyNegatedSign,
     XorSign,

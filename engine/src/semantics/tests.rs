@@ -21,10 +21,33 @@ fn the_host_computes_what_the_software_does() {
         let thirds = if matches!(op, MultiplyAdd(_)) { &values[..] } else { &[0] };
         for (&a, &b) in values.iter().flat_map(|a| values.iter().map(move |b| (a, b))) {
             for arguments in thirds.iter().map(|&c| [a, b, c]) {
-                let software = op.in_software(arguments.map(Word::known), context).bits;
+                let software = op.in_software(arguments.map(Word::known), context, false).bits;
                 assert_eq!(host::compute(op, arguments, context), Some(software), "{op:?} {arguments:x?}");
             }
         }
+    }
+}
+
+#[test]
+fn remainders_fractions_and_bfloats_agree_with_the_host() {
+    let brain = FloatMode { is_bfloat: true, ..FloatMode::default() };
+    let canonical = |value: f32| if value.is_nan() { float::quiet_nan(32) } else { value.to_bits().into() };
+    for (a, b) in floats(32).into_iter().flat_map(|a| floats(32).into_iter().map(move |b| (a, b))) {
+        let (x, y, arguments) = (f32::from_bits(a as u32), f32::from_bits(b as u32), [a, b, 0].map(Word::known));
+        let result = |op: FloatOp| op.apply(arguments, Context::exact(32, 32)).bits;
+        assert_eq!(result(FloatOp::Rem), canonical(x % y), "{x} {y}");
+        assert_eq!(float::is_nan(result(FloatOp::Minimum), 32), x.is_nan() || y.is_nan());
+        if x.is_finite() && x != 0.0 {
+            let fraction = f64::from(f32::from_bits(result(FloatOp::Fraction) as u32));
+            assert!((0.5..1.0).contains(&fraction.abs()));
+            assert_eq!(fraction * 2f64.powi(result(FloatOp::Exponent) as i32), f64::from(x));
+            let nearest_even = (a + 0x7fff + (a >> 16 & 1)) >> 16;
+            assert_eq!(FloatOp::Resize.apply_in(brain, arguments, Context::exact(32, 16)).bits, nearest_even);
+        }
+        let flushing = FloatMode { flushes_arguments: true, flushes_result: true, ..FloatMode::default() };
+        let flush = |value: f32| if value.is_subnormal() { 0f32.copysign(value) } else { value };
+        let sum = FloatOp::Add.apply_in(flushing, arguments, Context::exact(32, 32)).bits;
+        assert_eq!(sum, canonical(flush(flush(x) + flush(y))), "{x} {y}");
     }
 }
 

@@ -148,7 +148,9 @@ impl Bisection<'_> {
         let counts = |step: &Step| ends_llc || step.is_compared;
         let first = self.steps.iter().position(counts).unwrap_or(0);
         let failing = self.steps.iter().rposition(counts).unwrap_or(0);
-        let tells = |&at: &usize| self.steps[at].is_verified || kind != Kind::Verifier || !ends_llc;
+        let tells = |&at: &usize| {
+            counts(&self.steps[at]) && (self.steps[at].is_verified || kind != Kind::Verifier || !ends_llc)
+        };
         Search { case, verdict, kind, ends_llc, first, failing, open: (first..failing).filter(tells).collect() }
     }
 
@@ -226,12 +228,17 @@ impl Bisection<'_> {
             let from = |start: usize| {
                 Some((self.steps.iter().position(|step| step.index == Some(start))?, pipeline.range(start..index + 1)))
             };
+            // These read the IR, so no MIR can show their failure.
+            if index == 0 {
+                return Ok(None);
+            }
             attempts.extend(pipeline.stands_alone(index).then_some(by_name));
             attempts.extend(from(pipeline.pending_allocator(index).unwrap_or(index)));
             let first_compared = self.steps.iter().find(|step| step.is_compared).and_then(|step| step.index);
             let is_last_resort = self.subject.program().is_some() && search.first == search.failing;
-            attempts.extend(first_compared.filter(|&start| is_last_resort && start < index).and_then(from));
-        } else if step.is_compared {
+            attempts
+                .extend(first_compared.filter(|&start| is_last_resort && (1..index).contains(&start)).and_then(from));
+        } else if step.is_compared && self.subject.program().is_none() {
             attempts.push(by_name);
         }
         for (start, passes) in attempts {

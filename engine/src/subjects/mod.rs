@@ -6,6 +6,7 @@ mod in_llc;
 mod managers;
 mod program;
 mod screening;
+mod shrink;
 mod tools;
 
 use std::sync::Arc;

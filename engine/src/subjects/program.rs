@@ -1,4 +1,5 @@
-//! llc's pipeline on an IR module. Each function after instruction selection is held against what becomes of it.
+//! llc's pipeline on an IR module. Each function is compared twice: as the IR translator gives it with
+//! what instruction selection makes of it, and that with the end of the pipeline.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -9,16 +10,20 @@ use super::bisect::{Route, Step};
 use super::{Action, AnySubject, Subject, counterpart};
 use crate::interp::{Settings, Stop};
 use crate::ir;
-use crate::llvm::{self, Compilation, Compiled, Cut, Invocation, Llc, LlcError, LlcPasses, Outcome, Stage, known};
+use crate::llvm::{
+    self, Compilation, Compiled, Cut, Invocation, Llc, LlcError, LlcPasses, Outcome, Stage, Translation, known,
+};
 use crate::mir::Function;
 use crate::oracle::judge::{self, Authority};
-use crate::oracle::{Case, Kind, Pass, Reason, Status, Verdict, Visit};
+use crate::oracle::{Case, Caveat, Kind, Pass, Reason, Status, Verdict, Visit};
 use crate::passes::transformations;
 use crate::target::Target;
 
 /// What is blamed for a failure before and after the machine passes.
 const IR_PASSES: &str = "ir-passes";
 const EMISSION: &str = "asm-printer";
+/// Generic instructions run several times slower than selected ones.
+const SELECTION_STATES: u32 = 24;
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -27,8 +32,10 @@ pub(crate) struct Program {
     pub target: Target,
     /// Of a range, which starts before instruction selection.
     pub invocation: Invocation,
-    /// Where the MIR is trusted. `None` if the range stops before that.
+    /// Where the MIR is trusted. `None` if the range stops before there is any.
     pub reference: Option<Cut>,
+    /// Whether what comes before that is compared too, in [`Program::check_all`].
+    pub checks_selection: bool,
     pub blamed: Option<Stage>,
 }
 
@@ -64,18 +71,38 @@ impl Program {
                     flags: wanted.passes.flags().join(" "),
                     message: "with IR, a pass must be one of the pipeline's machine passes".into(),
                 })?;
-                let end =
-                    (last + 1..).find(|&end| end == pipeline.stages.len() || pipeline.pending_allocator(end).is_none());
+                let end = ((last + 1).max(pipeline.first_meaningful())..)
+                    .find(|&end| end == pipeline.stages.len() || pipeline.pending_allocator(end).is_none());
                 (None, if first < pipeline.selected { selected } else { first }, end.map(|end| pipeline.cut(end)))
             }
         };
         let has_passes = stop.as_ref().is_none_or(|cut| pipeline.index(cut).is_some_and(|end| end > first));
-        let (invocation, reference) =
-            (wanted.with(LlcPasses::Range { start, stop }), has_passes.then(|| pipeline.cut(first)));
-        Ok(Program { llc: llc.clone(), source, target, invocation, reference, blamed: None })
+        let is_from_the_start = match &wanted.passes {
+            LlcPasses::Range { start, .. } => start.is_none(),
+            passes => pipeline.stages[..pipeline.selected]
+                .iter()
+                .any(|stage| transformations(passes.name()).any(|pass| stage.is(pass))),
+        };
+        let has_mir =
+            stop.as_ref().is_none_or(|cut| pipeline.index(cut).is_some_and(|end| end >= pipeline.first_meaningful()));
+        let reference =
+            has_passes.then(|| pipeline.cut(first)).or((is_from_the_start && has_mir).then(Cut::translated));
+        let (invocation, checks_selection) =
+            (wanted.with(LlcPasses::Range { start, stop }), is_from_the_start && has_passes);
+        Ok(Program { llc: llc.clone(), source, target, invocation, reference, checks_selection, blamed: None })
     }
 
-    fn compile(
+    fn is_from_translation(&self) -> bool {
+        self.reference == Some(Cut::translated())
+    }
+
+    /// The part of this program that comes before its reference.
+    fn selection(&self) -> Program {
+        let invocation = self.invocation.with(LlcPasses::Range { start: None, stop: self.reference.clone() });
+        Program { invocation, reference: Some(Cut::translated()), checks_selection: false, ..self.clone() }
+    }
+
+    pub(super) fn compile(
         &self,
         passes: &LlcPasses,
         reference: Option<&Cut>,
@@ -85,14 +112,23 @@ impl Program {
         let (start, stop) =
             if let LlcPasses::Range { start, stop } = passes { (start.as_ref(), stop.as_ref()) } else { (None, None) };
         let Program { source, target, invocation: Invocation { options, .. }, .. } = self;
-        self.llc.compile(Compilation { source, target: *target, options, start, reference, stop, verify }, visit)
+        let translation = match () {
+            () if self.is_from_translation() => Translation::AsReference,
+            () if self.checks_selection => Translation::Also,
+            () => Translation::None,
+        };
+        self.llc.compile(
+            Compilation { source, target: *target, options, start, reference, stop, verify, translation },
+            visit,
+        )
     }
 
     /// What becomes of the function `name`.
     fn one(&self, name: &str, passes: &LlcPasses, reference: Option<&Cut>, verify: bool) -> Result<Compiled, LlcError> {
         let outcome = Outcome::Rejected("llc generates no code for the function".into());
-        let mut found = Compiled { name: name.to_owned(), reference: None, outcome, source: self.source.clone() };
-        self.compile(passes, reference, verify, &mut |compiled| {
+        let mut found =
+            Compiled { name: name.to_owned(), reference: None, translated: None, outcome, source: self.source.clone() };
+        Program { checks_selection: false, ..self.clone() }.compile(passes, reference, verify, &mut |compiled| {
             if compiled.name != name {
                 return ControlFlow::Continue(());
             }
@@ -103,26 +139,45 @@ impl Program {
     }
 
     /// Where llc fails on a function, its case is a function without a body.
-    fn judge(&self, compiled: Compiled, settings: Settings) -> (Case, Verdict) {
+    pub(super) fn judge(&self, compiled: Compiled, settings: Settings) -> (Case, Verdict) {
         let Compiled { name, reference, outcome, .. } = compiled;
         let bodiless = Case::new(Function::new(self.target, name), settings);
         let authority = if self.invocation.verifies() { Authority::Llc } else { Authority::Nobody };
         let (case, outcome) = match (reference, outcome) {
             (Some(Outcome::Output(before)), outcome) => (Case::new(*before, settings), outcome),
             (None, Outcome::Output(_) | Outcome::Unreadable(_)) => {
-                return (bodiless, Verdict::without_output(Status::Unknown(Reason::BeforeSelection)));
+                let reason = if self.reference.is_some() { Reason::Untranslated } else { Reason::BeforeSelection };
+                return (bodiless, Verdict::without_output(Status::Unknown(reason)));
             }
             (Some(outcome), _) | (None, outcome) => (bodiless, outcome),
         };
-        let mut verdict = judge::outcome(&case, outcome, authority);
-        // IR says all that a function is to do, so one that has no effect is right if its output has none either.
-        if matches!(&verdict.status, Status::Inconclusive(Reason::Stopped(Stop::NothingObserved))) {
-            verdict.status = Status::Compared;
-        }
-        (case, verdict)
+        let verdict = match outcome {
+            // Our stricter rules are for machine passes, and SelectionDAG's output is not yet meant to verify.
+            Outcome::Output(after) if self.is_from_translation() => judge::selection(&case, after),
+            outcome => judge::outcome(&case, outcome, authority),
+        };
+        (case, accepting_no_effect(verdict))
     }
 
-    fn check_function(&self, case: &Case) -> Result<(Case, Verdict), LlcError> {
+    /// A failure of instruction selection on a function whose machine passes are right. Otherwise `verdict`
+    /// learns if selection could not be compared.
+    fn check_selection(
+        &self,
+        translated: Option<Box<Function>>,
+        selected: &Case,
+        verdict: &mut Verdict,
+    ) -> Option<(Case, Verdict)> {
+        let settings = Settings { states: selected.settings.states.min(SELECTION_STATES), ..selected.settings };
+        let Some(case) = translated.map(|function| Case::new(*function, settings)) else {
+            verdict.caveat = verdict.caveat.or(Some(Caveat::Untranslated));
+            return None;
+        };
+        let own = accepting_no_effect(judge::selection(&case, Box::new(selected.function.clone())));
+        verdict.caveat = verdict.caveat.or((!own.is_compared()).then_some(Caveat::SelectionNotCompared));
+        own.failure().is_some().then_some((case, own))
+    }
+
+    pub(super) fn check_function(&self, case: &Case) -> Result<(Case, Verdict), LlcError> {
         let compiled = self.one(case.function.name(), &self.invocation.passes, self.reference.as_ref(), true)?;
         Ok(self.judge(compiled, case.settings))
     }
@@ -134,9 +189,18 @@ impl Program {
         visit: &mut dyn FnMut(&Program, Case, Verdict),
     ) -> Result<(), LlcError> {
         let mut hangs = Vec::new();
-        self.compile(&self.invocation.passes, self.reference.as_ref(), true, &mut |compiled| {
-            let program = Program { source: compiled.source.clone(), ..self.clone() };
-            match self.judge(compiled, settings) {
+        self.compile(&self.invocation.passes, self.reference.as_ref(), true, &mut |mut compiled| {
+            let (mut program, translated) =
+                (Program { source: compiled.source.clone(), ..self.clone() }, compiled.translated.take());
+            let (mut case, mut verdict) = self.judge(compiled, settings);
+            if self.checks_selection
+                && verdict.failure().is_none()
+                && !case.function.blocks().is_empty()
+                && let Some(failure) = self.check_selection(translated, &case, &mut verdict)
+            {
+                (program, (case, verdict)) = (program.selection(), failure);
+            }
+            match (case, verdict) {
                 (case, verdict) if verdict.kind() == Some(Kind::Hang) => hangs.push((program, case, verdict)),
                 (case, verdict) => visit(&program, case, verdict),
             }
@@ -168,6 +232,14 @@ impl Program {
         }
         Ok((self.clone(), case, verdict))
     }
+}
+
+/// IR says all that a function is to do, so one that has no effect is right if its output has none either.
+fn accepting_no_effect(mut verdict: Verdict) -> Verdict {
+    if matches!(&verdict.status, Status::Inconclusive(Reason::Stopped(Stop::NothingObserved))) {
+        verdict.status = Status::Compared;
+    }
+    verdict
 }
 
 impl Pass for Program {
@@ -202,8 +274,13 @@ impl Subject for Program {
             let pipeline = self.llc.pipeline(self.target, &self.invocation.options).ok()?;
             (pipeline.position(known::END_OF_SELECTION)? + 1 == pipeline.index(cut)?).then_some(())
         };
+        let selected = Cut::After(Stage::first(known::END_OF_SELECTION));
         if self.reference.as_ref().and_then(follows_selection).is_some() {
-            other.reference = Some(Cut::After(Stage::first(known::END_OF_SELECTION)));
+            other.reference = Some(selected);
+        } else if let LlcPasses::Range { stop: Some(stop), .. } = &mut other.invocation.passes
+            && follows_selection(stop).is_some()
+        {
+            *stop = selected;
         }
         Arc::new(other)
     }
@@ -213,13 +290,15 @@ impl Subject for Program {
         let bodiless = || Function::new(self.target, case.function.name());
         let Some(reference) = self.reference.clone() else { return Ok(Ok(case.with_function(bodiless()))) };
         let LlcPasses::Range { start, .. } = self.invocation.passes.clone() else { return Ok(Ok(case.clone())) };
-        let selected =
-            self.one(case.function.name(), &LlcPasses::Range { start, stop: Some(reference) }, None, false)?;
-        Ok(Ok(case.with_function(if let Outcome::Output(function) = selected.outcome {
-            *function
+        let selected = if self.is_from_translation() {
+            self.one(case.function.name(), &self.invocation.passes, Some(&reference), false)?.reference
         } else {
-            bodiless()
-        })))
+            Some(
+                self.one(case.function.name(), &LlcPasses::Range { start, stop: Some(reference) }, None, false)?
+                    .outcome,
+            )
+        };
+        Ok(Ok(case.with_function(if let Some(Outcome::Output(function)) = selected { *function } else { bodiless() })))
     }
 
     fn program(&self) -> Option<&Program> {
@@ -246,7 +325,13 @@ impl Route for Program {
         steps.extend(Step::of_range(&pipeline, first.unwrap_or(0), start.as_ref(), Some(&end)));
         steps.extend(stop.is_none().then(|| outside(EMISSION, None)));
         let trusted = self.reference.as_ref().and_then(|cut| pipeline.index(cut)).unwrap_or(usize::MAX);
-        steps.iter_mut().for_each(|step| step.is_compared = step.index.is_some_and(|index| index >= trusted));
+        let is_translated = self.is_from_translation();
+        steps.iter_mut().for_each(|step| {
+            step.is_compared = match step.index {
+                index if is_translated => index.is_none_or(|index| index + 1 >= pipeline.first_meaningful()),
+                index => index.is_some_and(|index| index >= trusted),
+            }
+        });
         Ok(steps)
     }
 

@@ -135,6 +135,7 @@ rules! {
     TieNotToDefinition: "`tied-def` does not tie a use to a definition",
     TieNotAllowed: "the opcode does not allow this tie",
     TwoTies: "two uses are tied to one definition",
+    ReplayedLoadOverwritesAddress: "with XNACK, a scalar load that is less aligned than its size may overwrite its own address",
     EarlyClobberOverlap: "a source overlaps an early-clobber result",
 }
 

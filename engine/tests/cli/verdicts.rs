@@ -67,7 +67,9 @@ fn a_campaign_says_when_it_tested_nothing_or_cannot_see() {
     let sandbox = Sandbox::new();
     let fuzz = "fuzz --llc llc-22 --count 20 --seed 1";
     sandbox.run(&format!("{fuzz} -run-pass=riscv-vector-peephole -mcpu=sifive-u74")).expect(3, "changed no function");
-    sandbox.run(&format!("{fuzz} -run-pass=si-insert-waitcnts")).expect(0, "the oracle does not see waits");
+    sandbox
+        .run(&format!("{fuzz} -run-pass=si-insert-hard-clauses -mcpu=gfx1100"))
+        .expect(0, "the oracle does not see hazards");
 }
 
 #[test]

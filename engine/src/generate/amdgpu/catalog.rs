@@ -131,7 +131,7 @@ impl Family {
         let is_plain = match form.encoding {
             Encoding::Sole | Encoding::E64 => true,
             Encoding::E32 => isa.encoded(form, Encoding::E64).is_none(),
-            Encoding::Sdwa => false,
+            Encoding::Sdwa | Encoding::Dpp => false,
         };
         let condition = form.position(Role::MaskSrc).and_then(|index| isa.target.operand_class(form.opcode, index));
         let is_other_wave_size = (alu.exec.is_some() && alu.dst.is_some_and(|ty| ty.bits() != isa.masks.lanes))

@@ -168,7 +168,7 @@ impl Generator<'_, '_> {
             Role::DstUnused => (self.config.edge && self.u.chance(20)).then_some(Unused::SignExtend as i64),
             Role::Clamp if alu.dst.is_some_and(Ty::is_float) && alu.ty().is_float() => {
                 // Instruction selection writes a clamp as the maximum of a value and itself.
-                let is_clamp = matches!(alu.op, isa::Op::Float { op: FloatOp::Max, .. })
+                let is_clamp = matches!(alu.op, isa::Op::Float { op: FloatOp::Extreme(isa::Extreme::Max), .. })
                     && sources.operands[0] == sources.operands[1];
                 (if is_clamp { self.u.chance(90) } else { self.sometimes(Feature::Modifiers, 15) }).then_some(1)
             }

@@ -5,7 +5,7 @@ use arbitrary::Unstructured;
 use super::shape_of;
 use crate::generate::{Form, Recipe, Shape};
 use crate::interp::Settings;
-use crate::isa::riscv::{Isa, ScalarMeaning, VectorFamily};
+use crate::isa::riscv::{Isa, Offer, ScalarMeaning, VectorFamily};
 use crate::llvm::{Cancel, Llc, LlcLimits, LlcPasses};
 use crate::mir::{Function, Module};
 use crate::oracle::{Case, Pass, Verdict};
@@ -80,13 +80,14 @@ fn only_the_edge_shape_gives_edge_functions() {
 
 #[test]
 fn every_modelled_family_is_generated() {
-    let target = with_attrs("+v,+m,+d,+zba,+zbb,+zbkb,+zbs,+zicond,+zfh,+zvfh,+short-forward-branch-ialu", 22);
+    let target = with_attrs("+v,+m,+d,+zba,+zbb,+zbkb,+zbs,+zicond,+zfh,+zvfh,+zvbb,+short-forward-branch-ialu", 22);
     let isa = Isa::of(target);
     let is_drawn = |meaning| {
         matches!(meaning, ScalarMeaning::Compute { .. } | ScalarMeaning::Load { .. } | ScalarMeaning::Store { .. })
     };
     let scalars = isa.scalars().filter(|inst| is_drawn(inst.meaning)).map(|inst| target.opcode_name(inst.opcode));
-    let mut missing: BTreeSet<&str> = VectorFamily::all().iter().map(|family| &*family.name).chain(scalars).collect();
+    let offered = VectorFamily::all().iter().filter(|family| family.offer != Offer::Never);
+    let mut missing: BTreeSet<&str> = offered.map(|family| &*family.name).chain(scalars).collect();
     for function in (0..50_000).map(|index| recipe(target, "").nth(1, index)) {
         for inst in function.all_insts() {
             missing

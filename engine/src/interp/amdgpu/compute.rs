@@ -5,7 +5,7 @@ use super::registers::{Lanes, Loc, Registers, Src};
 use super::state::State;
 use crate::interp::env::Env;
 use crate::isa::amdgpu::{Column, Flag, FloatContext, Op, Sel, Ty, Unit, Unused};
-use crate::semantics::{Word, low_bits};
+use crate::semantics::{Context, FloatOp, Word, low_bits};
 
 impl State {
     pub fn compute(&mut self, compute: &Compute, env: &mut Env) {
@@ -21,6 +21,7 @@ impl State {
         }
         let mut has_third = true;
         match (compute.flag_in, alu.op) {
+            _ if alu.scales_by_vcc => {}
             (Some(mask), _) => lanes.unpack(registers.value(mask, 0, env), c),
             (_, Op::CountBelow(_)) => c.fill(count, |index| Word::known(lanes.number(index) as u64)),
             _ => has_third = compute.sources[2].is_some(),
@@ -29,10 +30,17 @@ impl State {
         let sources = [&*a, or_zero(&*b, compute.sources[1].is_some()), or_zero(&*c, has_third)];
         let dst_ty = alu.dst.unwrap_or(Ty::Unsigned(1));
         let mode = registers.scalar(Loc::MODE);
-        let float = &FloatContext { dst: dst_ty, mode: mode.bits as u8, flags: compute.flags, omod: compute.omod };
+        let float = &FloatContext { dst: dst_ty, mode: mode.bits as u16, flags: compute.flags, omod: compute.omod };
         alu.op.apply(ty, float, sources, count, result);
         if mode.undef as u8 != 0 && matches!(alu.op, Op::Float { .. }) {
             result.undef.fill(u64::MAX);
+        }
+        if let Some(scaled) = compute.flag_in.filter(|_| alu.scales_by_vcc) {
+            lanes.unpack(registers.value(scaled, 0, env), flags);
+            let (by, context) = (Word::known(2 * u64::from(ty.bits())), Context::exact(ty.bits(), ty.bits()));
+            result.update(count, |index, value| {
+                flags.get(index).sign_extend(1).select(FloatOp::Scale.apply([value, by, by], context), value)
+            });
         }
 
         let mask = compute.flag_out.map(|_| match alu.flag_out {
@@ -81,6 +89,9 @@ fn fetch(registers: &Registers, source: &Source, lanes: &Lanes, out: &mut Column
     registers.read(source.src, lanes, out, env);
     if let Some((from, field)) = source.field {
         out.update(count, |_, value| field.extend(value.rearranged(|value| value >> from)));
+    }
+    if source.is_widened {
+        out.update(count, |_, half| FloatOp::Resize.apply([half; 3], Context::exact(16, 32)));
     }
     if source.abs || source.neg {
         let sign = |is_on| Word::known(u64::from(is_on) << (ty.bits() - 1));

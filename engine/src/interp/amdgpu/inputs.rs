@@ -5,13 +5,11 @@ use super::registers::Vector;
 use crate::interp::env::Env;
 use crate::interp::inputs::{Choice, Inputs, Uses, Wanted, live_ins};
 use crate::interp::start::{Start, mix};
-use crate::isa::amdgpu::{Condition, Isa, Place};
+use crate::isa::amdgpu::{Condition, DX10_CLAMP, IEEE, Isa, Place, whole_quads};
 use crate::mir::{Block, Function, Inst, Preloaded, Property};
 use crate::semantics::{Word, low_bits};
 use crate::target::PhysReg;
 
-/// IEEE mode, rounding to nearest, and denormals at every width.
-const DEFAULT_MODE: u64 = 0x3f0;
 /// The memory between the pointers of two lanes.
 const LANE_BYTES: u64 = 1 << 14;
 
@@ -50,6 +48,19 @@ pub(super) fn mark_live_ins(function: &Function, program: &Program, inputs: &mut
     registers[usize::from(Place::EXEC)].uses.set(Uses::TESTED, may_start_empty);
 }
 
+/// The `MODE` register, rounding to nearest.
+pub(super) fn mode(function: &Function, isa: &Isa) -> u64 {
+    let (mode, is_fixed) = (function.info().mode, isa.generation >= 12);
+    let denormals = [
+        mode.fp32_input_denormals,
+        mode.fp32_output_denormals,
+        mode.fp64_fp16_input_denormals,
+        mode.fp64_fp16_output_denormals,
+    ];
+    let others = [(mode.dx10_clamp || is_fixed, DX10_CLAMP), (mode.ieee && !is_fixed, IEEE)];
+    denormals.into_iter().zip([16, 32, 64, 128]).chain(others).filter(|bit| bit.0).map(|bit| u64::from(bit.1)).sum()
+}
+
 pub(super) fn exec(env: &Env, lanes: u32) -> u64 {
     let may_start_empty = env.inputs.registers[usize::from(Place::EXEC)].uses.contains(Uses::TESTED);
     let (start, random) = (env.start, |key: u64| env.start.random(0xe8ec + key));
@@ -61,10 +72,11 @@ pub(super) fn exec(env: &Env, lanes: u32) -> u64 {
         2 | 3 => random(2) & random(3) & random(4),
         4 => low_bits(lane as u32),
         // Much code gives the first lane work of its own.
-        5 if start.index > 3 => return 1,
+        5 if start.index > 3 && !env.inputs.has_whole_quads => return 1,
         _ => 0,
     };
-    (mask | 1 << lane) & low_bits(lanes)
+    let mask = (mask | 1 << lane) & low_bits(lanes);
+    if env.inputs.has_whole_quads { whole_quads(mask) } else { mask }
 }
 
 fn is_high_dword(uses: Uses) -> bool {
@@ -77,7 +89,7 @@ pub(super) fn scalar(number: usize, env: &Env, exec: u64, isa: &Isa) -> Word {
     let bits = match number as u16 {
         Place::SP | Place::UNASSIGNED_SP => return Word::known(stack),
         Place::FP | Place::UNASSIGNED_FP => return Word::known(env.frame.caller_sp / 2 * u64::from(isa.stack_scale)),
-        number if number == Place::M0 + 1 => return Word::known(DEFAULT_MODE),
+        number if number == Place::M0 + 1 => return Word::known(env.inputs.mode),
         Place::SCC => start.random(key) & 1,
         _ if !uses.contains(Uses::LIVE_IN) => start.random(key),
         _ if is_high_dword(uses) => 2 + key,

@@ -9,28 +9,36 @@ mod abi;
 mod compute;
 mod conflicts;
 mod decode;
+mod generic;
 mod inputs;
 mod operands;
 mod program;
 mod registers;
+mod shuffle;
 mod state;
 mod sweep;
 #[cfg(test)]
 mod tests;
 mod transfer;
+mod waits;
 
 use std::ops::Range;
 
+use cranelift_entity::SecondaryMap;
+
+use super::access::Location;
+use super::atomics::Order;
 use super::backend::{Backend, Flow, Ops, Piece, Platform, Reader};
 use super::behaviour::What;
 use super::env::{Env, Unrestored};
 use super::inputs::{Inputs, Uses, Wanted, live_ins};
+use super::memory::Space;
 use super::start::mix;
 use super::stop::Stop;
 use super::symbols::Relocation;
 use crate::isa::amdgpu::{Isa, Place};
 use crate::mir::{Block, Function, Inst, InstData, Reg, RegMask, RegOperand};
-use crate::semantics::{Word, low_bits};
+use crate::semantics::{Bits, Word, low_bits};
 use crate::target::{InstFlags, PhysReg};
 use program::Program;
 use registers::{File, Lanes, Loc};
@@ -47,6 +55,8 @@ pub(super) struct Wave<'f> {
     leaving: Option<u64>,
     /// Where the block goes, once that is decided.
     jump: Option<Block>,
+    /// Empty until a run has to wait.
+    timings: SecondaryMap<Inst, waits::Timing>,
 }
 
 impl<'f> Backend<'f> for Wave<'f> {
@@ -65,6 +75,7 @@ impl<'f> Backend<'f> for Wave<'f> {
             piece_bits: 32,
             vlen: 0,
             result_slot: Place::SCALARS.into(),
+            result_register: None,
         }
     }
 
@@ -75,7 +86,7 @@ impl<'f> Backend<'f> for Wave<'f> {
     fn decode(function: &'f Function, env: &Env) -> (Self, Ops) {
         let (program, ops) = decode::decode(function, env);
         let state = State::new(Isa::of(function.target()), &program);
-        (Wave { function, program, state, leaving: None, jump: None }, ops)
+        (Wave { function, program, state, leaving: None, jump: None, timings: SecondaryMap::new() }, ops)
     }
 
     fn inputs(&self, ops: &Ops, _: &Env, other: &Function) -> Inputs {
@@ -86,6 +97,10 @@ impl<'f> Backend<'f> for Wave<'f> {
             inputs.registers[place.dword_numbers()].iter_mut().for_each(|wanted| wanted.uses -= Uses::LIVE_IN);
         }
         abi::promise_arguments(self.function, &mut inputs);
+        // Only llc's output is sure to say which mode the function has.
+        inputs.mode = inputs::mode(other, self.state.isa);
+        inputs.must_wait = waits::must_wait(self.function, other);
+        inputs.has_whole_quads = self.program.needs_quads;
         inputs
     }
 
@@ -108,6 +123,33 @@ impl<'f> Backend<'f> for Wave<'f> {
     fn reset(&mut self, env: &mut Env) {
         self.state.reset(&self.program, env);
         (self.leaving, self.jump) = (None, None);
+        self.state.preload(&self.program.actions[self.program.preloads.clone()], env);
+        self.withhold_arguments(env);
+    }
+
+    #[inline]
+    fn begin(&mut self, inst: Inst, _: &mut Env) {
+        self.wait_before(inst);
+        let step = &self.program.steps[inst];
+        if step.drains {
+            self.drain();
+        } else if let Some(outer) = self.program.outer_exec.filter(|_| step.is_whole_wave) {
+            let (state, all) = (&mut self.state, low_bits(outer.bits));
+            state.registers.set_scalar(outer, Word::known(state.active.mask));
+            state.set_exec(Word::known(all));
+            state.activate(all);
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, inst: Inst, env: &mut Env) -> Result<(), Stop> {
+        self.issue(inst, env);
+        if let Some(outer) = self.program.outer_exec.filter(|_| self.program.steps[inst].is_whole_wave) {
+            let exec = self.state.registers.scalar(outer);
+            self.state.set_exec(exec);
+            self.state.activate(exec.bits);
+        }
+        Ok(())
     }
 
     fn step(&mut self, inst: Inst, env: &mut Env) -> Result<Flow, Stop> {
@@ -120,7 +162,7 @@ impl<'f> Backend<'f> for Wave<'f> {
             match state.execute(action, inst, &function[inst], env)? {
                 Flow::Next => {}
                 Flow::Jump(target) => self.jump = Some(target),
-                Flow::Exit => return Ok(Flow::Exit),
+                flow => return Ok(flow),
             }
         }
         // Copies that PHI elimination puts behind an `SI_IF` still happen before its branch.
@@ -169,6 +211,44 @@ impl<'f> Backend<'f> for Wave<'f> {
         self.read_operand(operand, reader, out, env)
     }
 
+    fn has_lanes(&self, reg: RegOperand) -> bool {
+        self.program
+            .loc(self.state.isa, &reg)
+            .is_some_and(|loc| loc.file == File::Vector || self.is_generic_mask(reg, loc))
+    }
+
+    fn get(&mut self, reg: RegOperand, width: u32, lane: usize, env: &mut Env) -> Option<Bits> {
+        self.get_generic(reg, width, lane, env)
+    }
+
+    fn put(&mut self, reg: RegOperand, value: &Bits, lane: usize, env: &mut Env) -> Option<()> {
+        self.put_generic(reg, value, lane, env)
+    }
+
+    fn locate(&self, address_space: u32, lane: usize, address: u64, _: &Env) -> Option<Location> {
+        self.locate_generic(address_space, lane, address)
+    }
+
+    fn note_access(&mut self, at: Location, size: u32, lane: usize, writes: bool) {
+        for from in (0..size).step_by(128).filter(|_| matches!(at.space, Space::Global | Space::Local)) {
+            self.state.accesses.record(
+                at.space,
+                at.address.wrapping_add(from.into()),
+                (size - from).min(128),
+                lane as u8,
+                writes,
+            );
+        }
+    }
+
+    fn aperture(&self, address_space: u32) -> Option<u64> {
+        self.aperture_of(address_space)
+    }
+
+    fn fence(&mut self, _: Inst, _: Order, env: &mut Env) -> Result<(), Stop> {
+        self.state.synchronize(env)
+    }
+
     fn define(
         &mut self,
         inst: Inst,
@@ -213,6 +293,9 @@ impl<'f> Backend<'f> for Wave<'f> {
     }
 
     fn finish(&mut self, env: &Env) -> Result<(), Stop> {
+        if env.script.blind_bytes.is_some_and(|bytes| bytes != self.state.blind_bytes) {
+            return Err(Stop::Unmodelled("an access to an undefined address that has been given one".into()));
+        }
         self.state.synchronize(env)
     }
 

@@ -5,10 +5,11 @@ use super::inputs::lane_value;
 use super::registers::{File, Lanes, Loc, Src};
 use crate::interp::backend::{Piece, Reader};
 use crate::interp::env::Env;
+use crate::interp::generic::type_of;
 use crate::interp::inputs::Wanted;
 use crate::interp::start::mix;
 use crate::isa::amdgpu::Place;
-use crate::mir::{Inst, RegFlags, RegOperand};
+use crate::mir::{Constraint, Inst, RegFlags, RegOperand};
 use crate::semantics::{Word, low_bits};
 
 fn is_at(loc: Loc, number: u16) -> bool {
@@ -56,7 +57,30 @@ impl Wave<'_> {
                 return Some(());
             }
         }
-        let mut src = src?;
+        let (mut src, ty) = (src?, type_of(self.function, &operand));
+        if ty.is_some_and(|ty| ty.bits() == 1) {
+            // Bank selection decides whether a boolean is a mask or a bit, so until then it is compared by lane.
+            let is_undecided =
+                operand.reg.virt().is_some_and(|reg| self.function[reg].constraint == Constraint::Generic);
+            let is_event = !matches!(reader, Reader::Instruction(..));
+            for lane in (0..64)
+                .filter(|lane| exec >> lane & 1 != 0 && (is_undecided || !is_event || !env.is_reference()))
+                .collect::<Vec<_>>()
+            {
+                let value = self.get_generic(operand, 1, lane, env)?.low();
+                out.push(Piece {
+                    part: 0,
+                    lane: Some(lane as u16),
+                    value: Word { undef: value.undef | if is_event { !1 } else { 0 }, ..value },
+                });
+            }
+            if !is_event || (is_undecided && env.is_reference()) {
+                return Some(());
+            }
+        }
+        let unused = |from: u32| {
+            !low_bits(ty.filter(|ty| ty.bits() > 1).map_or(64, |ty| (ty.bits() as u32).saturating_sub(from)))
+        };
         // In wave32, llc narrows an implicit `$vcc` to `$vcc_lo` as it reads a file.
         let may_narrow = env.is_reference() && loc == Some(Loc::scalar(Place::VCC, 64));
         let bits = if may_narrow { isa.masks.lanes } else { loc.map_or(64, |loc| loc.bits) };
@@ -77,7 +101,8 @@ impl Wave<'_> {
             self.state.registers.read(src.part(from, 32), lanes, values, env);
             out.extend((0..lanes.count).map(|index| {
                 let value = values.get(index);
-                let value = Word { undef: value.undef | inactive >> (from % 64), ..value }.zero_extend(width);
+                let value =
+                    Word { undef: value.undef | inactive >> (from % 64) | unused(from), ..value }.zero_extend(width);
                 let lane = is_vector.then_some(lanes.number(index) as u16);
                 Piece { part, lane, value: value.undefined_if(value.undef == low_bits(width)) }
             }));
@@ -120,7 +145,7 @@ impl Wave<'_> {
         self.result_loc(def, env)?;
         let is_this = |other: &RegOperand| other.is_def() && (other.reg, other.sub) == (def.reg, def.sub);
         let position = self.function[inst].operands.iter().position(|operand| operand.reg().is_some_and(is_this))?;
-        if self.is_lane_mask(inst, position, loc) {
+        if self.is_lane_mask(inst, position, loc) || self.is_generic_mask(def, loc) {
             let (lanes, bits) = (&self.state.active, &mut self.state.columns[0]);
             bits.fill(lanes.count, |index| value(0, Some(lanes.number(index) as u16)));
             self.state

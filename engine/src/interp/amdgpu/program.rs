@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
 
 use super::registers::{File, Loc, Src};
 use super::transfer::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::isa::amdgpu::{Alu, Condition, Half, Isa, Place, Segment, Sel, Ty, Unused};
+use crate::interp::env::Released;
+use crate::isa::amdgpu::{Alu, Condition, Half, Isa, Place, Segment, Sel, Ty, Unused, Update};
 use crate::mir::{Block, Inst, MiFlags, Reg, RegFlags, RegOperand, VReg};
 use crate::semantics::IntOp;
 use crate::target::{PhysReg, SubRegIdx};
@@ -20,6 +22,10 @@ pub(super) struct Program {
     /// The physical dwords that the function names, and those that it may use without naming them.
     pub physical: Vec<Physical>,
     pub virtuals: SecondaryMap<VReg, Option<Loc>>,
+    /// The generic booleans that are lane masks by their class.
+    pub masks: FxHashSet<VReg>,
+    /// The moves that keep, for intrinsics, what registers hold at the entry.
+    pub preloads: Range<usize>,
     pub scalar_slots: usize,
     pub vector_slots: usize,
     /// Whether any instruction has a virtual register.
@@ -28,6 +34,10 @@ pub(super) struct Program {
     pub is_entry: bool,
     /// Whether it returns to a caller anywhere.
     pub returns: bool,
+    /// Whether it has instructions that ask for helper lanes.
+    pub needs_quads: bool,
+    /// Where the exec from outside is kept while a whole-wave step runs.
+    pub outer_exec: Option<Loc>,
 }
 
 impl Program {
@@ -51,6 +61,9 @@ impl Program {
     }
 
     pub fn source(&self, isa: &Isa, operand: &RegOperand) -> Option<Src> {
+        if operand.reg == Reg::None {
+            return Some(Src::Garbage);
+        }
         let Some(loc) = self.loc(isa, operand) else { return fixed_source(isa, operand.reg.phys()?) };
         Some(match operand.reg {
             Reg::Phys(_) if loc.file == File::Scalar && loc.slot() == usize::from(Place::NULL) => Src::Const(0),
@@ -84,6 +97,10 @@ fn fixed_source(isa: &Isa, reg: PhysReg) -> Option<Src> {
 pub(super) struct Step {
     pub actions: Range<usize>,
     pub is_terminator: bool,
+    /// Whether `si-wqm` will turn on all lanes for it.
+    pub is_whole_wave: bool,
+    /// Whether it reads registers for a test, which `si-insert-waitcnts` need not have waited for.
+    pub drains: bool,
 }
 
 #[derive(Clone, Default)]
@@ -113,6 +130,18 @@ pub(super) enum Action {
     ToScc(Src, Src),
     Compute(Compute),
     Transfer(Transfer),
+    Shuffle(Shuffle),
+    /// Reads or writes the registers of `tuple` that are `index` dwords behind dword `first`.
+    Indexed {
+        tuple: Loc,
+        first: u32,
+        index: Src,
+        data: Data,
+    },
+    /// Ends the active lanes that are not in this mask.
+    Keep(Src),
+    /// The wave ends early unless SCC is set.
+    EndUnlessScc,
     ReadLane {
         dst: Loc,
         src: Src,
@@ -133,13 +162,13 @@ pub(super) enum Action {
     Split {
         others: Loc,
         mask: Src,
-        skip: Block,
+        skip: Option<Block>,
     },
     /// `SI_ELSE`: turns off the lanes that came into the block, and writes them.
     Flip {
         others: Loc,
         entered: Loc,
-        skip: Block,
+        skip: Option<Block>,
     },
     Break {
         dst: Loc,
@@ -148,7 +177,7 @@ pub(super) enum Action {
     },
     Repeat {
         left: Src,
-        header: Block,
+        header: Option<Block>,
     },
     Branch(Condition, Block),
     /// Writes `bits` bits of the `MODE` register from bit `from`.
@@ -159,8 +188,37 @@ pub(super) enum Action {
     },
     /// Lets lanes see what others have written. A barrier, with a hash of what it is, is also observed.
     Synchronize(Option<u64>),
+    /// A fence that releases these stores.
+    Release(Released),
     /// The reference must not get here.
     Forbidden(&'static str),
+}
+
+/// Gives each active lane the value of another, or 0, and notes the lanes that are to be written.
+pub(super) struct Shuffle {
+    pub dst: Loc,
+    pub enabled: Loc,
+    pub src: Src,
+    pub pattern: Pattern,
+    /// Whether a lane whose source is missing or inactive is written, with 0.
+    pub reads_zero: bool,
+    pub reads_inactive: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Pattern {
+    /// With the lanes that the row and bank masks leave.
+    Dpp {
+        control: u32,
+        lanes: u64,
+    },
+    /// Four bits for each lane of a row.
+    Select {
+        low: Src,
+        high: Src,
+        crosses_rows: bool,
+    },
+    SwapHalves,
 }
 
 /// One ALU source: `field` of the register, then `ty` of that.
@@ -172,6 +230,8 @@ pub(super) struct Source {
     pub ty: Ty,
     pub abs: bool,
     pub neg: bool,
+    /// Whether it is a half that is converted to `ty`.
+    pub is_widened: bool,
 }
 
 pub(super) struct Compute {
@@ -192,8 +252,18 @@ pub(super) struct Compute {
 
 #[derive(Clone, Copy)]
 pub(super) enum Data {
-    Load { dst: Loc, signed: bool },
+    Load {
+        dst: Loc,
+        signed: bool,
+    },
     Store(Src),
+    /// With the value that a compare-and-swap expects.
+    Update {
+        update: Update,
+        value: Src,
+        expected: Src,
+        dst: Option<Loc>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -211,6 +281,10 @@ pub(super) struct Transfer {
     /// These and `offset` add up to the address.
     pub terms: [Option<Src>; 3],
     pub offset: u64,
+    /// What the term at this position is multiplied by.
+    pub scale: Option<(usize, u64)>,
     /// A buffer's scalar offset, which counts the bytes of all lanes.
     pub wave_offset: Option<Src>,
+    /// What its own ordering releases.
+    pub releases: Released,
 }

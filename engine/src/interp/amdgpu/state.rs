@@ -4,6 +4,7 @@ use super::conflicts::Accesses;
 use super::inputs;
 use super::program::{Action, Program};
 use super::registers::{File, Lanes, Loc, Registers, Src, Vector};
+use super::waits::{Publisher, Waits};
 use crate::interp::backend::Flow;
 use crate::interp::behaviour::EventKind;
 use crate::interp::env::Env;
@@ -24,6 +25,11 @@ pub(super) struct State {
     /// The physical registers at entry, if the function returns.
     pub initial: Registers,
     pub accesses: Accesses,
+    pub waits: Waits,
+    /// The lanes that have not been killed.
+    pub alive: u64,
+    /// How many bytes were stored to undefined addresses, or loaded from them as volatile.
+    pub blind_bytes: u64,
     /// Room for three sources and two results.
     pub columns: Box<[Column; 5]>,
 }
@@ -40,6 +46,9 @@ impl State {
             ever_active: 0,
             initial: Registers::default(),
             accesses: Accesses::default(),
+            waits: Waits::default(),
+            alive: 0,
+            blind_bytes: 0,
             columns: Box::new([Column::ZERO; 5]),
         }
     }
@@ -63,7 +72,9 @@ impl State {
         self.registers.set_scalar(Loc::scalar(Place::EXEC, 64), Word::known(exec));
         self.activate(exec);
         (self.at_block_start, self.at_entry, self.ever_active) = (exec, exec, exec);
+        (self.alive, self.blind_bytes) = (exec, 0);
         self.accesses.clear();
+        self.waits.reset(env.inputs.must_wait[env.start.index as usize % 2][env.role as usize]);
     }
 
     pub fn activate(&mut self, mask: u64) {
@@ -84,7 +95,7 @@ impl State {
         Loc::scalar(Place::EXEC, self.isa.masks.lanes)
     }
 
-    fn set_exec(&mut self, mask: Word) {
+    pub fn set_exec(&mut self, mask: Word) {
         self.registers.set_scalar(self.exec_loc(), mask);
     }
 
@@ -98,6 +109,14 @@ impl State {
 
     pub fn scalar(&self, src: Src, env: &mut Env) -> Word {
         self.registers.value(src, 0, env)
+    }
+
+    pub fn preload(&mut self, actions: &[Action], env: &mut Env) {
+        for action in actions {
+            if let Action::Move(dst, src) = *action {
+                self.copy(dst, src, env);
+            }
+        }
     }
 
     /// Executes the moves and restores that belong to no instruction.
@@ -130,6 +149,19 @@ impl State {
             }
             Action::Compute(ref compute) => self.compute(compute, env),
             Action::Transfer(ref transfer) => self.transfer(transfer, inst, data, env)?,
+            Action::Shuffle(ref shuffle) => self.shuffle(shuffle, env),
+            Action::Indexed { tuple, first, index, data } => self.indexed(tuple, first, index, data, env)?,
+            Action::Keep(mask) => {
+                let kept = self.exec() & self.scalar(mask, env);
+                let kept = env.decide(kept, "exec has undefined bits")?;
+                self.alive &= kept | !self.active.mask;
+                // When the wave ends, and what it then exports, is up to `si-wqm`.
+                env.assume(self.alive != 0, "every lane is killed")?;
+                self.set_exec(Word::known(kept));
+            }
+            Action::EndUnlessScc if self.holds(Condition::Scc(true), env)? => {}
+            Action::EndUnlessScc => return Err(Stop::Trap("the wave ends early, as if every lane were killed")),
+            Action::Release(stores) => self.waits.release(stores),
             Action::ReadLane { dst, src, lane, is_kept } => self.read_lane(dst, src, lane, is_kept, env),
             Action::WriteLane { dst, src, lane, is_kept } => self.write_lane(dst, src, lane, is_kept, env)?,
             Action::Restore(mask) => self.restore(mask, env)?,
@@ -142,7 +174,7 @@ impl State {
             Action::Repeat { left, header } => {
                 let remaining = self.exec() & !self.scalar(left, env);
                 self.set_exec(remaining);
-                flow = jump_if(remaining.bits != 0, header);
+                flow = header.map_or(Flow::Next, |header| jump_if(remaining.bits != 0, header));
             }
             Action::Branch(condition, target) => flow = jump_if(self.holds(condition, env)?, target),
             Action::SetMode { from, bits, src } => self.set_mode(from, bits, self.scalar(src, env)),
@@ -150,6 +182,7 @@ impl State {
                 // Passes may or may not skip code that no lane entered.
                 if let Some(barrier) = barrier.filter(|_| self.active.count > 0) {
                     env.behaviour.begin(EventKind::Effect(barrier), Some(inst));
+                    self.waits.publish(Publisher::Barrier(self.isa), env)?;
                 }
                 self.synchronize(env)?;
             }
@@ -175,11 +208,11 @@ impl State {
         self.follow_exec(env)
     }
 
-    fn split(&mut self, others: Loc, mask: Word, skip: Block) -> Flow {
+    fn split(&mut self, others: Loc, mask: Word, skip: Option<Block>) -> Flow {
         let staying = self.exec() & mask;
         self.registers.set_scalar(others, self.exec() & !mask);
         self.set_exec(staying);
-        if staying.bits == 0 { Flow::Jump(skip) } else { Flow::Next }
+        skip.filter(|_| staying.bits == 0).map_or(Flow::Next, Flow::Jump)
     }
 
     fn holds(&self, condition: Condition, env: &Env) -> Result<bool, Stop> {
@@ -193,7 +226,7 @@ impl State {
         Ok((any != 0) == wanted)
     }
 
-    fn copy(&mut self, dst: Loc, src: Src, env: &mut Env) {
+    pub fn copy(&mut self, dst: Loc, src: Src, env: &mut Env) {
         let (exec, count) = (self.exec(), self.active.count);
         let State { registers, active, columns, .. } = self;
         let values = &mut columns[0];

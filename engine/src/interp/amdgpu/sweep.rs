@@ -3,6 +3,7 @@
 use super::program::{Action, Compute, Data, Program, Transfer};
 use super::registers::{File, Loc, Src};
 use crate::interp::backend::{Op as MachineOp, Ops};
+use crate::interp::generic;
 use crate::interp::inputs::{Inputs, Sweep, Uses, Wanted};
 use crate::isa::amdgpu::{Condition, Isa, Op, Place, Segment};
 use crate::mir::{Function, Inst};
@@ -25,6 +26,10 @@ pub(super) fn run(function: &Function, program: &Program, ops: &Ops, isa: &Isa) 
         for inst in function.insts(block).rev() {
             let actions = &program.actions[program.steps[inst].actions.clone()];
             actions.iter().rev().for_each(|action| visitor.visit(action, Some(inst)));
+            if let MachineOp::Generic(meaning) = ops[inst] {
+                let slots = |reg: &_| program.loc(isa, reg).map_or(0..0, |loc| slots_of(loc, vector_slots));
+                generic::visit(function, inst, meaning, visitor.sweep, &slots);
+            }
             if let MachineOp::Call { .. } = ops[inst] {
                 for reg in function[inst].defs().filter_map(|def| def.reg.phys()) {
                     let dwords = isa.place(reg).into_iter().flat_map(Place::dword_numbers);
@@ -35,6 +40,9 @@ pub(super) fn run(function: &Function, program: &Program, ops: &Ops, isa: &Isa) 
             }
         }
         program.actions[edges.entering.clone()].iter().rev().for_each(|action| visitor.visit(action, None));
+        if function.entry() == Some(block) {
+            program.actions[program.preloads.clone()].iter().for_each(|action| visitor.visit(action, None));
+        }
     });
     let by_slot = std::mem::replace(&mut inputs.registers, vec![Wanted::default(); Place::TOTAL]);
     for dword in &program.physical {
@@ -44,14 +52,18 @@ pub(super) fn run(function: &Function, program: &Program, ops: &Ops, isa: &Isa) 
     inputs
 }
 
+fn slots_of(loc: Loc, vector_slots: usize) -> std::ops::Range<usize> {
+    let skipped = match loc.file {
+        File::Vector => SCALARS,
+        _ if loc.slot() < SCALARS => 0,
+        _ => vector_slots,
+    };
+    loc.slots().start + skipped..loc.slots().end + skipped
+}
+
 impl Visitor<'_> {
     fn slots(&self, loc: Loc) -> std::ops::Range<usize> {
-        let skipped = match loc.file {
-            File::Vector => SCALARS,
-            _ if loc.slot() < SCALARS => 0,
-            _ => self.vector_slots,
-        };
-        loc.slots().start + skipped..loc.slots().end + skipped
+        slots_of(loc, self.vector_slots)
     }
 
     /// The uses of the two dwords written to `dst`.
@@ -95,6 +107,11 @@ impl Visitor<'_> {
                 let uses = self.take(dst);
                 self.mark(src, uses.map(|uses| uses - Uses::UNIFORM));
             }
+            Action::Shuffle(ref shuffle) => {
+                let uses = self.take(shuffle.dst);
+                self.mark(shuffle.src, uses);
+            }
+            Action::Indexed { index, .. } => self.mark(index, [Uses::BOUND; 2]),
             Action::Compute(ref compute) => self.compute(compute),
             Action::Transfer(ref transfer) => inst.into_iter().for_each(|inst| self.transfer(transfer, inst)),
             Action::Restore(mask) | Action::Split { mask, .. } => self.mark(mask, [Uses::MASK; 2]),
@@ -126,6 +143,7 @@ impl Visitor<'_> {
                     });
                 }
             }
+            Data::Update { dst, .. } => dst.into_iter().for_each(|dst| _ = self.take(dst)),
             Data::Store(src) => {
                 for (slot, part) in src.loc().map_or(0..0, |loc| self.slots(loc)).zip(0..) {
                     let later = spill.and_then(|at| self.sweep.spilled.get(&at.wrapping_add(4 * part)).copied());

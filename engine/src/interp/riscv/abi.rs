@@ -9,7 +9,7 @@ use crate::mir::{Function, ObjectKind, RegMask};
 use crate::semantics::{Word, low_bits};
 
 /// `s0` to `s11`, and in the other bank `fs0` to `fs11`.
-const CALLEE_SAVED: [Slot; 12] = [8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
+pub(super) const CALLEE_SAVED: [Slot; 12] = [8, 9, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
 
 pub(super) fn is_saved_slot(slot: Slot) -> bool {
     slot < VL && CALLEE_SAVED.contains(&(slot % F0))
@@ -35,6 +35,25 @@ struct Abi {
     float_bits: u32,
     /// Whether it is for the base sets with 16 registers.
     is_embedded: bool,
+}
+
+/// What the stack pointer is a multiple of at a call.
+pub(super) fn stack_alignment(function: &Function, architecture: &Architecture) -> u64 {
+    if Abi::of(function, architecture).is_embedded { (architecture.xlen / 8).into() } else { 16 }
+}
+
+fn is_interrupt_handler(function: &Function) -> bool {
+    function.signature().is_some_and(|own| own.attributes.string("interrupt").is_some())
+}
+
+/// The vector registers that the function must restore. Bit N stands for `$vN`.
+pub(super) fn saved_vectors(function: &Function) -> u32 {
+    match function.signature().map(|own| own.convention) {
+        _ if !function.target().has_feature("zve32x") => 0,
+        _ if is_interrupt_handler(function) => u32::MAX,
+        Some(CallingConvention::RiscvVector) => 0xff00_00fe,
+        _ => 0,
+    }
 }
 
 impl Abi {
@@ -95,6 +114,7 @@ pub(super) fn clobber(function: &Function, regs: &mut Registers, mask: Option<Re
     for slot in [RA, VL, VTYPE, VXRM] {
         regs.scalars[slot] = env.garbage();
     }
+    regs.scalars[RA] = regs.scalars[RA].sign_extend(regs.architecture.xlen);
     let Some(mask) = mask else { return };
     let (architecture, garbage) = (regs.architecture, env.garbage());
     let preserves = |reg| function.mask_preserves(mask, reg);
@@ -102,7 +122,7 @@ pub(super) fn clobber(function: &Function, regs: &mut Registers, mask: Option<Re
         if !preserves(reg) && !architecture.is_kept_by_user(slot) {
             let keeps_single = slot >= F0 && preserves(architecture.singles[slot - F0]);
             let kept = Word::known(if keeps_single { low_bits(32) } else { 0 });
-            regs.scalars[slot] = kept.select(regs.scalars[slot], garbage);
+            regs.set(slot, 64, kept.select(regs.scalars[slot], garbage));
         }
     }
     for (first, _) in architecture.vectors.iter().enumerate().filter(|&(_, &reg)| !preserves(reg)) {
@@ -144,6 +164,11 @@ pub(super) fn unrestored(
             listed.iter().filter_map(place).collect()
         }
         (None, CallingConvention::Ghc) => Vec::new(),
+        (None, _) if is_interrupt_handler(function) => {
+            let integers = (FIRST_TEMPORARY..if abi.is_embedded { 16 } else { F0 }).chain([RA]);
+            let floats = (F0..VL).map(|slot| (slot, architecture.float_bits));
+            integers.map(|slot| (slot, architecture.xlen)).chain(floats).collect()
+        }
         (None, convention) => {
             let integers = CALLEE_SAVED.into_iter().take(if abi.is_embedded { 2 } else { 12 }).chain([RA]);
             // `preserve_mostcc` has no floating-point registers in its list.
@@ -155,5 +180,12 @@ pub(super) fn unrestored(
         }
     };
     wrong.extend(saved.into_iter().filter(|saved| !architecture.is_kept_by_user(saved.0)).filter_map(changed));
+    let (saved, mut before) = (saved_vectors(function), &at_entry[VL..]);
+    for (first, &reg) in architecture.vectors.iter().enumerate().filter(|(number, _)| saved >> number & 1 != 0) {
+        let now = regs.words(Place::Vector { first, count: 1 });
+        let changed = before.iter().zip(now).find(|(then, now)| then.bits != now.bits);
+        wrong.extend(changed.map(|(&at_entry, &at_exit)| Unrestored { reg, lane: None, at_entry, at_exit }));
+        before = &before[now.len()..];
+    }
     wrong
 }

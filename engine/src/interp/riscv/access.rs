@@ -3,16 +3,20 @@
 use super::Step;
 use super::registers::SP;
 use crate::interp::access::Location;
-use crate::interp::env::FirstFault;
+use crate::interp::env::{Env, FirstFault};
 use crate::interp::memory::Space;
 use crate::interp::stop::Stop;
 use crate::semantics::{Word, low_bits};
 
+pub(super) fn locate(address: u64, xlen: u32, env: &Env) -> Location {
+    let address = address & low_bits(xlen);
+    let space = if env.platform.stack.contains(&address) { Space::Frame } else { Space::Global };
+    Location { space, lane: None, address }
+}
+
 impl Step<'_> {
     pub(super) fn locate(&self, address: u64) -> Location {
-        let address = address & low_bits(self.regs.architecture.xlen);
-        let space = if self.env.platform.stack.contains(&address) { Space::Frame } else { Space::Global };
-        Location { space, lane: None, address }
+        locate(address, self.regs.architecture.xlen, self.env)
     }
 
     /// The address of an access of `size` bytes, held to what its memory operands promise.
@@ -23,21 +27,25 @@ impl Step<'_> {
     }
 
     /// An interrupt may overwrite what is below the stack pointer.
-    fn reach(&self, address: u64) -> Result<Location, Stop> {
+    pub(super) fn reach(&mut self, address: u64) -> Result<Location, Stop> {
         let at = self.locate(address);
-        let is_lost =
-            at.space == Space::Frame && self.env.frame.has_epilogue && at.address < self.regs.scalars[SP].bits;
+        if at.space == Space::Frame && at.address < self.progress.lowest_touched {
+            let step = std::mem::replace(&mut self.progress.lowest_touched, at.address) - at.address;
+            self.progress.longest_step = self.progress.longest_step.max(step);
+        }
+        let has_fixed_frame = self.env.frame.has_epilogue || (self.env.is_reference() && !self.env.frame.is_private);
+        let is_lost = at.space == Space::Frame && has_fixed_frame && at.address < self.regs.scalars[SP].bits;
         if is_lost { Err(Stop::Trap("an access is below the stack pointer")) } else { Ok(at) }
     }
 
     /// Reads 1 to 8 bytes.
     pub(super) fn load(&mut self, address: u64, size: u32) -> Result<Word, Stop> {
-        self.env.load(self.reach(address)?, size)
+        self.reach(address).and_then(|at| self.env.load(at, size))
     }
 
     /// Writes the low 1 to 8 bytes of `value`.
     pub(super) fn store(&mut self, address: u64, size: u32, value: Word) -> Result<(), Stop> {
-        self.env.store(self.reach(address)?, size, value)
+        self.reach(address).and_then(|at| self.env.store(at, size, value))
     }
 
     /// Whether a pass may shorten a fault-only-first load whose `vl` is used is disputed, so such a run decides nothing.

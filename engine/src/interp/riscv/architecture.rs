@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::registers::{F0, FRM, Place, Slot, VL, VLENB, VTYPE, VXRM};
+use super::registers::{F0, FFLAGS, FRM, Place, Slot, VL, VLENB, VTYPE, VXRM};
 use crate::isa::riscv::{Isa, VectorUnit, xlen};
 use crate::mir::Reg;
 use crate::target::{PerTarget, PhysReg, Target};
@@ -24,6 +24,8 @@ pub(super) struct Architecture {
     pub float_bits: u32,
     /// Whether the base set has only 16 integer registers.
     pub is_embedded: bool,
+    /// Whether every access is ordered as by Ztso.
+    pub has_total_store_order: bool,
     /// One bit for each integer register that a `reserve-xN` feature takes from the compiler.
     user_reserved: u32,
     least_vlen: u32,
@@ -51,10 +53,20 @@ impl Architecture {
                 physical[reg.index()] = Some(Place::Scalar { slot, bits });
             }
         }
-        for (name, slot) in [("vl", VL), ("vtype", VTYPE), ("vxrm", VXRM), ("frm", FRM), ("vlenb", VLENB)] {
+        for (name, slot) in
+            [("vl", VL), ("vtype", VTYPE), ("vxrm", VXRM), ("frm", FRM), ("vlenb", VLENB), ("fflags", FFLAGS)]
+        {
             if let Some(reg) = target.reg(name) {
                 physical[reg.index()] = Some(Place::Scalar { slot, bits: 64 });
             }
+        }
+        for slot in (0..F0).step_by(2) {
+            // The pair that starts at `$x0` is all zeros.
+            let (name, place) = match slot {
+                0 => ("x0_pair".into(), Place::Scalar { slot, bits: 64 }),
+                _ => (format!("x{slot}_x{}", slot + 1), Place::Run { slot, count: 2 }),
+            };
+            target.reg(&name).into_iter().for_each(|reg| physical[reg.index()] = Some(place));
         }
         let vectors: Vec<_> = bank("v", "").collect();
         let units: Vec<_> = vectors.iter().flat_map(|&reg| target.units(reg)).collect();
@@ -76,6 +88,7 @@ impl Architecture {
             xlen,
             float_bits: [("d", 64), ("f", 32)].into_iter().find(|row| target.has_feature(row.0)).map_or(0, |row| row.1),
             is_embedded: target.has_feature("e"),
+            has_total_store_order: target.has_feature("ztso") || target.has_feature("experimental-ztso"),
             user_reserved: (0..32)
                 .map(|number| u32::from(target.has_feature(&format!("reserve-x{number}"))) << number)
                 .sum(),

@@ -4,12 +4,14 @@ use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 
-use super::registers::{Place, Registers, Source, VL, VTYPE, ZERO};
+use super::registers::{F0, Place, Registers, Source, VL, VTYPE, ZERO};
 use super::vector;
 use crate::interp::backend::{Op, Ops};
 use crate::interp::copies::{self, Copier, Phis};
+use crate::interp::env::Env;
+use crate::interp::symbols;
 use crate::isa::riscv::{Csr, Decoded, Isa, ScalarInst, ScalarMeaning, ScalarRole, VectorFamily};
-use crate::mir::{Function, Inst, Operand, Reg, RegFlags, RegOperand};
+use crate::mir::{Function, Inst, OUTLINED, Operand, Reg, RegFlags, RegOperand};
 use crate::target::SubRegIdx;
 
 #[derive(Clone)]
@@ -18,6 +20,9 @@ pub(super) enum Action {
     Moves(Range<usize>),
     Scalar(&'static ScalarInst),
     Vector(vector::Plan),
+    /// A tail call to the routine that restores this many registers.
+    Restore(usize),
+    Trap(&'static str),
 }
 
 pub(super) struct Program {
@@ -34,7 +39,7 @@ struct Decoder<'a> {
     moves_vectors: bool,
 }
 
-pub(super) fn decode(function: &Function, regs: &mut Registers) -> (Program, Ops) {
+pub(super) fn decode(function: &Function, regs: &mut Registers, env: &Env) -> (Program, Ops) {
     let isa = Isa::of(function.target());
     let mut decoder = Decoder { regs, moves: Vec::new(), moves_vectors: false };
     let (mut ops, mut actions) = (Ops::new(), SecondaryMap::with_default(Action::Moves(0..0)));
@@ -45,13 +50,19 @@ pub(super) fn decode(function: &Function, regs: &mut Registers) -> (Program, Ops
     for inst in function.all_insts().filter(|&inst| !function.is_phi(inst)) {
         let first_move = decoder.moves.len();
         ops[inst] = match isa.decode(function[inst].opcode).or_else(|| expanded_fill(function, isa, inst)) {
+            _ if decoder.names_absent_register(function, inst) => {
+                actions[inst] = Action::Trap("an instruction names a register that the base set lacks");
+                Op::Own
+            }
             Some(Decoded::Scalar(row)) => {
                 let mut roles = row.result.iter().chain(&row.sources);
                 uses_vectors |= roles.any(|role| matches!(role, ScalarRole::Vectors(_) | ScalarRole::VType));
                 uses_floats |=
                     row.sources.contains(&ScalarRole::Rounding) || row.meaning == ScalarMeaning::Swap(Csr::Frm);
-                actions[inst] = Action::Scalar(row);
-                scalar_op(row)
+                let own = decoder.tail_call_to_own_code(function, inst, row);
+                let op = if own.is_some() { Op::Own } else { scalar_op(row) };
+                actions[inst] = own.unwrap_or(Action::Scalar(row));
+                op
             }
             Some(Decoded::Vector(row)) => {
                 (uses_vectors, uses_floats) = (true, uses_floats || row.family.is_float());
@@ -64,7 +75,7 @@ pub(super) fn decode(function: &Function, regs: &mut Registers) -> (Program, Ops
                     actions[inst] = Action::Moves(first_move..decoder.moves.len());
                     op
                 }
-                None => Op::without_model(function, inst, decoder.is_self_contained(function, inst)),
+                None => Op::without_model(function, inst, decoder.is_self_contained(function, inst), env),
             },
         };
     }
@@ -95,10 +106,31 @@ fn expanded_fill(function: &Function, isa: &'static Isa, inst: Inst) -> Option<D
 }
 
 impl Decoder<'_> {
+    fn names_absent_register(&self, function: &Function, inst: Inst) -> bool {
+        let architecture = self.regs.architecture;
+        let named = function[inst].explicit().iter().filter_map(Operand::reg);
+        let mut slots = named.filter_map(|operand| architecture.slot(operand.reg));
+        architecture.is_embedded && !function.is_debug(inst) && slots.any(|slot| (16..F0).contains(&slot))
+    }
+
+    /// A tail call to a restore routine, or to outlined code that follows it here.
+    fn tail_call_to_own_code(&mut self, function: &Function, inst: Inst, row: &ScalarInst) -> Option<Action> {
+        let callee = function[inst].operands.first().filter(|_| row.meaning == ScalarMeaning::TailCall)?;
+        let name = symbols::name(function, callee)?;
+        if name.starts_with(OUTLINED) && function.origin.holds_outlined_code {
+            // The assembler builds the address in `t1`, or in `t2` where landing pads are checked.
+            let has_pads = ["zicfilp", "experimental-zicfilp"].iter().any(|name| function.target().has_feature(name));
+            self.copy(Place::Scalar { slot: if has_pads { 7 } else { 6 }, bits: 64 }, Source::Garbage);
+            return Some(Action::Moves(self.moves.len() - 1..self.moves.len()));
+        }
+        super::saves::routine_registers(name, "__riscv_restore_").map(Action::Restore)
+    }
+
     /// A vector instruction depends on `vtype` and leaves a tail, and pushes and pops reach whole lists of registers.
     fn is_self_contained(&self, function: &Function, inst: Inst) -> bool {
         let is_plain = |operand: &RegOperand| match self.regs.place(*operand) {
             Ok(Place::Scalar { slot, .. }) => ![VL, VTYPE].contains(&slot),
+            Ok(Place::Run { .. }) => true,
             Ok(Place::Vector { .. }) => false,
             Err(_) => operand.is_implicit(),
         };
@@ -112,6 +144,9 @@ impl Decoder<'_> {
         if let Some((Ok(Place::Vector { first, count }), Ok(Place::Vector { first: part, count: written }))) = places {
             self.copy(Place::Vector { first, count: part - first }, Source::Garbage);
             self.copy(Place::Vector { first: part + written, count: first + count - part - written }, Source::Garbage);
+        }
+        if let Some((Ok(Place::Run { slot, .. }), Ok(Place::Scalar { slot: written, .. }))) = places {
+            self.copy(Place::Scalar { slot: slot + usize::from(written == slot), bits: 64 }, Source::Garbage);
         }
     }
 }
@@ -132,6 +167,7 @@ impl Copier for Decoder<'_> {
     fn size(place: Place) -> u32 {
         match place {
             Place::Scalar { bits, .. } => bits,
+            Place::Run { count, .. } => 64 * count as u32,
             Place::Vector { count, .. } => count as u32,
         }
     }

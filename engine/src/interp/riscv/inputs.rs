@@ -3,7 +3,7 @@
 //! A pointer gets a region of its own, except in every fourth state, in which all pointers share one.
 
 use super::registers::{
-    Architecture, F0, FIRST_TEMPORARY, FRM, PHYSICAL_SCALARS, PHYSICAL_VECTORS, Place, Registers, SP, Slot, VL,
+    Architecture, F0, FFLAGS, FIRST_TEMPORARY, FRM, PHYSICAL_SCALARS, PHYSICAL_VECTORS, Place, Registers, SP, Slot, VL,
 };
 use crate::interp::env::Env;
 use crate::interp::inputs::{self, Choice, Inputs, Uses, Wanted};
@@ -22,6 +22,11 @@ pub(super) fn mark_live_ins(function: &Function, architecture: &Architecture, in
                 inputs.registers[slot].uses |= Uses::LIVE_IN;
                 inputs.registers[slot].bits = inputs.registers[slot].bits.max(bits);
             }
+            Place::Run { slot, count } => {
+                for wanted in &mut inputs.registers[slot..][..count] {
+                    (wanted.uses, wanted.bits) = (wanted.uses | Uses::LIVE_IN, 64);
+                }
+            }
             Place::Vector { first, count } => {
                 inputs.registers[PHYSICAL_SCALARS + first..][..count]
                     .iter_mut()
@@ -31,7 +36,7 @@ pub(super) fn mark_live_ins(function: &Function, architecture: &Architecture, in
     }
 }
 
-pub(super) fn start(function: &Function, regs: &mut Registers, env: &Env) {
+pub(super) fn start(function: &Function, regs: &mut Registers, saves_vectors: bool, env: &Env) {
     let (start, xlen, wanted) = (env.start, regs.architecture.xlen, &env.inputs.registers);
     for (slot, &wanted) in wanted.iter().enumerate().take(VL).skip(1) {
         let leftover = Word::known_unless(start.seed.wrapping_mul(2 * slot as u64 + 1), slot >= FIRST_TEMPORARY);
@@ -39,6 +44,11 @@ pub(super) fn start(function: &Function, regs: &mut Registers, env: &Env) {
         if wanted.uses.contains(Uses::LIVE_IN) {
             fill(regs, Place::Scalar { slot, bits: wanted.bits }, 0, wanted, env);
         }
+    }
+    for first in 0..PHYSICAL_VECTORS {
+        // Only distinct leftovers show whether a register was restored from the right place.
+        let words = regs.words_mut(Place::Vector { first, count: 1 }).iter_mut().filter(|_| saves_vectors);
+        words.zip(0..).for_each(|(word, index)| *word = Word::undefined(start.random(mix(first as u64, index))));
     }
     for first in (0..PHYSICAL_VECTORS).filter(|first| wanted[PHYSICAL_SCALARS + first].uses.contains(Uses::LIVE_IN)) {
         fill(regs, Place::Vector { first, count: 1 }, 0, Wanted::default(), env);
@@ -50,7 +60,10 @@ pub(super) fn start(function: &Function, regs: &mut Registers, env: &Env) {
         regs.scalars[SP + 1] = Word::known(env.platform.stack.end - 0x1000);
     }
     regs.scalars[SP] = Word::known(env.frame.start_sp);
-    regs.scalars[FRM] = Word::known(if start.index == 0 { 0 } else { start.random(FRM as u64) % 5 });
+    regs.scalars[FFLAGS] = Word::known(if start.index == 0 { 0 } else { start.random(FFLAGS as u64) % 32 });
+    // Generic instructions round to nearest.
+    regs.scalars[FRM] =
+        Word::known(if start.index == 0 || env.selection.is_some() { 0 } else { start.random(FRM as u64) % 5 });
 }
 
 /// Addresses of 64 bits are above 2^32, so that cutting one to a word shows.
@@ -86,6 +99,9 @@ pub(super) fn fill(regs: &mut Registers, place: Place, call: u64, wanted: Wanted
                 Choice::Any => integer(start, key),
             };
             regs.scalars[slot] = Word::known(wanted.promise.keep(value) | !low_bits(bits)).sign_extend(xlen);
+        }
+        Place::Run { slot, count } => {
+            (slot..slot + count).for_each(|slot| fill(regs, Place::Scalar { slot, bits: 64 }, call, wanted, env));
         }
         Place::Vector { first, count } => {
             for first in first..first + count {

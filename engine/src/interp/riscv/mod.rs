@@ -6,10 +6,12 @@
 mod abi;
 mod access;
 mod architecture;
+mod atomics;
 mod decode;
 mod inputs;
 mod liveness;
 mod registers;
+mod saves;
 mod scalar;
 mod sweep;
 #[cfg(test)]
@@ -18,24 +20,30 @@ mod vector;
 
 use std::ops::Range;
 
+use super::access::Location;
+use super::atomics::Order;
 use super::backend::{Backend, Flow, Ops, Piece, Platform, Reader};
 use super::behaviour::What;
-use super::env::{Env, Unrestored};
+use super::env::{Env, Role, Unrestored};
 use super::inputs::{Inputs, Wanted};
 use super::stop::Stop;
 use super::symbols::Relocation;
 use crate::mir::{Block, Function, Inst, InstData, ObjectKind, Reg, RegMask, RegOperand, TargetFlag};
-use crate::semantics::{Word, low_bits};
+use crate::semantics::{Bits, Word, low_bits};
 use crate::target::PhysReg;
 use decode::{Action, Program};
-use registers::{A0, Architecture, FIRST_TEMPORARY, FRM, Place, Registers, SP, VL};
+use registers::{A0, Architecture, FFLAGS, FIRST_TEMPORARY, FRM, Place, Registers, SP, VL};
 
 pub(super) struct Hart<'f> {
     function: &'f Function,
     program: Program,
     regs: Registers,
-    /// The integer and floating-point registers at entry.
+    /// The integer and floating-point registers at entry, and then the saved vector ones.
     at_entry: Vec<Word>,
+    saved_vectors: u32,
+    stack_alignment: u64,
+    /// If the function probes its stack, a distance that no two neighbouring accesses to it may have.
+    probe_limit: Option<u64>,
     progress: Progress,
     /// The contents of a register on their way to another.
     words: Vec<Word>,
@@ -49,6 +57,12 @@ struct Progress {
     /// How far that has moved the stack pointer.
     reserved: u64,
     first_faults: usize,
+    /// The address of the latest `lr`, until an `sc`.
+    reservation: Option<u64>,
+    shadow_stack: Vec<Word>,
+    /// The lowest address in the stack that has been touched, and the longest step on the way to it.
+    lowest_touched: u64,
+    longest_step: u64,
 }
 
 /// A hart in the middle of one instruction.
@@ -98,6 +112,7 @@ impl<'f> Backend<'f> for Hart<'f> {
             piece_bits: 64,
             vlen: architecture.vlen(vlen),
             result_slot: A0,
+            result_register: Some(architecture.scalars[A0]),
         }
     }
 
@@ -106,8 +121,8 @@ impl<'f> Backend<'f> for Hart<'f> {
         use TargetFlag::*;
         let low = |address: u64| Word::known(address).sign_extend(12).bits;
         match symbol.flag {
-            None | Some(RiscvPcrelHi | RiscvTlsGdHi) => symbol.address,
-            Some(RiscvPcrelLo | RiscvTprelAdd) => Some(0),
+            None | Some(RiscvCall | RiscvPlt | RiscvPcrelHi | RiscvTlsGdHi | RiscvTlsdescHi) => symbol.address,
+            Some(RiscvPcrelLo | RiscvTprelAdd | RiscvTlsdescLoadLo | RiscvTlsdescAddLo) => Some(0),
             Some(RiscvHi | RiscvTprelHi) => symbol.address.map(|address| address.wrapping_sub(low(address))),
             Some(RiscvLo | RiscvTprelLo) => symbol.address.map(low),
             Some(RiscvGotHi | RiscvTlsGotHi) => symbol.got_entry,
@@ -117,9 +132,23 @@ impl<'f> Backend<'f> for Hart<'f> {
 
     fn decode(function: &'f Function, env: &Env) -> (Self, Ops) {
         let mut regs = Registers::new(function, env.platform.vlen);
-        let (program, ops) = decode::decode(function, &mut regs);
+        let (program, ops) = decode::decode(function, &mut regs, env);
         let (at_entry, progress, words, buffers) = Default::default();
-        (Hart { function, program, regs, at_entry, progress, words, buffers }, ops)
+        let (saved_vectors, probe_limit) = (abi::saved_vectors(function), saves::probe_limit(function));
+        let stack_alignment = abi::stack_alignment(function, regs.architecture);
+        let hart = Hart {
+            function,
+            program,
+            regs,
+            at_entry,
+            saved_vectors,
+            stack_alignment,
+            probe_limit,
+            progress,
+            words,
+            buffers,
+        };
+        (hart, ops)
     }
 
     fn inputs(&self, ops: &Ops, env: &Env, _: &Function) -> Inputs {
@@ -135,10 +164,13 @@ impl<'f> Backend<'f> for Hart<'f> {
 
     fn reset(&mut self, env: &mut Env) {
         self.regs.reset(env);
-        inputs::start(self.function, &mut self.regs, env);
+        inputs::start(self.function, &mut self.regs, self.saved_vectors != 0, env);
         self.at_entry.clear();
         self.at_entry.extend(&self.regs.scalars[..VL]);
-        self.progress = Progress::default();
+        for first in (0..32).filter(|first| self.saved_vectors >> first & 1 != 0) {
+            self.at_entry.extend(self.regs.words(Place::Vector { first, count: 1 }));
+        }
+        self.progress = Progress { lowest_touched: env.frame.caller_sp, ..Progress::default() };
     }
 
     fn step(&mut self, inst: Inst, env: &mut Env) -> Result<Flow, Stop> {
@@ -151,6 +183,8 @@ impl<'f> Backend<'f> for Hart<'f> {
                 .try_for_each(|&(to, from)| step.regs.transfer(to, from, step.env))?,
             Action::Scalar(row) => flow = step.scalar(row, words)?,
             Action::Vector(plan) => step.vector(plan, buffers)?,
+            Action::Restore(count) => flow = step.restore_by_routine(*count)?,
+            Action::Trap(reason) => return Err(Stop::Trap(reason)),
         }
         step.env.end_access(None);
         if step.env.is_reference() && program.uses_vectors {
@@ -201,6 +235,28 @@ impl<'f> Backend<'f> for Hart<'f> {
         Some(())
     }
 
+    fn get(&mut self, reg: RegOperand, width: u32, _: usize, env: &mut Env) -> Option<Bits> {
+        self.words.clear();
+        self.regs.fetch(reg, &mut self.words, env).ok()?;
+        let mut value = Bits::known(width, 0);
+        (0..width).step_by(64).zip(&self.words).for_each(|(from, &word)| value.set_field(from, 64, word));
+        Some(value)
+    }
+
+    fn put(&mut self, reg: RegOperand, value: &Bits, _: usize, env: &mut Env) -> Option<()> {
+        let count = self.regs.words(self.regs.place(reg).ok()?).len() as u32;
+        self.regs.assign(reg, value.resized(64 * count, env.garbage()).words(), env).ok()
+    }
+
+    fn locate(&self, _: u32, _: usize, address: u64, env: &Env) -> Option<Location> {
+        Some(access::locate(address, self.regs.architecture.xlen, env))
+    }
+
+    fn fence(&mut self, inst: Inst, order: Order, env: &mut Env) -> Result<(), Stop> {
+        env.fence(inst, atomics::strengthened(order, self.regs.architecture), 1);
+        Ok(())
+    }
+
     fn define(
         &mut self,
         _: Inst,
@@ -237,6 +293,15 @@ impl<'f> Backend<'f> for Hart<'f> {
 
     fn observe_modes(&self, env: &mut Env) {
         env.behaviour.observe(What::RoundingMode, self.regs.scalars[FRM]);
+        env.behaviour.observe(What::ExceptionFlags, self.regs.scalars[FFLAGS]);
+        // A rule that the reference breaks does not bind the candidate.
+        let (sp, Progress { lowest_touched, longest_step, .. }) = (self.regs.scalars[SP].bits, &self.progress);
+        let rule = |holds: bool| Word::known_unless(holds.into(), !holds && env.role == Role::Reference);
+        env.behaviour.observe(What::StackAlignment, rule(sp.is_multiple_of(self.stack_alignment)));
+        if let Some(limit) = self.probe_limit {
+            let longest = lowest_touched.saturating_sub(sp).max(*longest_step);
+            env.behaviour.observe(What::StackProbes, rule(!env.frame.has_epilogue || longest < limit));
+        }
     }
 
     fn clobber(&mut self, mask: Option<RegMask>, rounding: Option<u64>, env: &mut Env) {

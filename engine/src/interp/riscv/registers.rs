@@ -8,8 +8,8 @@ pub(super) use super::architecture::Architecture;
 use crate::interp::env::Env;
 use crate::interp::start::mix;
 use crate::interp::stop::Stop;
-use crate::mir::{Function, Reg, RegFlags, RegOperand, VReg};
-use crate::semantics::{Word, low_bits};
+use crate::mir::{Function, Llt, Reg, RegFlags, RegOperand, VReg};
+use crate::semantics::{IntOp, Word, low_bits};
 use crate::target::{SubRegIdx, Target};
 
 /// An index into the scalar array. `$xN` is N.
@@ -28,7 +28,8 @@ pub(super) const VTYPE: Slot = 65;
 pub(super) const VXRM: Slot = 66;
 pub(super) const FRM: Slot = 67;
 pub(super) const VLENB: Slot = 68;
-pub(super) const PHYSICAL_SCALARS: usize = 69;
+pub(super) const FFLAGS: Slot = 69;
+pub(super) const PHYSICAL_SCALARS: usize = 70;
 pub(super) const PHYSICAL_VECTORS: usize = 32;
 
 /// Where a register's bits are.
@@ -38,11 +39,28 @@ pub(super) enum Place {
         slot: Slot,
         bits: u32,
     },
+    /// Consecutive slots: a pair of integer registers, or a generic register of more than 64 bits.
+    Run {
+        slot: Slot,
+        count: usize,
+    },
     /// Counted in whole registers. `$vN` is N.
     Vector {
         first: usize,
         count: usize,
     },
+}
+
+impl Place {
+    /// The kind of place that holds a generic register. Those of floats keep all their 64 bits on RV32 too.
+    fn for_type(ty: Llt) -> Option<Place> {
+        let count = usize::try_from(ty.bits().div_ceil(64)).ok().filter(|count| (1..=1024).contains(count))?;
+        Some(match count {
+            _ if ty.scalable => Place::Vector { first: 0, count },
+            1 => Place::Scalar { slot: F0, bits: ty.bits() as u32 },
+            _ => Place::Run { slot: F0, count },
+        })
+    }
 }
 
 /// What a copy reads.
@@ -84,6 +102,7 @@ impl Registers {
         regs.widths.extend((0..PHYSICAL_SCALARS).map(|slot| if slot < F0 { architecture.xlen as u8 } else { 64 }));
         for reg in function.vregs() {
             let like = function[reg].class().and_then(|class| architecture.classes[class.index()]);
+            let like = like.or_else(|| function.llt(reg).and_then(Place::for_type));
             regs.virtuals[reg] = like.map(|like| regs.allocate(like));
         }
         regs
@@ -96,6 +115,10 @@ impl Registers {
                 self.scalars.push(Word::default());
                 self.widths.push(self.widths[slot]);
                 Place::Scalar { slot: self.scalars.len() - 1, bits }
+            }
+            Place::Run { slot, count } => {
+                (0..count).for_each(|_| _ = self.allocate(Place::Scalar { slot, bits: 64 }));
+                Place::Run { slot: self.scalars.len() - count, count }
             }
             Place::Vector { count, .. } => {
                 self.vector_count += count;
@@ -137,6 +160,10 @@ impl Registers {
             Place::Scalar { slot, bits: all } => {
                 (bits.start == 0 && (1..=all).contains(&bits.end)).then_some(Place::Scalar { slot, bits: bits.end })
             }
+            Place::Run { slot, .. } => {
+                let slot = slot + usize::from(self.target.sub_index_name(sub).starts_with("sub_gpr_odd"));
+                Some(Place::Scalar { slot, bits: if bits.len() == 16 { 16 } else { 64 } })
+            }
             Place::Vector { first, count } => {
                 let (start, end) = (bits.start as usize / 64, bits.end as usize / 64);
                 (start < end && end <= count).then_some(Place::Vector { first: first + start, count: end - start })
@@ -147,17 +174,18 @@ impl Registers {
     fn span(&self, place: Place) -> Range<usize> {
         match place {
             Place::Scalar { slot, .. } => slot..slot + 1,
+            Place::Run { slot, count } => slot..slot + count,
             Place::Vector { first, count } => first * self.stride..(first + count) * self.stride,
         }
     }
 
     pub fn words(&self, place: Place) -> &[Word] {
-        &(if matches!(place, Place::Scalar { .. }) { &self.scalars } else { &self.vectors })[self.span(place)]
+        &(if matches!(place, Place::Vector { .. }) { &self.vectors } else { &self.scalars })[self.span(place)]
     }
 
     pub fn words_mut(&mut self, place: Place) -> &mut [Word] {
         let span = self.span(place);
-        &mut (if matches!(place, Place::Scalar { .. }) { &mut self.scalars } else { &mut self.vectors })[span]
+        &mut (if matches!(place, Place::Vector { .. }) { &mut self.vectors } else { &mut self.scalars })[span]
     }
 
     /// Makes the bits undefined but leaves their values, which a candidate may therefore rely on.
@@ -169,18 +197,26 @@ impl Registers {
         if !matches!(place, Place::Scalar { slot: ZERO, .. }) {
             self.words_mut(place).fill(env.garbage());
         }
+        if let Place::Scalar { slot, .. } | Place::Run { slot, .. } = place {
+            let width = self.widths[slot].into();
+            self.words_mut(place).iter_mut().for_each(|word| *word = word.sign_extend(width));
+        }
     }
 
-    /// A scalar register's value. Above a narrow one are undefined copies of its sign.
+    /// The value of a scalar register, or of a pair on RV32. Above a narrow one are undefined copies of its sign.
     pub fn read(&self, operand: RegOperand, env: &mut Env) -> Result<Word, Stop> {
         if operand.reg == Reg::None {
             return Ok(env.garbage());
         }
-        let Place::Scalar { slot, bits } = self.place(operand)? else { return Err(wrong_bank()) };
-        if operand.has(RegFlags::UNDEF) && slot != ZERO {
-            return Ok(env.garbage());
+        match self.place(operand)? {
+            Place::Scalar { slot, bits } if slot == ZERO || !operand.has(RegFlags::UNDEF) => Ok(self.get(slot, bits)),
+            Place::Vector { .. } => Err(wrong_bank()),
+            _ if operand.has(RegFlags::UNDEF) => Ok(env.garbage()),
+            Place::Run { slot, count: 2 } if self.widths[slot] == 32 => {
+                Ok(IntOp::Pack(32).apply(self.scalars[slot], self.scalars[slot + 1], 64))
+            }
+            _ => Err(wrong_bank()),
         }
-        Ok(self.get(slot, bits))
     }
 
     #[inline]
@@ -191,7 +227,7 @@ impl Registers {
 
     /// A narrow value is NaN-boxed, which LLVM does not promise.
     #[inline]
-    fn set(&mut self, slot: Slot, bits: u32, value: Word) {
+    pub fn set(&mut self, slot: Slot, bits: u32, value: Word) {
         if slot != ZERO {
             self.scalars[slot] = value.rearranged(|word| word | !low_bits(bits)).sign_extend(self.widths[slot].into());
         }
@@ -199,8 +235,14 @@ impl Registers {
 
     /// Sets a scalar register.
     pub fn write(&mut self, operand: RegOperand, value: Word) -> Result<(), Stop> {
-        let Place::Scalar { slot, bits } = self.place(operand)? else { return Err(wrong_bank()) };
-        self.set(slot, bits, value);
+        match self.place(operand)? {
+            Place::Scalar { slot, bits } => self.set(slot, bits, value),
+            Place::Run { slot, count: 2 } if self.widths[slot] == 32 => {
+                self.set(slot, 64, value);
+                self.set(slot + 1, 64, value.rearranged(|bits| bits >> 32));
+            }
+            _ => return Err(wrong_bank()),
+        }
         Ok(())
     }
 
@@ -218,6 +260,10 @@ impl Registers {
                 let (from, to) = (self.span(Place::Vector { first, count }), self.span(to).start);
                 self.vectors.copy_within(from, to);
             }
+            (Place::Run { slot, count }, Place::Run { slot: other, count: available }) if count == available => {
+                self.scalars.copy_within(other..other + count, slot);
+            }
+            (Place::Run { .. }, Place::Scalar { slot: ZERO, .. }) => self.words_mut(to).fill(Word::known(0)),
             _ => return Err(wrong_bank()),
         }
         if matches!(from, Source::Stale(_)) {
@@ -246,6 +292,7 @@ impl Registers {
         }
         match place {
             Place::Scalar { .. } => self.write(operand, words[0])?,
+            Place::Run { slot, .. } => (slot..).zip(words).for_each(|(slot, &word)| self.set(slot, 64, word)),
             Place::Vector { .. } => self.words_mut(place).copy_from_slice(words),
         }
         Ok(())

@@ -1,16 +1,31 @@
 //! Executes the instructions that do not depend on `vtype`.
 
 use super::Step;
-use super::registers::{FRM, SP, VL, VLENB, VXRM};
+use super::registers::{FFLAGS, FRM, SP, Slot, VL, VLENB, VXRM, ZERO};
+use crate::interp::atomics::Order;
 use crate::interp::backend::Flow;
 use crate::interp::stop::Stop;
-use crate::isa::riscv::{Csr, Rounding, ScalarInst, ScalarMeaning, ScalarRole};
+use crate::isa::riscv::{Csr, Rounding, ScalarInst, ScalarMeaning, ScalarRole, float_immediate};
 use crate::mir::{MemType, Operand};
 use crate::semantics::integer::add;
 use crate::semantics::{Cond, Context, IntOp, Op, Round, UnaryOp, Word, low_bits};
 
 /// The rounding operand that defers to `frm`.
 pub(super) const DYNAMIC: i64 = 7;
+
+const THREAD_POINTER: Slot = 4;
+
+/// The slots that make up a control register, each with its lowest bit and its width.
+fn fields_of(csr: Csr) -> &'static [(Slot, u32, u32)] {
+    match csr {
+        Csr::Frm => &[(FRM, 0, 3)],
+        Csr::Fflags => &[(FFLAGS, 0, 5)],
+        Csr::Fcsr => &[(FFLAGS, 0, 5), (FRM, 5, 3)],
+        Csr::Vxrm => &[(VXRM, 0, 2)],
+        Csr::Vl => &[(VL, 0, 64)],
+        Csr::Vlenb => &[(VLENB, 0, 64)],
+    }
+}
 
 impl Step<'_> {
     /// The value of a scalar register, an immediate, a frame index or a symbol.
@@ -24,6 +39,21 @@ impl Step<'_> {
 
     pub(super) fn set_result(&mut self, value: Word) -> Result<(), Stop> {
         self.regs.write(self.reg(0u8)?, value)
+    }
+
+    fn spoil_result(&mut self) -> Result<(), Stop> {
+        let garbage = self.env.garbage();
+        self.set_result(garbage)
+    }
+
+    fn set_two_results(&mut self, value: Word) -> Result<(), Stop> {
+        self.set_result(value)?;
+        self.regs.write(self.reg(1u8)?, value.rearranged(|bits| bits >> 32))
+    }
+
+    fn pair_address(&mut self) -> Result<u64, Stop> {
+        let address = add(self.value(2)?, self.value(3)?);
+        self.aim(address, 8)
     }
 
     /// The floating-point rounding mode that `operand` selects.
@@ -59,7 +89,15 @@ impl Step<'_> {
                 let value = self.condition()?.sign_extend(1).select(self.value(4)?, self.value(5)?);
                 self.set_result(value)?;
             }
+            // A landing pad.
+            ScalarMeaning::AddressOf if self.regs.architecture.slot(self.reg(0u8)?.reg) == Some(ZERO) => {}
             ScalarMeaning::AddressOf if self.data.imm(1).is_some() => return Err(self.unmodelled()),
+            ScalarMeaning::ThreadLocal => {
+                let address = add(self.value(1)?, self.regs.scalars[THREAD_POINTER]);
+                self.set_result(address)?;
+            }
+            // The offset is the descriptor's address, which is in `a0` already.
+            ScalarMeaning::ResolveDescriptor => self.spoil_result()?,
             ScalarMeaning::AddressOf => {
                 let address =
                     (1..=row.sources.len()).try_fold(Word::known(0), |sum, index| Ok(add(sum, self.value(index)?)))?;
@@ -71,13 +109,49 @@ impl Step<'_> {
                     return self.jump(2);
                 }
             }
+            ScalarMeaning::BranchOnBit(wanted) => {
+                let bit = IntOp::BitExtract.apply(self.value(0)?, self.value(1)?, 64);
+                if self.env.decide(bit, "a branch condition is undefined")? == u64::from(wanted) {
+                    return self.jump(2);
+                }
+            }
             ScalarMeaning::Jump => return self.jump(0),
+            ScalarMeaning::FarJump => return self.spoil_result().and_then(|()| self.jump(1)),
+            ScalarMeaning::Link => self.link()?,
+            ScalarMeaning::Resume => self.resume()?,
+            ScalarMeaning::Push { is_reversed, sets_frame_pointer } => self.push(is_reversed, sets_frame_pointer)?,
+            ScalarMeaning::Pop { is_reversed, then } => return self.pop(is_reversed, then),
+            ScalarMeaning::MoveTwo { to_arguments } => self.move_two(to_arguments)?,
+            ScalarMeaning::ShadowPush => self.shadow(true)?,
+            ScalarMeaning::ShadowCheck => self.shadow(false)?,
+            ScalarMeaning::Atomic(ref atomic) => self.atomic(atomic)?,
+            ScalarMeaning::Fence => self.fence()?,
+            ScalarMeaning::TotalStoreOrderFence => self.fence_with(Order::ACQUIRE | Order::RELEASE),
+            ScalarMeaning::FloatImmediate(precision) => {
+                let bits =
+                    float_immediate(self.imm(1u8)? as usize, precision.bits()).ok_or_else(|| self.unmodelled())?;
+                self.set_result(Word::known(bits))?;
+            }
+            ScalarMeaning::Split => self.value(2).and_then(|value| self.set_two_results(value))?,
+            ScalarMeaning::LoadTwo => {
+                let value = self.pair_address().and_then(|address| self.load(address, 8))?;
+                self.set_two_results(value)?;
+            }
+            ScalarMeaning::StoreTwo => {
+                let (value, address) =
+                    (IntOp::Pack(32).apply(self.value(0)?, self.value(1)?, 64), self.pair_address()?);
+                self.store(address, 8, value)?;
+            }
             ScalarMeaning::IndirectJump => return self.jump_indirectly(),
             ScalarMeaning::Call | ScalarMeaning::TailCall | ScalarMeaning::Return => return Err(self.unmodelled()),
             ScalarMeaning::CallFrame { opens } => self.call_frame(opens)?,
             ScalarMeaning::Configure => self.configure()?,
             ScalarMeaning::MeasureGroup => self.measure_group()?,
             ScalarMeaning::Swap(csr) => self.swap(csr, row)?,
+            ScalarMeaning::Mark(csr, sets) => {
+                let (old, marked) = (self.csr(csr), self.value(0)?);
+                self.set_csr(csr, if sets { old | marked } else { old & !marked });
+            }
             ScalarMeaning::Trap => return Err(Stop::Trap("an illegal instruction")),
         }
         Ok(Flow::Next)
@@ -174,16 +248,23 @@ impl Step<'_> {
         self.set_result(holds.sign_extend(1).select(value, otherwise))
     }
 
+    fn csr(&self, csr: Csr) -> Word {
+        let fields =
+            fields_of(csr).iter().map(|&(slot, from, _)| self.regs.scalars[slot].rearranged(|bits| bits << from));
+        fields.fold(Word::known(0), |all, field| all | field)
+    }
+
+    fn set_csr(&mut self, csr: Csr, value: Word) {
+        for &(slot, from, width) in fields_of(csr) {
+            self.regs.scalars[slot] = value.rearranged(|bits| bits >> from).zero_extend(width);
+        }
+    }
+
     fn swap(&mut self, csr: Csr, row: &ScalarInst) -> Result<(), Stop> {
-        let (slot, width) = match csr {
-            Csr::Frm => (FRM, 3),
-            Csr::Vxrm => (VXRM, 2),
-            Csr::Vl => (VL, 64),
-            Csr::Vlenb => (VLENB, 64),
-        };
-        let old = self.regs.scalars[slot];
+        let old = self.csr(csr);
         if !row.sources.is_empty() {
-            self.regs.scalars[slot] = self.value(usize::from(row.result.is_some()))?.zero_extend(width);
+            let value = self.value(usize::from(row.result.is_some()))?;
+            self.set_csr(csr, value);
         }
         if row.result.is_some() { self.set_result(old) } else { Ok(()) }
     }

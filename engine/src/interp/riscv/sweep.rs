@@ -5,6 +5,7 @@ use super::decode::Action;
 use super::registers::{PHYSICAL_SCALARS, Place, SP, Slot, Source, ZERO};
 use crate::interp::backend::{Op as MachineOp, Ops};
 use crate::interp::env::Env;
+use crate::interp::generic;
 use crate::interp::inputs::{Inputs, Sweep, Uses};
 use crate::isa::riscv::{ScalarInst, ScalarMeaning, VectorMeaning};
 use crate::mir::{Inst, InstData, Operand};
@@ -54,6 +55,13 @@ impl Hart<'_> {
                     (MachineOp::Own, Action::Vector(plan)) if plan.row.family.meaning.addressing().is_some() => {
                         let is_store = matches!(plan.row.family.meaning, VectorMeaning::Store(_));
                         self.mark(sweep, data, usize::from(plan.row.at.sources) + usize::from(is_store), Uses::ADDRESS);
+                    }
+                    (MachineOp::Generic(meaning), _) => {
+                        generic::visit(function, inst, meaning, sweep, &|reg| match self.regs.place(*reg) {
+                            Ok(Place::Scalar { slot, .. }) => slot..slot + 1,
+                            Ok(Place::Run { slot, count }) => slot..slot + count,
+                            _ => 0..0,
+                        })
                     }
                     (op, _) => {
                         for slot in data.defs().filter_map(|def| self.regs.architecture.slot(def.reg)) {
@@ -108,6 +116,11 @@ impl Hart<'_> {
                 Some(place) => self.mark(sweep, data, first, sweep.spilled.get(&place).copied().unwrap_or_default()),
                 None => self.mark(sweep, data, first + 1, Uses::ADDRESS),
             },
+            ScalarMeaning::Atomic(atomic) => {
+                sweep.loaded(inst, 0, uses);
+                self.mark(sweep, data, atomic.address.into(), Uses::ADDRESS);
+            }
+            ScalarMeaning::LoadTwo | ScalarMeaning::StoreTwo => self.mark(sweep, data, 2, Uses::ADDRESS),
             ScalarMeaning::Select => [4, 5].into_iter().for_each(|index| self.mark(sweep, data, index, uses)),
             ScalarMeaning::Branch(_) => {
                 let uses = sweep.condition() | Uses::TESTED;

@@ -69,10 +69,10 @@ const MNEMONICS: &[(&str, &str, &str)] = &[
     ),
     ("round", "WriteFRMImm {0}", "S_ROUND_MODE {0}"),
     // These have no model: two functions, a store, and a side effect.
-    ("pure", "{0} = SHA256SIG0 {1}", "{0} = V_SIN_F32_e32 {1}"),
-    ("other", "{0} = SHA256SIG1 {1}", "{0} = V_COS_F32_e32 {1}"),
-    ("amo", "dead $x6 = AMOADD_W {0}, {1}", "GLOBAL_ATOMIC_ADD {1}, {0}, 0, 0"),
-    ("effect", "FENCE 3, 3", "S_ICACHE_INV"),
+    ("pure", "{0} = SHA256SIG0 {1}", "{0} = V_CVT_OFF_F32_I4_e32 {1}"),
+    ("other", "{0} = SHA256SIG1 {1}", "{0} = V_SAT_PK_U8_I16_e32 {1}"),
+    ("amo", "HSV_W {0}, {1}", "GLOBAL_STORE_DWORD_ADDTID {0}, 0, 0"),
+    ("effect", "FENCE_I", "S_ICACHE_INV"),
     ("asm", "INLINEASM &{0}, {1}, 10, def {2}, 9, {3}", "INLINEASM &{0}, {1}, 10, def {2}, 9, {3}"),
 ];
 

@@ -115,7 +115,7 @@ pub(crate) struct Alu {
     pub unit: Unit,
     pub op: Op,
     pub dst: Option<Ty>,
-    pub(super) sources: [Option<Ty>; 3],
+    pub sources: [Option<Ty>; 3],
     /// The first two sources reach `op` in the other order, as in `V_LSHLREV`.
     pub reversed: bool,
     /// The third source is one bit: SCC, or the lane's bit of [`Role::MaskSrc`](super::Role) or else of `$vcc`.
@@ -124,13 +124,18 @@ pub(crate) struct Alu {
     pub exec: Option<ExecWrite>,
     /// The operation is done on both halves of each operand.
     pub packed: bool,
+    /// Each source is a single or a half, as its modifiers say.
+    pub mixed: bool,
+    /// The result is scaled in the lanes that are set in `$vcc`.
+    pub scales_by_vcc: bool,
 }
 
 impl Alu {
     pub(super) fn new(unit: Unit, op: Op, dst: impl Into<Option<Ty>>, sources: &[Ty]) -> Alu {
         let sources = std::array::from_fn(|index| sources.get(index).copied());
         let (dst, flag_out) = (dst.into(), Flag::None);
-        Alu { unit, op, dst, sources, reversed: false, flag_in: false, flag_out, exec: None, packed: false }
+        let [reversed, flag_in, packed, mixed, scales_by_vcc] = [false; 5];
+        Alu { unit, op, dst, sources, reversed, flag_in, flag_out, exec: None, packed, mixed, scales_by_vcc }
     }
 
     pub(super) fn reverse(self) -> Alu {

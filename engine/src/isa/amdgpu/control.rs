@@ -57,6 +57,10 @@ pub(crate) enum Control {
     /// Orders the memory accesses of different lanes.
     Fence,
     Barrier,
+    /// `S_SETPC_B64`, with which a far branch ends.
+    FarBranch,
+    /// A branch on an undefined condition.
+    Undecided,
     /// What affects only timing and caches: waits, hazard padding and hints.
     Nothing,
 }
@@ -107,6 +111,9 @@ const WITHOUT_EFFECT: &[&str] = &[
     "S_WAITCNT_DEPCTR",
     "S_WAITCNT_lds_direct",
     "S_DELAY_ALU",
+    "S_SET_GPR_IDX_OFF",
+    "S_SET_VGPR_MSB",
+    "S_WAIT_IDLE",
     "S_CLAUSE",
     "S_INST_PREFETCH",
     "S_SETPRIO",
@@ -137,6 +144,7 @@ const COUNTERS: [&str; 8] = ["LOAD", "STORE", "DS", "KM", "EXP", "SAMPLE", "BVH"
 
 /// What the generator is not offered.
 const UNOFFERED: &[(&str, Control, &[Role])] = &[
+    ("G_SI_CALL", Control::Call, &[Dst, Src(0), Callee]),
     ("SI_TCRETURN_GFX", Control::TailCall, &[Src(0), Callee, Other]),
     ("SI_PC_ADD_REL_OFFSET64", Control::SymbolAddress, &[Dst, Callee]),
     ("S_SETREG_B32", Control::SetRegister, &[Src(0), Other]),
@@ -145,6 +153,10 @@ const UNOFFERED: &[(&str, Control, &[Role])] = &[
     ("S_SETREG_IMM32_B32_mode", Control::SetRegister, &[Src(0), Other]),
     ("S_ROUND_MODE", Control::SetMode { from: 0 }, &[Src(0)]),
     ("S_DENORM_MODE", Control::SetMode { from: 4 }, &[Src(0)]),
+    ("SI_WATERFALL_LOOP", Control::Branch(Condition::Exec(true)), &[Target]),
+    ("SI_BR_UNDEF", Control::Undecided, &[Target]),
+    ("S_SETPC_B64", Control::FarBranch, &[Src(0)]),
+    ("S_SETHALT", Control::EndProgram, &[Other]),
     ("S_SENDMSG", Control::Message, &[]),
     ("ATOMIC_FENCE", Control::Fence, &[]),
     ("WAVE_BARRIER", Control::Fence, &[]),

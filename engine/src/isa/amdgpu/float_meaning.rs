@@ -5,9 +5,9 @@
 
 use super::Ty;
 use crate::mir::MiFlags;
-use crate::semantics::float::{flushed, infinity, is_nan, is_signalling, quiet_nan};
-use crate::semantics::integer::mixed;
-use crate::semantics::{Cond, Context, FloatOp as Ieee, Fused, Round, Word, low_bits};
+use crate::semantics::float::{flushed, infinity, is_nan, quiet_nan};
+use crate::semantics::integer::{made_up, mixed};
+use crate::semantics::{Cond, Context, FloatOp as Ieee, Fused, IntOp, Round, Word, low_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum FloatOp {
@@ -18,8 +18,15 @@ pub(crate) enum FloatOp {
     Fused,
     /// `a * b + c`, rounded twice and without denormals.
     Unfused,
-    Min,
-    Max,
+    /// The same two where zero times anything is zero.
+    MulLegacy,
+    FusedLegacy,
+    Extreme(Extreme),
+    /// The first of `a` and `b`, and then the second of that and `c`.
+    Nested(Extreme, Extreme),
+    Median,
+    /// `a` if it is less (or with `true`, greater) than `b`, else `b`.
+    Legacy(bool),
     /// Holds in a set of outcomes, a bit each: less, equal, greater, unordered.
     Compare(u8),
     /// Whether `b` has the bit of the class of `a`.
@@ -33,14 +40,45 @@ pub(crate) enum FloatOp {
     Scale,
     /// `1 / a`. Hardware may be one unit in the last place off, which integer division allows for.
     Reciprocal,
+    SquareRoot,
+    ReciprocalRoot,
+    /// A transcendental function, by a number of ours.
+    Estimate(u8),
+    /// `a` less its floor.
+    Fractional,
+    /// The results of `frexp`.
+    Mantissa,
+    Exponent,
+    /// The number in this byte of `a`.
+    FromByte(u8),
+    /// [`FloatOp::Resize`] in the rounding mode that `b` has the number of.
+    ResizeRounding,
+    /// `a` below `b`, both as halves. Singles are rounded toward zero.
+    PackHalves,
+    /// `V_DIV_FIXUP`: the quotient `a` of `c` and `b`, mended for special and for extreme operands.
+    Quotient,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extreme {
+    /// A quiet NaN loses to a number.
+    Min,
+    Max,
+    /// A NaN wins.
+    Minimum,
+    Maximum,
+}
+
+/// Bits of the `MODE` register. From gfx12 on, the hardware behaves as if only the first were set.
+pub(crate) const DX10_CLAMP: u16 = 1 << 8;
+pub(crate) const IEEE: u16 = 1 << 9;
 
 /// What a floating-point result depends on besides its sources.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FloatContext {
     pub dst: Ty,
-    /// The low byte of the `MODE` register.
-    pub mode: u8,
+    /// The low bits of the `MODE` register.
+    pub mode: u16,
     pub flags: MiFlags,
     /// The operand: 1, 2 and 3 multiply the result by 2, 4 and one half.
     pub omod: u8,
@@ -50,7 +88,7 @@ impl FloatContext {
     /// The two bits for `ty` of the field of `MODE` at bit `field`. F16 shares those of F64.
     #[inline]
     fn setting(&self, field: u8, ty: Ty) -> u8 {
-        self.mode >> (field + if ty == Ty::F32 { 0 } else { 2 }) & 3
+        self.mode as u8 >> (field + if ty == Ty::F32 { 0 } else { 2 }) & 3
     }
 }
 
@@ -71,18 +109,79 @@ impl FloatOp {
         };
         let ([a, b, c], denormals) = (sources, float.setting(4, ty));
         let fused = Fused { addend: 2, negate_product: false, negate_addend: false };
+        // The approximations in single precision know no denormals.
+        let approximating = if ty == Ty::F32 { 0 } else { denormals };
+        let extreme = |which, a, b| {
+            let op = match (which, float.mode & IEEE != 0) {
+                (Extreme::Min, true) => Ieee::MinNum,
+                (Extreme::Max, true) => Ieee::MaxNum,
+                (Extreme::Min, false) => Ieee::Min,
+                (Extreme::Max, false) => Ieee::Max,
+                (Extreme::Minimum, _) => Ieee::Minimum,
+                (Extreme::Maximum, _) => Ieee::Maximum,
+            };
+            op.apply([a, b, b], context)
+        };
         let mut result = match self {
             FloatOp::Add => arithmetic(Ieee::Add, sources, denormals),
             FloatOp::Sub => arithmetic(Ieee::Sub, sources, denormals),
             FloatOp::Mul => arithmetic(Ieee::Mul, sources, denormals),
             FloatOp::Fused => arithmetic(Ieee::MultiplyAdd(fused), sources, denormals),
             FloatOp::Unfused => arithmetic(Ieee::Add, [arithmetic(Ieee::Mul, sources, 0), c, c], 0),
-            FloatOp::Reciprocal => arithmetic(Ieee::Div, [Word::known(one(width)), a, a], 0),
-            FloatOp::Min | FloatOp::Max => {
-                let result = if self == FloatOp::Min { Ieee::Min } else { Ieee::Max }.apply(sources, context);
-                let signals = is_signalling(a.bits, width) || is_signalling(b.bits, width);
-                Word { bits: if signals { quiet_nan(width) } else { result.bits }, ..result }
+            FloatOp::MulLegacy | FloatOp::FusedLegacy => {
+                let is_zero =
+                    |factor: Word| flushed_if(factor, width, denormals & 1 == 0).bits & low_bits(width - 1) == 0;
+                let [a, b] = if is_zero(a) || is_zero(b) { [mixed(0, &[a, b], width); 2] } else { [a, b] };
+                arithmetic(
+                    if self == FloatOp::MulLegacy { Ieee::Mul } else { Ieee::MultiplyAdd(fused) },
+                    [a, b, c],
+                    denormals,
+                )
             }
+            FloatOp::Reciprocal => arithmetic(Ieee::Div, [Word::known(one(width)), a, a], approximating),
+            FloatOp::SquareRoot => arithmetic(Ieee::Sqrt, sources, approximating),
+            FloatOp::ReciprocalRoot => {
+                let root = arithmetic(Ieee::Sqrt, sources, approximating);
+                arithmetic(Ieee::Div, [Word::known(one(width)), root, root], approximating)
+            }
+            FloatOp::Estimate(which) => canonical(made_up(which, a, width), width),
+            FloatOp::Extreme(which) => extreme(which, a, b),
+            FloatOp::Nested(inner, outer) => extreme(outer, extreme(inner, a, b), c),
+            FloatOp::Median if sources.iter().any(|source| is_nan(source.bits, width)) => {
+                extreme(Extreme::Min, extreme(Extreme::Min, a, b), c)
+            }
+            FloatOp::Median => extreme(
+                Extreme::Max,
+                extreme(Extreme::Min, a, b),
+                extreme(Extreme::Min, extreme(Extreme::Max, a, b), c),
+            ),
+            FloatOp::Legacy(is_max) => {
+                let holds = Ieee::Compare(if is_max { Cond::Ge } else { Cond::Lt }).apply(sources, context);
+                holds.sign_extend(1).select(a, b)
+            }
+            FloatOp::Fractional => {
+                let floor = Ieee::Integral.apply(sources, Context { round: Round::Down, ..context });
+                let rest = arithmetic(Ieee::Sub, [a, floor, c], denormals);
+                Word { bits: rest.bits - u64::from(rest.bits == one(width)), ..rest }
+            }
+            FloatOp::Mantissa => arithmetic(Ieee::Fraction, sources, denormals),
+            FloatOp::Exponent => return Ieee::Exponent.apply([flushed_if(a, width, denormals & 1 == 0); 3], context),
+            FloatOp::FromByte(byte) => {
+                let number = a.rearranged(|bits| bits >> (8 * byte) & 0xff);
+                Ieee::FromInt { signed: false }.apply([number; 3], context)
+            }
+            FloatOp::ResizeRounding => {
+                Ieee::Resize.apply(sources, Context { round: ROUNDS[b.bits as usize % 4], ..context })
+            }
+            FloatOp::PackHalves => {
+                let to_half = Context { round: Round::TowardZero, ..Context::exact(width, 16) };
+                let half = |value| if width == 16 { value } else { Ieee::Resize.apply([value; 3], to_half) };
+                return IntOp::Pack(16).apply(half(a), half(b), 32);
+            }
+            FloatOp::Quotient if is_ordinary(b, width) && is_ordinary(c, width) => {
+                Word::known(1 << (width - 1)).select(b ^ c, a)
+            }
+            FloatOp::Quotient => arithmetic(Ieee::Div, [c, b, b], denormals),
             FloatOp::Compare(outcomes) => {
                 let holds = |cond| Ieee::Compare(cond).apply(sources, Context { round: Round::NearestEven, ..context });
                 let (less, equal) = (holds(Cond::Lt), holds(Cond::Eq));
@@ -110,7 +209,7 @@ impl FloatOp {
             result = Ieee::Scale.apply([result, power, power], Context { width: result_width, ..context });
             result = if float.setting(4, float.dst) & 2 == 0 { flushed(result, result_width) } else { result };
         }
-        if clamps { clamped(result, result_width) } else { result }
+        if clamps { clamped(result, result_width, float.mode & DX10_CLAMP != 0) } else { result }
     }
 }
 
@@ -118,8 +217,29 @@ fn one(width: u32) -> u64 {
     infinity(width) >> 1 & infinity(width)
 }
 
-/// Positive numbers are ordered as their bits are. Negative ones and NaN give 0.
-fn clamped(value: Word, width: u32) -> Word {
-    let bits = value.bits & low_bits(width);
-    mixed(if bits > infinity(width) { 0 } else { bits.min(one(width)) }, &[value], width)
+fn flushed_if(value: Word, width: u32, flushes: bool) -> Word {
+    if flushes { flushed(value, width) } else { value }
+}
+
+fn canonical(value: Word, width: u32) -> Word {
+    Word { bits: if is_nan(value.bits, width) { quiet_nan(width) } else { value.bits }, ..value }
+}
+
+/// Whether a division needs no scaling for this operand. The model of `V_DIV_SCALE` never scales, so
+/// for other operands `V_DIV_FIXUP` gives the quotient that the scaled sequence would have found.
+fn is_ordinary(value: Word, width: u32) -> bool {
+    let magnitude = value.bits & low_bits(width - 1);
+    let is_near_one = magnitude.abs_diff(one(width)) < one(width) / 4;
+    if width == 16 { (1..infinity(16)).contains(&magnitude) } else { is_near_one }
+}
+
+/// Positive numbers are ordered as their bits are, and negative ones give 0. LLVM folds the clamp of -0 to
+/// itself, and AMD's manuals do not say, so that sign is undefined.
+fn clamped(value: Word, width: u32, zeroes_nan: bool) -> Word {
+    let (bits, sign) = (value.bits & low_bits(width), 1 << (width - 1));
+    if is_nan(bits, width) && !zeroes_nan {
+        return value;
+    }
+    let result = mixed(if bits > infinity(width) { 0 } else { bits.min(one(width)) }, &[value], width);
+    Word { undef: result.undef | if bits == sign { sign } else { 0 }, ..result }
 }

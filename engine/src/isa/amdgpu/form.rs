@@ -18,10 +18,12 @@ pub(crate) enum Encoding {
     E64,
     /// Masks are in `$vcc`, apart from a compare's result. No literals.
     Sdwa,
+    /// The first source comes from another lane.
+    Dpp,
 }
 
 impl Encoding {
-    pub(super) const MOST_PER_ROW: usize = 3;
+    pub(super) const MOST_PER_ROW: usize = 5;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,13 @@ pub(crate) enum Role {
     DstSel,
     /// An SDWA [`Unused`].
     DstUnused,
+    /// What the lanes get that a DPP instruction does not write.
+    DppOld,
+    DppControl,
+    RowMask,
+    BankMask,
+    /// Whether a lane without a source lane reads 0, and is written after all.
+    BoundControl,
     TruthTable,
     VAddr,
     SAddr,
@@ -118,21 +127,29 @@ impl Form {
 
     pub(super) fn all_of(row: &'static Row, target: Target, chip: Chips) -> impl Iterator<Item = Form> {
         let encodings: &[_] = match row.alu() {
-            Some(alu) if alu.unit == Unit::Vector => {
-                &[(Encoding::Sole, ""), (Encoding::E32, "_e32"), (Encoding::E64, "_e64"), (Encoding::Sdwa, "_sdwa")]
-            }
+            Some(alu) if alu.unit == Unit::Vector => &[
+                (Encoding::Sole, ""),
+                (Encoding::E32, "_e32"),
+                (Encoding::E64, "_e64"),
+                (Encoding::Sdwa, "_sdwa"),
+                (Encoding::Dpp, "_dpp"),
+                (Encoding::Dpp, "_e64_dpp"),
+            ],
             _ => &[(Encoding::Sole, "")],
         };
-        encodings.iter().filter_map(move |&(encoding, suffix)| {
+        encodings.iter().filter(move |_| target.llvm() >= row.since).filter_map(move |&(encoding, suffix)| {
             let name: SmallVec<[u8; 48]> = row.name.bytes().chain(suffix.bytes()).collect();
             let opcode = target.opcode(std::str::from_utf8(&name).ok()?)?;
             let count = target.desc(opcode).operands.len();
+            // Roles that a row lists are those of one encoding.
+            (encoding != Encoding::Dpp || row.roles.is_empty()).then_some(())?;
             let roles = match row.kind {
                 Kind::Alu(alu) if row.roles.is_empty() => alu_roles(&alu, encoding, target, opcode),
                 _ => row.roles.iter().copied().chain(std::iter::repeat(Role::Other)).take(count).collect(),
             };
             let chips = match encoding {
                 Encoding::Sole | Encoding::E64 => row.chips,
+                Encoding::Dpp => Chips::empty(),
                 Encoding::E32 => row.chips & row.short_chips,
                 // Accumulating through SDWA ended before gfx9.
                 Encoding::Sdwa if row.alu().is_some_and(|alu| alu.source(2).is_some()) => Chips::empty(),
@@ -145,7 +162,7 @@ impl Form {
     /// Whether the tables give each operand what its role needs, so that none is misread.
     pub(super) fn fits(&self, target: Target) -> bool {
         let desc = target.desc(self.opcode);
-        let is_control = matches!(self.row.kind, Kind::Control(_));
+        let is_control = matches!(self.row.kind, Kind::Control(_) | Kind::Lanewise(_));
         // An operand has no class on a processor without its registers, and pseudos leave some classes open.
         let needs_classes = self.is_real && !is_control && !matches!(self.row.kind, Kind::Dual(_));
         let fits = |(index, role): (usize, &Role)| {
@@ -157,9 +174,13 @@ impl Form {
                 _ if is_def => false,
                 Role::Old => desc.operands[index].tied_to == Some(0),
                 Role::Src(_) => takes_register || !needs_classes || self.has_constant_source(),
-                Role::MaskSrc | Role::VAddr | Role::SAddr | Role::SOffset | Role::Resource | Role::Data(_) => {
-                    takes_register || !needs_classes
-                }
+                Role::DppOld
+                | Role::MaskSrc
+                | Role::VAddr
+                | Role::SAddr
+                | Role::SOffset
+                | Role::Resource
+                | Role::Data(_) => takes_register || !needs_classes,
                 Role::Other if is_control => true,
                 _ => !takes_register,
             }
@@ -214,6 +235,11 @@ fn alu_roles(alu: &Alu, encoding: Encoding, target: Target, opcode: Opcode) -> R
         roles.push(Role::MaskDst);
     }
     let sources = 0..alu.sources().count() as u8;
+    let registers = (roles.len()..desc.operands.len()).filter(|&index| takes_register(index)).count();
+    // The short encoding of an accumulating operation has no old value beside its accumulator.
+    if encoding == Encoding::Dpp && alu.dst.is_some() && registers > sources.len() {
+        roles.push(Role::DppOld);
+    }
     let has_mods = alu.unit == Unit::Vector && !takes_register(roles.len()) && takes_register(roles.len() + 1);
     for source in sources.clone() {
         roles.extend((has_mods && !takes_register(roles.len())).then_some(Role::Mods(source)));
@@ -227,6 +253,9 @@ fn alu_roles(alu: &Alu, encoding: Encoding, target: Target, opcode: Opcode) -> R
     if encoding == Encoding::Sdwa {
         last.extend(alu.dst.iter().flat_map(|_| [Role::DstSel, Role::DstUnused]));
         last.extend(sources.map(Role::SrcSel));
+    }
+    if encoding == Encoding::Dpp {
+        last.extend([Role::DppControl, Role::RowMask, Role::BankMask, Role::BoundControl]);
     }
     let is_float = alu.sources().chain(alu.dst).any(Ty::is_float);
     let spare = desc.operands.len().saturating_sub(roles.len() + last.len());

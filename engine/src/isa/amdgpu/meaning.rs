@@ -103,6 +103,12 @@ pub(crate) enum Op {
     Lowest(bool),
     /// How far from the top the first 1 is (for a signed type: the first bit unlike the sign), or -1.
     Leading,
+    /// The sum of the products of the parts of `a` and `b` that have this many bits, plus `c`.
+    Dot(u8),
+    /// `a` below `b`, each saturated to 16 bits.
+    PackSaturated,
+    /// Sets all four bits of each group of four in `a` that has one set.
+    WholeQuads,
     /// Between a double and an integer, without a clamp.
     Convert(FloatOp),
     Float {
@@ -153,6 +159,8 @@ impl Op {
             Op::AddShl => each!(|a, b, c| shl(add(a, b), c)),
             Op::ShlOr => each!(|a, b, c| shl(a, b) | c),
             Op::XorAdd => each!(|a, b, c| add(a ^ b, c)),
+            Op::Min if ty == Ty::U64 => each!(|a, b, _| IntOp::MinU.apply(a, b, 64)),
+            Op::Max if ty == Ty::U64 => each!(|a, b, _| IntOp::MaxU.apply(a, b, 64)),
             Op::Min => each!(|a, b, _| min(a, b)),
             Op::Max => each!(|a, b, _| max(a, b)),
             Op::Min3 => each!(|a, b, c| min(min(a, b), c)),
@@ -194,6 +202,16 @@ impl Op {
                 let sign = if ty.is_signed() { shr(ty, a, Word::known(63)) } else { Word::known(0) };
                 position((a ^ sign).rearranged(|a| a << (64 - bits)), u64::leading_zeros)
             }),
+            Op::Dot(part) => each!(|a, b, c| {
+                let field = |value, at| extract(ty, value, Word::known(at), Word::known(part.into()));
+                (0..32).step_by(part.into()).fold(c, |sum, at| add(sum, mul(field(a, at), field(b, at))))
+            }),
+            Op::PackSaturated => {
+                let narrow = if ty.is_signed() { Ty::I16 } else { Ty::U16 };
+                let saturated = |value| of_all([value], |[value]| narrow.saturate(value as i64) as u64);
+                each!(|a, b, _| IntOp::Pack(16).apply(saturated(a), saturated(b), 32))
+            }
+            Op::WholeQuads => each!(|a, _, _| a.rearranged(whole_quads)),
             Op::Convert(op) => each!(|a, b, c| op.apply(ty, false, float, [a, b, c])),
             Op::Float { op, clamps } => each!(|a, b, c| op.apply(ty, clamps, float, [a, b, c])),
         }
@@ -229,6 +247,10 @@ fn of_all<const N: usize>(words: [Word; N], function: impl Fn([u64; N]) -> u64) 
     integer::mixed(function(words.map(|word| word.bits)), &words, 64)
 }
 
+pub(crate) fn whole_quads(lanes: u64) -> u64 {
+    ((lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111_1111_1111_1111) * 15
+}
+
 fn spread(bit: bool) -> Word {
     Word::known(u64::from(bit).wrapping_neg())
 }
@@ -238,7 +260,7 @@ fn mul_carry(ty: Ty, a: u64, b: u64, c: u64) -> u64 {
     ((as_number(ty, a) * as_number(ty, b) + as_number(wide, c)) >> 64) as u64 & 1
 }
 
-/// No type that has a minimum is 64 bits wide, so extended values compare as signed.
+/// Extended values of fewer than 64 bits compare as signed.
 #[inline]
 fn min(a: Word, b: Word) -> Word {
     IntOp::Min.apply(a, b, 64)

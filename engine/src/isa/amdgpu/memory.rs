@@ -2,6 +2,7 @@
 
 use super::Role::{Cache, Data, Dst, Frame, Gds, Offset, Old, Resource, SAddr, SOffset, Swizzle, VAddr};
 use super::{Chips, Half, Kind, Role, Row};
+use crate::semantics::AtomicOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Segment {
@@ -27,6 +28,15 @@ pub(crate) enum Segment {
 pub(crate) enum Direction {
     Load,
     Store,
+    /// An atomic read-modify-write, which may have a destination for the old value.
+    Update(Update),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Update {
+    With(AtomicOp),
+    /// The new value and then the expected one: in `Data(0)` and `Data(1)`, or in the two halves of the first.
+    CompareExchange,
 }
 
 /// The address is the sum of the operands [`VAddr`], [`SAddr`], [`SOffset`] and [`Offset`].
@@ -83,7 +93,14 @@ struct Mode {
     store: &'static [Role],
 }
 
-const MODES: [Mode; 9] = [
+const MODES: [Mode; 10] = [
+    Mode {
+        segment: Segment::Flat,
+        affixes: ("FLAT", "_SADDR"),
+        chips: Chips::empty(),
+        load: &[Dst, SAddr, VAddr, Offset(0), Cache, Old],
+        store: &[VAddr, Data(0), SAddr, Offset(0), Cache],
+    },
     Mode {
         segment: Segment::Global,
         affixes: ("GLOBAL", ""),
@@ -149,7 +166,7 @@ const MODES: [Mode; 9] = [
     },
 ];
 
-fn plain(segment: Segment, direction: Direction, bytes: u8) -> Access {
+pub(super) fn plain(segment: Segment, direction: Direction, bytes: u8) -> Access {
     Access { segment, direction, bytes, signed: false, half: None, pair_stride: None }
 }
 
@@ -186,7 +203,7 @@ fn vector(direction: Direction, &(size, lds_size, bytes, signed, half): &Size) -
     }
     let (verb, roles): (_, &[_]) = match direction {
         Direction::Load => ("READ", &[Dst, VAddr, Offset(0), Gds, Old]),
-        Direction::Store => ("WRITE", &[VAddr, Data(0), Offset(0), Gds]),
+        _ => ("WRITE", &[VAddr, Data(0), Offset(0), Gds]),
     };
     // Without `_gfx9` the opcode also reads `$m0`, which only older processors need.
     let plain_chips = if half.is_some() { Chips::all() } else { Chips::empty() };
@@ -226,6 +243,25 @@ fn scalar() -> Vec<Row> {
         for (mode, roles) in modes {
             rows.extend(
                 ["", "_ec"].map(|early| row(format!("S_LOAD_DWORD{size}_{mode}{early}"), access, roles).on(chips)),
+            );
+        }
+    }
+    let buffered: [(_, &[_]); 3] = [
+        ("IMM", &[Dst, Resource, Offset(0), Cache]),
+        ("SGPR", &[Dst, Resource, SOffset, Cache]),
+        ("SGPR_IMM", &[Dst, Resource, SOffset, Offset(0), Cache]),
+    ];
+    let small = [("U8", 1, false), ("I8", 1, true), ("U16", 2, false), ("I16", 2, true)];
+    let dwords = [("DWORD", 4), ("DWORDX2", 8), ("DWORDX3", 12), ("DWORDX4", 16), ("DWORDX8", 32), ("DWORDX16", 64)];
+    let sizes = small.into_iter().flat_map(|size| [("S_LOAD", size, modes), ("S_BUFFER_LOAD", size, buffered)]);
+    for (prefix, (size, bytes, signed), modes) in
+        sizes.chain(dwords.map(|(size, bytes)| ("S_BUFFER_LOAD", (size, bytes, false), buffered)))
+    {
+        let access = Access { signed, ..plain(Segment::Scalar, Direction::Load, bytes) };
+        for (mode, roles) in modes {
+            rows.extend(
+                ["", "_ec"]
+                    .map(|early| row(format!("{prefix}_{size}_{mode}{early}"), access, roles).on(Chips::empty())),
             );
         }
     }

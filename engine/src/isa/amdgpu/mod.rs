@@ -5,11 +5,13 @@
 //! forms of a target, and answers questions about its registers and constants.
 
 mod alu;
+mod atomic;
 mod column;
 mod control;
 mod float;
 mod float_meaning;
 mod form;
+mod lanes;
 mod masks;
 mod meaning;
 mod memory;
@@ -25,18 +27,20 @@ use std::sync::LazyLock;
 pub(crate) use alu::{Alu, ExecWrite, Flag, Ty, Unit};
 pub(crate) use column::Column;
 pub(crate) use control::{Condition, Control};
-pub(crate) use float_meaning::{FloatContext, FloatOp};
+pub(crate) use float_meaning::{DX10_CLAMP, Extreme, FloatContext, FloatOp, IEEE};
 pub(crate) use form::{Encoding, Form, Role, Sel, Unused};
+pub(crate) use lanes::{Indexing, Lanewise, dpp_source};
 pub(crate) use masks::LaneMasks;
-pub(crate) use meaning::{Op, Relation};
-pub(crate) use memory::{Access, Direction, Segment};
+pub(crate) use meaning::{Op, Relation, whole_quads};
+pub(crate) use memory::{Access, Direction, Segment, Update};
 pub(crate) use registers::{Bank, Half, Place};
 pub(crate) use row::{Chips, Kind, Row};
 
 use crate::target::{Opcode, PerTarget, Target};
 
 static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-    [scalar::rows, vector::rows, float::rows, memory::rows, control::rows].iter().flat_map(|rows| rows()).collect()
+    let tables = [scalar::rows, vector::rows, float::rows, memory::rows, atomic::rows, control::rows, lanes::rows];
+    tables.iter().flat_map(|rows| rows()).collect()
 });
 
 /// The modelled instructions and the registers of one AMDGPU target.
@@ -44,6 +48,9 @@ pub(crate) struct Isa {
     pub target: Target,
     /// The one generation that the processor belongs to, or is nearest to.
     pub chip: Chips,
+    /// From 6 to 12.
+    pub generation: u32,
+    pub is_gfx1250: bool,
     pub masks: LaneMasks,
     /// How much the stack pointer moves for one byte of each lane's stack.
     pub stack_scale: u32,
@@ -83,12 +90,33 @@ impl Isa {
         let has_flat_stack =
             ["architected-flat-scratch", "enable-flat-scratch"].iter().any(|name| target.has_feature(name));
         let stack_scale = if has_flat_stack { 1 } else { masks.lanes };
-        Isa { target, chip, masks, stack_scale, misfits, forms, by_opcode, registers, sdwa_sext }
+        let generation = (7..=12).rfind(|number| target.has_feature(&format!("gfx{number}-insts")));
+        let generation = generation.unwrap_or(6 + u32::from(target.has_feature("ci-insts")));
+        let is_gfx1250 = target.has_feature("gfx1250-insts");
+        Isa {
+            target,
+            chip,
+            generation,
+            is_gfx1250,
+            masks,
+            stack_scale,
+            misfits,
+            forms,
+            by_opcode,
+            registers,
+            sdwa_sext,
+        }
     }
 
     /// The form of a modelled opcode, whether or not this processor has it.
     pub fn decode(&self, opcode: Opcode) -> Option<&Form> {
         self.forms.get(usize::from(*self.by_opcode.get(opcode.index())?).checked_sub(1)?)
+    }
+
+    /// The operation of the family with this name, in a vector encoding.
+    pub fn alu_named(&self, name: &str) -> Option<&'static Alu> {
+        let opcode = ["_e64", ""].iter().find_map(|suffix| self.target.opcode(&format!("{name}{suffix}")))?;
+        self.decode(opcode)?.row.alu()
     }
 
     /// Every form that this processor really has.

@@ -63,7 +63,7 @@ impl Place {
     }
 }
 
-const SPECIAL: [&str; 13] = [
+const SPECIAL: [&str; 14] = [
     "vcc_lo",
     "vcc_hi",
     "exec_lo",
@@ -77,6 +77,7 @@ const SPECIAL: [&str; 13] = [
     "flat_scr_hi",
     "sp_reg",
     "fp_reg",
+    "ttmp2",
 ];
 
 pub(super) struct Registers {

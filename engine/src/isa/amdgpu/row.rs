@@ -1,6 +1,6 @@
 //! What a table says about one instruction family.
 
-use super::{Access, Alu, Control, Role};
+use super::{Access, Alu, Control, Lanewise, Role};
 use crate::target::Target;
 
 bitflags::bitflags! {
@@ -38,6 +38,7 @@ pub(crate) enum Kind {
     Dual([Alu; 2]),
     Memory(Access),
     Control(Control),
+    Lanewise(Lanewise),
 }
 
 #[derive(Debug)]
@@ -48,13 +49,15 @@ pub(crate) struct Row {
     pub(super) chips: Chips,
     /// Where the e32 and SDWA encodings are real, if LLVM has them.
     pub(super) short_chips: Chips,
+    /// The first release in which the opcode has this meaning.
+    pub(super) since: u32,
     /// The explicit operands. Left empty, those of an [`Alu`] row follow from its types and its encoding.
     pub(super) roles: &'static [Role],
 }
 
 impl Row {
     pub(super) fn new(name: impl Into<String>, kind: Kind, roles: &'static [Role]) -> Row {
-        Row { name: name.into(), kind, chips: Chips::all(), short_chips: Chips::all(), roles }
+        Row { name: name.into(), kind, chips: Chips::all(), short_chips: Chips::all(), since: 0, roles }
     }
 
     pub(super) fn on(self, chips: Chips) -> Row {
@@ -63,6 +66,10 @@ impl Row {
 
     pub(super) fn short_on(self, short_chips: Chips) -> Row {
         Row { short_chips, ..self }
+    }
+
+    pub(super) fn since(self, since: u32) -> Row {
+        Row { since, ..self }
     }
 
     pub(super) fn with_roles(self, roles: &'static [Role]) -> Row {

@@ -71,7 +71,26 @@ fn arithmetic() -> Vec<Row> {
     // These are new in gfx12.
     let wide = [("ADD", Op::Add), ("SUB", Op::Sub), ("MUL", Op::Mul)];
     rows.extend(wide.map(|(name, op)| binary(op, U64).named(format!("S_{name}_U64")).on(Chips::empty())));
+    let pseudos = ["S_MUL_U64_U32_PSEUDO", "S_MUL_I64_I32_PSEUDO"].into_iter().zip([U32, I32]);
+    rows.extend(pseudos.map(|(name, ty)| alu(Op::Mul, U64, &[ty, ty]).named(name).on(Chips::empty())));
+    rows.extend(whole_wave().into_iter().map(|row| row.on(Chips::empty())));
     rows.extend((1..=4).map(|n| binary(Op::ScaledAdd(n), U32).flag(Overflow).named(format!("S_LSHL{n}_ADD_U32"))));
+    rows
+}
+
+/// What `si-wqm` and the intrinsics on lane masks make. A destination of 32 bits takes the low half.
+fn whole_wave() -> Vec<Row> {
+    let save = |op| Alu { exec: Some(ExecWrite::Save), ..alu(op, U64, &[U64]).flag(Clobbered) };
+    let mut rows = vec![
+        save(Op::Or).named("ENTER_STRICT_WWM"),
+        save(Op::WholeQuads).reverse().named("ENTER_STRICT_WQM"),
+        alu(Op::Move, U64, &[U64]).named("EXIT_STRICT_WWM"),
+        alu(Op::Move, U64, &[U64]).named("EXIT_STRICT_WQM"),
+    ];
+    for ty in [U32, U64] {
+        rows.push(alu(Op::WholeQuads, ty, &[ty]).flag(NonZero).named(format!("S_WQM_B{}", ty.bits())));
+        rows.push(alu(Op::Move, ty, &[ty]).named(format!("S_INVERSE_BALLOT_U{}", ty.bits())));
+    }
     rows
 }
 

@@ -11,7 +11,7 @@ fn isas() -> impl Iterator<Item = &'static Isa> {
 #[test]
 fn every_opcode_of_a_row_decodes() {
     for isa in isas() {
-        for row in ROWS.iter() {
+        for row in ROWS.iter().filter(|row| row.since <= isa.target.llvm()) {
             for name in ["", "_e32", "_e64", "_sdwa"].map(|suffix| format!("{}{suffix}", row.name)) {
                 let decodes_here = |opcode| isa.decode(opcode).is_some_and(|form| std::ptr::eq(form.row, row));
                 assert!(isa.target.opcode(&name).is_none_or(decodes_here), "{:?}: {name}", isa.target);

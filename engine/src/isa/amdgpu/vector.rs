@@ -2,7 +2,7 @@
 
 use super::Flag::{Clobbered, NonZero, Of, Overflow};
 use super::Relation::{Always, Eq, Ge, Gt, Le, Lt, Ne, Never};
-use super::Role::{Dst, Src, TruthTable};
+use super::Role::{self, BankMask, BoundControl, Clamp, DppControl, DppOld, Dst, Mods, RowMask, Src, TruthTable};
 use super::{Alu, Chips, ExecWrite, FloatOp, Kind, Op, Row, Ty, Unit, float};
 
 const U16: Ty = Ty::U16;
@@ -39,6 +39,7 @@ fn shift(op: Op, ty: Ty) -> Alu {
 pub(super) fn rows() -> Vec<Row> {
     let mut rows: Vec<_> = [moves, sums, bitwise, halves, packed, duals].iter().flat_map(|rows| rows()).collect();
     rows.extend([U32, I32].into_iter().flat_map(signed_or_not));
+    rows.extend(unoffered().into_iter().map(|row| row.on(NOWHERE)));
     rows.extend([U16, I16, U32, I32, U64, I64].into_iter().flat_map(comparisons));
     rows
 }
@@ -57,6 +58,38 @@ fn moves() -> Vec<Row> {
         binary(Op::Select, U32).reading_flag().named("V_CNDMASK_B32"),
         binary(Op::Select, U64).reading_flag().named("V_CNDMASK_B64_PSEUDO"),
     ]
+}
+
+/// What only gfx6, gfx7 or gfx1250 have, and what only intrinsics lead to.
+fn unoffered() -> Vec<Row> {
+    const DOT: &[Role] = &[Dst, Mods(0), Src(0), Mods(1), Src(1), Mods(2), Src(2), Clamp];
+    const SHUFFLED: &[Role] = &[Dst, DppOld, Src(0), DppControl, RowMask, BankMask, BoundControl];
+    let mut rows = vec![
+        unary(Op::Move, U64).named("V_MOV_B64_DPP_PSEUDO").with_roles(SHUFFLED),
+        ternary(Op::Mul, U32).named("V_MAD_U32"),
+        binary(Op::PackSaturated, I32).named("V_CVT_PK_I16_I32"),
+        binary(Op::PackSaturated, U32).named("V_CVT_PK_U16_U32"),
+    ];
+    rows.extend(
+        [("ADD", Op::Add), ("SUB", Op::Sub), ("MUL", Op::Mul)]
+            .map(|(name, op)| binary(op, U64).named(format!("V_{name}_U64"))),
+    );
+    for bits in [32, 64] {
+        let (b, i) = (Ty::Unsigned(bits), Ty::Signed(bits));
+        let shifts = [("LSHL_B", Op::Shl, b), ("LSHR_B", Op::Shr, b), ("ASHR_I", Op::Shr, i)];
+        rows.extend(shifts.map(|(name, op, ty)| alu(op, ty, &[ty, U32]).named(format!("V_{name}{bits}"))));
+    }
+    for (letter, ty, wide) in [('U', U32, U64), ('I', I32, I64)] {
+        rows.push(binary(Op::Min, wide).named(format!("V_MIN_{letter}64")));
+        rows.push(binary(Op::Max, wide).named(format!("V_MAX_{letter}64")));
+        rows.push(alu(Op::Mul, wide, &[ty, ty, wide]).named(format!("V_MAD_NC_{letter}64_{letter}32")));
+        for part in [4, 8, 16] {
+            let (dot, count) = (ternary(Op::Dot(part), ty), 32 / part);
+            rows.push(dot.named(format!("V_DOT{count}_{letter}32_{letter}{part}")).with_roles(DOT));
+            rows.push(dot.named(format!("V_DOT{count}C_{letter}32_{letter}{part}")));
+        }
+    }
+    rows
 }
 
 fn sums() -> Vec<Row> {
@@ -222,11 +255,21 @@ fn duals() -> Vec<Row> {
         ("LSHLREV_B32_e32", shift(Op::Shl, U32)),
         ("AND_B32_e32", binary(Op::And, U32)),
     ];
-    let either = || moves.into_iter().chain(float::dual_parts());
+    // These, and the three above as first halves, are new in gfx1250, as is the long encoding with modifiers.
+    let newer = [
+        ("SUB_U32_e32", binary(Op::Sub, U32)),
+        ("LSHRREV_B32_e32", shift(Op::Shr, U32)),
+        ("ASHRREV_I32_e32", shift(Op::Shr, I32)),
+        ("MIN_I32_e32", binary(Op::Min, I32)),
+        ("MAX_I32_e32", binary(Op::Max, I32)),
+        ("BITOP2_B32_e64", binary(Op::Table(0), U32)),
+    ];
+    let parts = || moves.into_iter().chain(float::dual_parts()).chain(only_second).chain(newer);
     let pair = |(x, first), (y, second)| {
-        [11, 12].map(|gfx| Row::new(format!("V_DUAL_{x}_X_{y}_gfx{gfx}"), Kind::Dual([first, second]), &[]).on(NOWHERE))
+        let row = |suffix| Row::new(format!("V_DUAL_{x}_X_{y}_{suffix}"), Kind::Dual([first, second]), &[]).on(NOWHERE);
+        ["gfx11", "gfx12", "gfx1250", "e96_gfx1250"].map(row)
     };
-    either().flat_map(|x| either().chain(only_second).flat_map(move |y| pair(x, y))).collect()
+    parts().flat_map(|x| parts().flat_map(move |y| pair(x, y))).collect()
 }
 
 fn comparisons(ty: Ty) -> Vec<Row> {

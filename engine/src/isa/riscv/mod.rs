@@ -15,10 +15,12 @@ mod vtype;
 use std::sync::OnceLock;
 
 pub(crate) use rounding::Rounding;
-pub(crate) use scalar::{Csr, Predicate, ScalarInst, ScalarMeaning, ScalarRole};
+pub(crate) use scalar::{
+    Atomic, AtomicKind, Csr, Popped, Predicate, ScalarInst, ScalarMeaning, ScalarRole, float_immediate,
+};
 pub(crate) use vector::{
-    Addressing, Form, Masking, Number, Positions, Variant, VectorFamily, VectorInst, VectorMeaning, VectorOperand,
-    VectorUnit, unmasked,
+    Addressing, Form, Masking, Number, Offer, Positions, Variant, VectorFamily, VectorInst, VectorMeaning,
+    VectorOperand, VectorUnit, unmasked,
 };
 pub(crate) use vtype::{Lmul, Policy, Sew, VLMAX, VType};
 
@@ -63,6 +65,7 @@ enum Entry {
 
 /// The rows, resolved against one target.
 pub(crate) struct Isa {
+    target: Target,
     pub unit: VectorUnit,
     /// The opcodes whose operands in this release are not those of their row.
     pub(super) misfits: Vec<Opcode>,
@@ -98,7 +101,7 @@ impl Isa {
         let (entries, vectors, vector_misfits) = SHARED.shared(target, |other| xlen(other) == xlen(target), resolve);
         misfits.extend(vector_misfits);
         let variants = VectorFamily::all().iter().map(|_| OnceLock::new()).collect();
-        Isa { unit: VectorUnit::of(target), misfits, entries, scalars, vectors, variants }
+        Isa { target, unit: VectorUnit::of(target), misfits, entries, scalars, vectors, variants }
     }
 
     pub fn decode(&'static self, opcode: Opcode) -> Option<Decoded> {
@@ -121,7 +124,11 @@ impl Isa {
     /// Every way to use `family` that the release has and the target's features allow, sorted.
     pub fn variants(&self, family: &VectorFamily) -> &[(Variant, Opcode)] {
         self.variants[family.index].get_or_init(|| {
-            let insts = self.vectors.iter().filter(|inst| inst.family.index == family.index);
+            let is_offered = match family.offer {
+                Offer::With(feature) => self.target.has_feature(feature),
+                offer => offer == Offer::Always,
+            };
+            let insts = self.vectors.iter().filter(|inst| is_offered && inst.family.index == family.index);
             let mut variants: Vec<_> =
                 insts.flat_map(|inst| inst.variants(self.unit).map(|variant| (variant, inst.opcode))).collect();
             variants.sort_unstable();

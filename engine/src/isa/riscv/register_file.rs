@@ -18,7 +18,7 @@ pub(super) struct RegisterFiles {
 impl RegisterFiles {
     pub fn of(target: Target) -> RegisterFiles {
         let file = |class| match target.class_name(class).as_bytes() {
-            [b'g', b'p', b'r', ..] => RegisterFile::Integer,
+            [b'g', b'p', b'r', ..] | b"sp" | b"sr07" => RegisterFile::Integer,
             [b'f', b'p', b'r', ..] => RegisterFile::Float,
             [b'v', ..] => RegisterFile::Vector,
             _ => RegisterFile::Other,

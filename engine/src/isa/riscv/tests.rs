@@ -28,7 +28,7 @@ fn check_operand(target: Target, opcode: Opcode, index: usize, operand: VectorOp
 fn every_variant_has_the_operand_classes_of_its_row() {
     for target in RELEASES.map(testing::riscv) {
         let isa = Isa::of(target);
-        for family in VectorFamily::all() {
+        for family in VectorFamily::all().iter().filter(|family| family.offer == Offer::Always) {
             let variants = isa.variants(family);
             assert!(variants.windows(2).all(|pair| pair[0].0 != pair[1].0), "{} is ambiguous", family.name);
             for &form in family.forms {
@@ -93,4 +93,14 @@ fn vtype_immediates_round_trip() {
         let policy = Policy::from_operand(1);
         assert_eq!(VType::decode(vtype.encode(policy) as u64), Some((vtype, policy)));
     }
+}
+
+#[test]
+fn fli_has_the_values_of_the_specification() {
+    let rows = [(0, -1.0), (1, f32::MIN_POSITIVE), (7, 0.125), (11, 0.4375), (16, 1.0), (21, 2.5), (29, 65536.0)];
+    for (index, value) in rows {
+        assert_eq!(float_immediate(index, 32), Some(value.to_bits().into()), "{index}");
+    }
+    // In half precision the smallest are denormal, and the largest is infinite.
+    assert_eq!([2, 29, 31].map(|index| float_immediate(index, 16)), [0x100, 0x7c00, 0x7e00].map(Some));
 }

@@ -2,7 +2,7 @@
 
 use super::constants::Kind;
 use super::{Bank, Encoding, Facts};
-use crate::mir::{Operand, RegOperand};
+use crate::mir::{Operand, RegFlags, RegOperand};
 use crate::target::{InstFlags, OperandDesc};
 use crate::verify::Rule;
 use crate::verify::checker::{Checker, Instruction};
@@ -31,6 +31,7 @@ pub(super) fn check(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
             "V_DIV_SCALE_F32_e64" | "V_DIV_SCALE_F64_e64" => div_scale(inst),
             "V_MOVRELS_B32_e32" | "V_MOVRELS_B32_e64" => relative_move(checker, inst, 1),
             "V_MOVRELD_B32_e32" | "V_MOVRELD_B32_e64" => relative_move(checker, inst, 0),
+            _ if checker.strict && name.starts_with("S_LOAD_DWORDX") => replayable(checker, inst),
             "SI_ELSE" if checker.strict => si_else(checker, inst),
             "V_ACCVGPR_WRITE_B32_e64" => {
                 let scalar =
@@ -136,4 +137,22 @@ fn si_else(checker: &Checker, inst: &Instruction) -> Verdict {
     let earlier = std::iter::successors(function.previous_inst(inst.id), |&inst| function.previous_inst(inst));
     let mut defs = earlier.take_while(|&inst| !function.is_phi(inst)).flat_map(|inst| function[inst].defs());
     require(source.is_none() || defs.all(|def| def.reg.virt() != source), Rule::ElseSourceInOwnBlock)
+}
+
+/// Such a load can be cut short at the end of a page and run again. From LLVM 20 on, it is early-clobber for that reason.
+fn replayable(checker: &Checker, inst: &Instruction) -> Verdict {
+    let target = checker.target;
+    let is_off = || target.spec().attrs.split(',').any(|feature| feature == "-xnack");
+    // A prologue reads the driver's tables, which are better aligned than it says.
+    let is_prologue = || inst.data.defs().any(|def| def.is_implicit());
+    let may_split =
+        inst.data.memory.iter().any(|promise| promise.size().is_some_and(|size| promise.alignment() < size))
+            && !is_prologue();
+    let (Some(result), Some(address)) = (inst.operands[0].reg(), inst.operands[1].reg()) else { return Ok(()) };
+    let may_overlap = match result.reg.phys().zip(address.reg.phys()) {
+        Some((result, address)) => target.overlap(result, address),
+        None => !result.has(RegFlags::EARLY_CLOBBER),
+    };
+    let may_replay = || checker.since(20) && target.has_feature("xnack-support") && !is_off();
+    require(!(may_split && may_overlap && may_replay()), Rule::ReplayedLoadOverwritesAddress)
 }

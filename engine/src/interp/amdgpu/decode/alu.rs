@@ -4,18 +4,18 @@ use super::{Decoded, Decoder};
 use crate::interp::amdgpu::program::{Action, Compute, Source};
 use crate::interp::amdgpu::registers::{File, Loc, Src};
 use crate::interp::copies::Copier;
-use crate::isa::amdgpu::{Alu, Chips, Encoding, ExecWrite, Flag, FloatOp, Form, Op, Role, Sel, Ty, Unit, Unused};
-use crate::mir::MiFlags;
+use crate::isa::amdgpu::{Alu, Encoding, ExecWrite, Flag, FloatOp, Form, Op, Role, Sel, Ty, Unit, Unused};
+use crate::mir::{MiFlags, Reg};
 use crate::semantics::low_bits;
 
 const PROMISES: MiFlags = MiFlags::NUW.union(MiFlags::NSW).union(MiFlags::EXACT).union(MiFlags::DISJOINT);
 
-fn plain(src: Src, ty: Ty) -> Source {
-    Source { src, field: None, ty, abs: false, neg: false }
+pub(super) fn plain(src: Src, ty: Ty) -> Source {
+    Source { src, field: None, ty, abs: false, neg: false, is_widened: false }
 }
 
 /// With `sources` in the instruction's order, and nothing written yet.
-fn computing(alu: &Alu, mut sources: [Option<Source>; 3]) -> Compute {
+pub(super) fn computing(alu: &Alu, mut sources: [Option<Source>; 3]) -> Compute {
     if alu.reversed {
         sources.swap(0, 1);
     }
@@ -32,6 +32,9 @@ impl Decoder<'_> {
         if alu.packed {
             return self.packed(decoded, alu);
         }
+        if alu.mixed {
+            return self.mixed(decoded, alu);
+        }
         let mut compute = self.compute(decoded, alu, Form::OP_SEL)?;
         let file = if alu.unit == Unit::Vector { File::Vector } else { File::Scalar };
         if let Some(ty) = alu.dst {
@@ -42,6 +45,7 @@ impl Decoder<'_> {
             }
         }
         match alu.unit {
+            Unit::Vector if decoded.form.position(Role::DppControl).is_some() => self.with_dpp(decoded, compute),
             Unit::Scalar => self.scalar_flags(decoded, compute),
             Unit::Vector => self.vector_flags(decoded, compute),
         }
@@ -72,13 +76,14 @@ impl Decoder<'_> {
         if let Op::Float { clamps, .. } = &mut compute.alu.op {
             *clamps = std::mem::take(&mut compute.clamp);
         }
-        let can_clamp =
-            matches!(alu.op, Op::Add | Op::Sub | Op::Mul | Op::Distance) && alu.dst.is_some_and(|ty| ty.bits() < 64);
+        let can_clamp = matches!(alu.op, Op::Add | Op::Sub | Op::Mul | Op::Distance | Op::Dot(_))
+            && alu.dst.is_some_and(|ty| ty.bits() < 64);
         ((can_clamp || !compute.clamp) && (omod == 0 || alu.dst.is_some_and(Ty::is_float))).then_some(compute)
     }
 
     fn source(&mut self, decoded: Decoded, alu: &Alu, index: u8, ty: Ty, op_sel: i64) -> Option<Source> {
         let src = match alu.unit {
+            _ if decoded.operand(Role::Src(index))?.reg().is_some_and(|source| source.reg == Reg::None) => Src::Garbage,
             Unit::Scalar => self.scalar_src(decoded, Role::Src(index))?,
             Unit::Vector => self.src(decoded, Role::Src(index))?,
         };
@@ -92,8 +97,17 @@ impl Decoder<'_> {
             source.field = Some((from as u8, extension(bits as u8)));
             mods &= !sext;
         } else if mods & op_sel != 0 && src.loc().is_none_or(|loc| loc.bits > 16) {
-            source.field = Some(if alu.op == Op::Join { (32, Ty::U32) } else { (16, Ty::U16) });
+            (!matches!(alu.op, Op::Dot(_))).then_some(())?;
+            let is_pair = alu.op == Op::Join || (alu.packed && ty == Ty::F32);
+            source.field = Some(if is_pair { (32, Ty::U32) } else { (16, Ty::U16) });
         }
+        if alu.mixed {
+            source.is_widened = mods & Form::OP_SEL_HI != 0;
+            source.field = source.field.filter(|_| source.is_widened);
+        }
+        // The halves of a dot product's sources can be swapped, which has no model.
+        (alu.op != Op::Dot(16) || decoded.form.encoding != Encoding::Sole || mods & Form::OP_SEL_HI != 0)
+            .then_some(())?;
         (source.neg, source.abs) = match (alu.packed, op_sel) {
             // The bit of `abs` negates the high half.
             (true, Form::OP_SEL_HI) => (mods & Form::ABS != 0, false),
@@ -129,11 +143,14 @@ impl Decoder<'_> {
             return Some(Some((sel, unused, old)));
         }
         // On gfx9, the 16-bit operations without `op_sel` zero the high half. Of the others LLVM assumes nothing.
+        const LEGACY: [&str; 3] = ["V_MAD_F16_e64", "V_FMA_F16_e64", "V_DIV_FIXUP_F16_e64"];
         let has_op_sel = match alu.op {
-            Op::Float { op, .. } => op == FloatOp::Fused,
+            Op::Float { .. } => {
+                alu.source(2).is_some() && !LEGACY.contains(&self.isa.target.opcode_name(decoded.data.opcode))
+            }
             _ => decoded.form.position(Role::Mods(0)).is_some(),
         };
-        if ty.bits() > 16 || (Chips::GFX9.contains(self.isa.chip) && !has_op_sel) {
+        if ty.bits() > 16 || self.isa.generation < 9 || (self.isa.generation == 9 && !has_op_sel) {
             return Some(None);
         }
         let sel = if decoded.imm(Role::Mods(0))? & Form::OP_SEL_HI != 0 { Sel::Word1 } else { Sel::Word0 };
@@ -168,10 +185,10 @@ impl Decoder<'_> {
         Some(())
     }
 
-    fn vector_flags(&mut self, decoded: Decoded, mut compute: Compute) -> Option<()> {
+    pub(super) fn vector_flags(&mut self, decoded: Decoded, mut compute: Compute) -> Option<()> {
         let (alu, vcc, exec) = (compute.alu, self.vcc(), self.exec());
         let has = |role| decoded.form.position(role).is_some();
-        if alu.flag_in {
+        if alu.flag_in || alu.scales_by_vcc {
             compute.flag_in = Some(if has(Role::MaskSrc) {
                 self.scalar_src(decoded, Role::MaskSrc)?
             } else {
@@ -198,26 +215,57 @@ impl Decoder<'_> {
     }
 
     fn packed(&mut self, decoded: Decoded, alu: &Alu) -> Option<()> {
-        let (dst, result) = (self.dst(decoded, Role::Dst, File::Vector)?, self.allocate(File::Vector, 32));
-        for (from, op_sel) in [(0, Form::OP_SEL), (16, Form::OP_SEL_HI)] {
+        let bits = alu.dst?.bits();
+        let (dst, result) = (self.dst(decoded, Role::Dst, File::Vector)?, self.allocate(File::Vector, 2 * bits));
+        for (from, op_sel) in [(0, Form::OP_SEL), (bits, Form::OP_SEL_HI)] {
             let compute = self.compute(decoded, alu, op_sel)?;
-            self.emit(Action::Compute(Compute { dst: Some(result.part(from, 16)), ..compute }));
+            self.emit(Action::Compute(Compute { dst: Some(result.part(from, bits)), ..compute }));
         }
         self.copy(dst, Src::Reg(result));
+        Some(())
+    }
+
+    /// The operation is in single precision. A half that is made from its result leaves the other half alone.
+    fn mixed(&mut self, decoded: Decoded, alu: &Alu) -> Option<()> {
+        let (dst, single) = (self.dst(decoded, Role::Dst, File::Vector)?, self.allocate(File::Vector, 32));
+        let compute = self.compute(decoded, &Alu { dst: Some(Ty::F32), ..*alu }, Form::OP_SEL)?;
+        self.emit(Action::Compute(Compute {
+            dst: Some(if alu.dst == Some(Ty::F32) { dst } else { single }),
+            ..compute
+        }));
+        if alu.dst == Some(Ty::F16) {
+            let narrow = self.isa.alu_named("V_CVT_F16_F32")?;
+            let half = if decoded.form.row.name.contains("MIXHI") { Sel::Word1 } else { Sel::Word0 };
+            let placement = self.src(decoded, Role::Old).map(|old| (half, Unused::Preserve, old));
+            let compute = computing(narrow, [Some(plain(Src::Reg(single), Ty::F32)), None, None]);
+            self.emit(Action::Compute(Compute { dst: Some(dst), placement, ..compute }));
+        }
         Some(())
     }
 
     pub(super) fn dual(&mut self, decoded: Decoded, parts: &[Alu; 2]) -> Option<()> {
         let (first, second) = (self.loc(decoded.data.reg(0)?)?, self.loc(decoded.data.reg(1)?)?);
         let held = self.allocate(File::Vector, 32);
-        let mut operands = decoded.data.operands.iter().skip(2);
+        let (is_long, operands, mut next) = (decoded.form.row.name.contains("_e96"), &decoded.data.operands, 2);
         for (alu, dst) in parts.iter().zip([held, second]) {
             let mut sources = [None; 3];
             for (source, ty) in sources.iter_mut().zip(alu.sources()) {
-                *source = Some(plain(self.value(operands.next()?)?, ty));
+                let has_mods = is_long && self.isa.target.operand_class(decoded.data.opcode, next).is_none();
+                let neg = has_mods && decoded.data.imm(next)? & Form::NEG != 0;
+                next += 1 + usize::from(has_mods);
+                *source = Some(Source { neg, ..plain(self.value(operands.get(next - 1)?)?, ty) });
             }
-            let flag_in = alu.flag_in.then_some(Src::Reg(self.vcc()));
-            self.emit(Action::Compute(Compute { dst: Some(dst), flag_in, ..computing(alu, sources) }));
+            let mut compute = Compute { dst: Some(dst), ..computing(alu, sources) };
+            match &mut compute.alu.op {
+                Op::Table(table) => *table = decoded.data.imm(next)? as u8,
+                Op::Select => {
+                    compute.flag_in =
+                        Some(if is_long { self.value(operands.get(next)?)? } else { Src::Reg(self.vcc()) })
+                }
+                _ => {}
+            }
+            next += usize::from(is_long && matches!(alu.op, Op::Table(_) | Op::Select));
+            self.emit(Action::Compute(compute));
         }
         self.copy(first, Src::Reg(held));
         Some(())

@@ -5,19 +5,21 @@ use rustc_hash::FxHashSet;
 use super::{Decoded, Decoder, Phis};
 use crate::interp::amdgpu::program::Action;
 use crate::interp::amdgpu::registers::{File, Loc, Src};
+use crate::interp::atomics::Order;
 use crate::interp::backend::Op;
 use crate::interp::copies::Copier;
+use crate::interp::env::Released;
 use crate::interp::start::hash_of;
-use crate::isa::amdgpu::{Chips, Control, Kind, Role};
+use crate::isa::amdgpu::{Chips, Condition, Control, Kind, Role};
 use crate::mir::{Block, Inst, Operand};
 
 /// What the start of a block has done for its instructions.
 #[derive(Default)]
 pub(super) struct Entered {
     /// Each `SI_END_CF` that has turned its lanes on.
-    restored: FxHashSet<Inst>,
+    pub restored: FxHashSet<Inst>,
     /// The exec that the block came in with, kept for its `SI_ELSE`.
-    exec: Option<Loc>,
+    pub exec: Option<Loc>,
 }
 
 impl<'f> Decoder<'f> {
@@ -37,6 +39,7 @@ impl<'f> Decoder<'f> {
             end.data.reg(0).is_some_and(|mask| defined.contains(&mask.reg))
         };
         for (position, inst) in body.enumerate() {
+            self.enter_generic(inst, &mut entered);
             let Some(decoded) = self.decoded(inst) else { continue };
             let mask = match decoded.form.row.kind {
                 Kind::Control(Control::Else) => {
@@ -123,7 +126,16 @@ impl<'f> Decoder<'f> {
             }
             // From gfx11 on, this message gives the VGPRs back just before the end of the program.
             Control::Message => (decoded.data.imm(0)? == 3 && self.isa.chip == Chips::GFX11).then_some(())?,
-            Control::Fence => self.emit(Action::Synchronize(None)),
+            Control::Fence => {
+                self.emit(Action::Release(self.released_by(decoded).unwrap_or_default()));
+                self.emit(Action::Synchronize(None));
+            }
+            Control::FarBranch => {
+                let mut successors = self.function.successors(self.function.block_of(decoded.inst)?);
+                let target = successors.next().filter(|_| successors.next().is_none())?;
+                self.emit(Action::Branch(Condition::Always, target));
+            }
+            Control::Undecided => self.emit(Action::Forbidden("a branch depends on undefined bits")),
             Control::Barrier => {
                 let id = decoded.data.imm(0).unwrap_or(0);
                 self.emit(Action::Synchronize(Some(hash_of(&decoded.form.row.name) ^ id as u64)));
@@ -131,6 +143,26 @@ impl<'f> Decoder<'f> {
             Control::Nothing | Control::Probe => {}
         }
         Some(Op::Own)
+    }
+
+    /// The operands of a fence are its ordering and the number of its scope. Only that of the whole system is
+    /// fixed, so for another the narrowest scope that the IR names counts.
+    fn released_by(&self, fence: Decoded) -> Option<Released> {
+        const SYSTEM: i64 = 1;
+        Order::of_operand(fence.data.imm(0)?).filter(|order| order.contains(Order::RELEASE))?;
+        let (scope, text) = (fence.data.imm(1)?, self.function.ir().map_or("", |ir| ir.text()));
+        // Metadata can narrow a fence to some address spaces, and with `tgsplit` there is no LDS.
+        (scope >= SYSTEM
+            && !self.function.ir().is_some_and(|ir| ir.mentions("!mmra"))
+            && !self.isa.target.has_feature("tgsplit"))
+        .then_some(())?;
+        let names = text.split("syncscope(\"").skip(1).filter_map(|rest| rest.split('"').next());
+        let released = names.map(|name| match name {
+            "agent" => Released::All,
+            "workgroup" => Released::Lds,
+            _ => Released::Nothing,
+        });
+        if scope == SYSTEM { Some(Released::All) } else { released.min() }
     }
 
     /// The second operand holds the register's number, the lowest bit, and the width less one.
@@ -149,15 +181,17 @@ impl<'f> Decoder<'f> {
     fn structured(&mut self, decoded: Decoded, control: Control, entered: &Entered) -> Option<()> {
         let mask = self.scalar_src(decoded, Role::MaskSrc)?;
         let action = match control {
-            Control::If => Action::Split { others: self.mask_dst(decoded)?, mask, skip: self.target(decoded)? },
-            Control::Else => {
-                Action::Flip { others: self.mask_dst(decoded)?, entered: entered.exec?, skip: self.target(decoded)? }
-            }
+            Control::If => Action::Split { others: self.mask_dst(decoded)?, mask, skip: Some(self.target(decoded)?) },
+            Control::Else => Action::Flip {
+                others: self.mask_dst(decoded)?,
+                entered: entered.exec?,
+                skip: Some(self.target(decoded)?),
+            },
             Control::IfBreak => {
                 let left = self.scalar_src(decoded, Role::Src(0))?;
                 Action::Break { dst: self.mask_dst(decoded)?, condition: mask, left }
             }
-            Control::Loop => Action::Repeat { left: mask, header: self.target(decoded)? },
+            Control::Loop => Action::Repeat { left: mask, header: Some(self.target(decoded)?) },
             _ if entered.restored.contains(&decoded.inst) => return Some(()),
             _ => Action::Restore(mask),
         };
@@ -194,7 +228,7 @@ impl<'f> Decoder<'f> {
         Some(())
     }
 
-    fn copy_all_lanes(&mut self, dst: Loc, src: Src) -> Option<()> {
+    pub(super) fn copy_all_lanes(&mut self, dst: Loc, src: Src) -> Option<()> {
         match src.loc() {
             Some(src) if src == dst => {}
             Some(src) if src.file == File::Vector && src.bits == dst.bits => self.emit(Action::MoveAllLanes(dst, src)),

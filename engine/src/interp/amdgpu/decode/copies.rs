@@ -58,7 +58,10 @@ impl Copier for Decoder<'_> {
     fn copy_register(&mut self, def: &RegOperand, source: &RegOperand) -> Option<()> {
         let (dst, src) = (self.loc(def)?, self.read(source)?);
         // SelectionDAG copies SCC to and from lane masks, until `si-fix-sgpr-copies`. Otherwise it is 1, or anything but 0.
-        let is_mask = |other: &RegOperand| other.reg.virt().is_some() && !self.function.header.is(Property::Selected);
+        let is_mask = |other: &RegOperand| {
+            other.reg.virt().is_some_and(|reg| self.function.llt(reg).is_none())
+                && !self.function.header.is(Property::Selected)
+        };
         if src == Src::Reg(Loc::SCC) && dst != Loc::SCC {
             let ones = if is_mask(def) { u64::MAX } else { 1 };
             let mask = self.allocate(File::Scalar, 64);

@@ -25,6 +25,7 @@ pub fn relocate(function: &Function, inst: Inst, symbol: &Relocation) -> Option<
     let between = earlier.take(4).position(|inst| function.opcode_name(inst).starts_with("S_GETPC_B64"));
     let relative = address.wrapping_sub(4 + 4 * between.unwrap_or(0) as u64);
     Some(match symbol.flag {
+        _ if function.opcode_name(inst).starts_with("G_") => address,
         _ if function.opcode_name(inst).starts_with("SI_PC_ADD_REL_OFFSET") => address,
         Some(AmdgpuAbs64) => address,
         Some(AmdgpuRel64 | AmdgpuGotprel64) => relative,
@@ -39,7 +40,7 @@ impl Decoder<'_> {
     pub(super) fn place_physical_registers(&mut self) {
         let mut used = [false; Place::TOTAL];
         used[usize::from(Place::VCC)..=usize::from(Place::SCC)].fill(true);
-        for always in [Loc::MODE.slot(), Place::SP.into()] {
+        for always in [Loc::MODE.slot(), Place::SP.into(), Place::M0.into()] {
             used[always] = true;
         }
         let (function, exec) = (self.function, self.isa.masks.exec);
@@ -48,6 +49,10 @@ impl Decoder<'_> {
                 used[place.dword_numbers()].fill(true);
             }
         }
+        let preloaded = function.info().arguments.iter().filter(|_| self.env.selection.is_some());
+        preloaded
+            .filter_map(|argument| self.isa.place(argument.reg?))
+            .for_each(|place| used[place.dword_numbers()].fill(true));
         // The results of a shader whose return has become the end of an empty block may be named nowhere else.
         if function.blocks().last().is_some_and(|&last| function.first_inst(last).is_none()) {
             live_ins(function)
@@ -71,14 +76,18 @@ impl Decoder<'_> {
 
     fn virtual_loc(&mut self, reg: VReg) -> Option<Loc> {
         if self.program.virtuals[reg].is_none() {
-            let class = self.function[reg].class()?;
+            self.program.has_virtuals = true;
+            let Some(class) = self.function[reg].class() else {
+                let (file, bits) = self.generic_place(reg)?;
+                self.program.virtuals[reg] = Some(self.allocate(file, bits));
+                return self.program.virtuals[reg];
+            };
             let bits = self.isa.target.class_bits(class).max(16);
             self.program.virtuals[reg] = Some(match self.isa.class_bank(class)? {
                 Bank::Sgpr => self.allocate(File::Scalar, bits),
                 Bank::Boolean => self.allocate(File::Boolean, self.isa.masks.lanes),
                 Bank::Vgpr | Bank::Agpr | Bank::AnyVector => self.allocate(File::Vector, bits),
             });
-            self.program.has_virtuals = true;
         }
         self.program.virtuals[reg]
     }

@@ -12,10 +12,10 @@ fn an_opcode_that_cannot_be_left_uninterpreted_is_named() {
 
 #[test]
 fn the_encodings_of_an_uninterpreted_instruction_are_one_function() {
-    let sine = |form| format!("$vgpr0 = V_SIN_F32_{form}\nS_ENDPGM 0, implicit $vgpr0");
-    same(&sine("e64 0, $vgpr0, 0, 0"), &sine("e32 $vgpr0"));
-    same(&format!("$vgpr0 = COPY $sgpr4\n{}", sine("e32 $vgpr0")), &sine("e32 $sgpr4"));
-    assert!(verdict(&sine("e64 1, $vgpr0, 0, 0"), &sine("e32 $vgpr0")).contains("may have been rewritten"));
+    let rounded = |form| format!("$vgpr0 = V_CVT_RPI_I32_F32_{form}\nS_ENDPGM 0, implicit $vgpr0");
+    same(&rounded("e64 0, $vgpr0, 0, 0"), &rounded("e32 $vgpr0"));
+    same(&format!("$vgpr0 = COPY $sgpr4\n{}", rounded("e32 $vgpr0")), &rounded("e32 $sgpr4"));
+    assert!(verdict(&rounded("e64 1, $vgpr0, 0, 0"), &rounded("e32 $vgpr0")).contains("may have been rewritten"));
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn lookup(source: &[Word], position: Word, offset: usize) -> Word {
 /// Fills `buffers.result`.
 pub(super) fn elements(config: &Config, context: Context, start: &Start, buffers: &mut Buffers) -> Body {
     let meaning = config.row.family.meaning;
-    if matches!(meaning.op(), Some(op @ Op::Float(_)) if !op.is_conversion()) {
+    if meaning.op().is_some_and(|op| op.float().is_some() && !op.is_conversion()) {
         widen_floats(config, context.width, buffers);
     }
     let mut result = std::mem::take(&mut buffers.result);
@@ -47,9 +47,11 @@ fn reduce(op: Op, context: Context, buffers: &Buffers, order: impl Iterator<Item
 }
 
 fn widen_floats(config: &Config, width: u32, buffers: &mut Buffers) {
+    let is_bfloat = matches!(config.row.family.meaning.op(), Some(Op::Bfloat(_)));
+    let resize = if is_bfloat { Op::Bfloat } else { Op::Float }(FloatOp::Resize);
     for (shape, elements) in config.shapes.sources.iter().flatten().zip(&mut buffers.sources) {
         if shape.width() < width {
-            let widen = |element| Op::Float(FloatOp::Resize).apply([element; 3], Context::exact(shape.width(), width));
+            let widen = |element| resize.apply([element; 3], Context::exact(shape.width(), width));
             elements.iter_mut().for_each(|element| *element = widen(*element));
         }
     }

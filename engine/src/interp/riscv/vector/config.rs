@@ -44,6 +44,7 @@ pub(in crate::interp::riscv) struct Plan {
     pub row: &'static VectorInst,
     /// Under the type that its operands name.
     shapes: Option<Shapes>,
+    reserved: Option<&'static str>,
     reads_vtype: bool,
     reads_mode: bool,
 }
@@ -59,9 +60,11 @@ impl Plan {
                 .any(|reg| reg.is_use() && architecture.slot(reg.reg) == Some(slot))
         };
         let vtype = data.imm(row.at.sew.into()).and_then(|sew| row.vtype(sew));
+        let shapes = vtype.and_then(|vtype| Shapes::of(row, vtype, architecture.unit));
         Plan {
             row,
-            shapes: vtype.and_then(|vtype| Shapes::of(row, vtype, architecture.unit)),
+            shapes,
+            reserved: shapes.and_then(|shapes| super::reserved::reason(data, row, &shapes, architecture)),
             reads_vtype: reads(VTYPE),
             reads_mode: reads(if row.family.rounding == Rounding::Vxrm { VXRM } else { FRM }),
         }
@@ -90,6 +93,7 @@ pub(super) struct Config {
 impl Step<'_> {
     pub(super) fn configuration(&mut self, plan: &Plan) -> Result<Config, Stop> {
         let row = plan.row;
+        plan.reserved.map_or(Ok(()), |reason| Err(Stop::Trap(reason)))?;
         let promised = Policy::from_operand(row.at.policy.map_or(Ok(0), |at| self.imm(at))?);
         let (shapes, policy) = if plan.reads_vtype {
             let bits = self.env.decide(self.regs.scalars[VTYPE], "vtype is undefined")?;

@@ -4,6 +4,7 @@ mod compute;
 mod config;
 mod elements;
 mod memory;
+mod reserved;
 
 pub(super) use config::Plan;
 

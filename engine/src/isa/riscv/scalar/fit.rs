@@ -81,7 +81,8 @@ pub(in crate::isa::riscv) fn resolve(
 fn fit(target: Target, files: &RegisterFiles, inst: &mut ScalarInst) -> Option<()> {
     let desc = target.desc(inst.opcode);
     let defs = usize::from(inst.result.is_some());
-    (usize::from(desc.defs) == defs && desc.operands.len() == defs + inst.sources.len()).then_some(())?;
+    let has_results = usize::from(desc.defs) == defs || inst.meaning.has_several_results();
+    (has_results && desc.operands.len() == defs + inst.sources.len()).then_some(())?;
     if inst.predicated {
         let predicate = Predicate::of(target, inst.opcode)?;
         let in_row = Predicate { compared: 1, condition: 3, otherwise: 4, first_source: 5, ..predicate };

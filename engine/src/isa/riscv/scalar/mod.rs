@@ -1,12 +1,18 @@
 //! The instructions that do not depend on `vtype`.
 
+mod atomic;
 mod fit;
+mod float;
+mod frame;
 mod rows;
 
 use smallvec::SmallVec;
 
+pub(crate) use atomic::{Atomic, AtomicKind};
 pub(crate) use fit::Predicate;
 pub(super) use fit::resolve;
+pub(crate) use float::float_immediate;
+pub(crate) use frame::Popped;
 
 use super::{Cond, ImmRange, Op, Sew};
 use crate::target::Opcode;
@@ -37,6 +43,9 @@ pub(crate) enum ScalarRole {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Csr {
     Frm,
+    Fflags,
+    /// `frm` above `fflags`.
+    Fcsr,
     Vxrm,
     Vl,
     Vlenb,
@@ -83,7 +92,56 @@ pub(crate) enum ScalarMeaning {
     MeasureGroup,
     /// Returns the register's old value if there is a result, and writes the source if there is one.
     Swap(Csr),
+    /// Sets or clears the bits that are set in the source.
+    Mark(Csr, bool),
     Trap,
+    /// `fli`, whose source indexes a table.
+    FloatImmediate(Sew),
+    /// The two words of a double, as two results.
+    Split,
+    /// Zilsd's accesses to two registers that need not be a pair yet.
+    LoadTwo,
+    StoreTwo,
+    /// Taken if the bit of the first source that the second names is this.
+    BranchOnBit(bool),
+    /// A jump that overwrites its result.
+    FarJump,
+    /// A call that leaves its return address in its result: to a save routine, or to outlined code.
+    Link,
+    /// `JALR`, with which outlined code returns.
+    Resume,
+    /// The call that turns the address of a TLS descriptor into an offset from the thread pointer.
+    ResolveDescriptor,
+    /// The address of a thread-local symbol by such a call.
+    ThreadLocal,
+    /// The sources are a list of registers, and how much more stack to take. Qualcomm's has the reverse order.
+    Push {
+        is_reversed: bool,
+        sets_frame_pointer: bool,
+    },
+    Pop {
+        is_reversed: bool,
+        then: Popped,
+    },
+    /// Between two saved registers and the first two argument registers.
+    MoveTwo {
+        to_arguments: bool,
+    },
+    /// Zicfiss's shadow stack. The check pops, and traps unless it finds the source.
+    ShadowPush,
+    ShadowCheck,
+    Atomic(Atomic),
+    /// With the sets of accesses before and after it as sources. Without them it binds only the compiler.
+    Fence,
+    TotalStoreOrderFence,
+}
+
+impl ScalarMeaning {
+    /// Whether the first sources of its row are further results.
+    fn has_several_results(self) -> bool {
+        use ScalarMeaning::*;
+        matches!(self, Split | LoadTwo | MoveTwo { .. } | Atomic(_))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -1,29 +1,29 @@
 //! The scalar table.
 
-use super::ScalarRole::{self, Address, Block, Condition, Fpr, Gpr, Imm, Rounding, Symbol, Vectors};
+use super::ScalarRole::{self, Address, Block, Condition, Gpr, Imm, Symbol, Vectors};
 use super::{Csr, ScalarInst, ScalarMeaning};
-use crate::isa::riscv::{Cond, FloatOp, Fused, ImmRange, IntOp, Op, Sew, UnaryOp, xlen};
+use crate::isa::riscv::{Cond, ImmRange, IntOp, Op, Sew, UnaryOp, xlen};
 use crate::target::Target;
 
-const SIMM12: ScalarRole = Imm(ImmRange::signed(12));
+pub(super) const SIMM12: ScalarRole = Imm(ImmRange::signed(12));
 const UIMM5: ScalarRole = Imm(ImmRange::unsigned(5));
 const UIMM6: ScalarRole = Imm(ImmRange::unsigned(6));
 
-struct Table {
-    target: Target,
-    insts: Vec<ScalarInst>,
+pub(super) struct Table {
+    pub target: Target,
+    pub insts: Vec<ScalarInst>,
     /// Whether the rows being added are available.
-    available: bool,
+    pub available: bool,
 }
 
 impl Table {
     /// The rows that follow need one of these features.
-    fn needs(&mut self, features: &[&str]) {
+    pub fn needs(&mut self, features: &[&str]) {
         self.available = features.is_empty() || features.iter().any(|name| self.target.has_feature(name));
     }
 
     /// Adds the instruction, if the release has it.
-    fn row(
+    pub fn row(
         &mut self,
         name: &str,
         meaning: ScalarMeaning,
@@ -55,7 +55,7 @@ impl Table {
     }
 
     /// An operation on integer registers. A width of 64 stands for XLEN, and 32 makes it a `W` instruction.
-    fn integer(&mut self, name: &str, op: Op, width: u32, sources: &[ScalarRole]) {
+    pub fn integer(&mut self, name: &str, op: Op, width: u32, sources: &[ScalarRole]) {
         let width = width.min(xlen(self.target));
         self.row(name, compute(op, width, width), Gpr, sources);
     }
@@ -81,16 +81,17 @@ impl Table {
     }
 }
 
-fn compute(op: Op, width: u32, result_width: u32) -> ScalarMeaning {
+pub(super) fn compute(op: Op, width: u32, result_width: u32) -> ScalarMeaning {
     ScalarMeaning::Compute { op, width, result_width }
 }
 
 /// Every scalar instruction that the release has.
 pub(super) fn resolve(target: Target) -> Vec<ScalarInst> {
     let mut table = Table { target, insts: Vec::new(), available: true };
-    for part in [base, bit_manipulation, short_forward_branches, control, floats, vector_support] {
+    for part in [base, bit_manipulation, short_forward_branches, control, vendor_branches, vector_support] {
         part(&mut table);
     }
+    [super::float::rows, super::atomic::rows, super::frame::rows].iter().for_each(|part| part(&mut table));
     table.insts
 }
 
@@ -146,9 +147,17 @@ fn bit_manipulation(table: &mut Table) {
     table.needs(&["zbs"]);
     table.binary(64, UIMM6, &[("BSET", "BSETI", BitSet), ("BCLR", "BCLRI", BitClear)]);
     table.binary(64, UIMM6, &[("BINV", "BINVI", BitInvert), ("BEXT", "BEXTI", BitExtract)]);
-    // The generator writes RV64 only.
+    table.needs(&["zbc"]);
+    table.registers(64, &[("CLMUL", CarrylessMul), ("CLMULH", CarrylessMulHigh), ("CLMULR", CarrylessMulReversed)]);
+    // The generator of MIR writes RV64 only.
     table.available = false;
     table.unary(64, &[("REV8_RV32", ReverseBytes), ("ZEXT_H_RV32", ZeroExtend(16))]);
+    for name in ["QC_LI", "QC_E_LI"] {
+        table.integer(name, Op::Move, 64, &[ScalarRole::Constant]);
+    }
+    for name in ["QC_E_ADDI", "QC_E_ADDAI"] {
+        table.integer(name, Op::Int(Add), 64, &[Gpr, ScalarRole::Constant]);
+    }
     table.needs(&["zicond"]);
     table.registers(64, &[("CZERO_EQZ", ZeroIfZero), ("CZERO_NEZ", ZeroIfNonzero)]);
 }
@@ -199,81 +208,35 @@ fn control(table: &mut Table) {
         table.row(name, AddressOf, Gpr, &[Symbol]);
     }
     table.integer("PseudoAddTPRel", Op::Int(IntOp::Add), 64, &[Gpr, Gpr, Symbol]);
+    table.row("PseudoLA_TLSDESC", ThreadLocal, Gpr, &[Symbol]);
+    table.row("PseudoTLSDESCCall", ResolveDescriptor, Gpr, &[Gpr, SIMM12, Symbol]);
+    table.row("PseudoJump", FarJump, Gpr, &[Block]);
+    table.row("PseudoCALLReg", Link, Gpr, &[Symbol]);
+    table.row("JALR", Resume, Gpr, &[Gpr, SIMM12]);
+    for name in ["MRET", "SRET", "MNRET"] {
+        // LLVM 18 declares the two register fields of the encoding as operands.
+        let fields = table.target.opcode(name).map_or(0, |opcode| table.target.desc(opcode).operands.len());
+        table.row(name, Return, None, &vec![Gpr; fields]);
+    }
 }
 
-fn floats(table: &mut Table) {
-    use FloatOp::*;
-    // Each precision with its feature, its letter in arithmetic, and its letter in loads and moves.
-    let precisions = [(Sew::E16, "zfh", 'H', 'H'), (Sew::E32, "f", 'S', 'W'), (Sew::E64, "d", 'D', 'D')];
-    for (position, (precision, feature, p, size)) in precisions.into_iter().enumerate() {
-        table.needs(&[feature]);
-        let (float, bits, bytes) = (Fpr(precision), precision.bits(), precision.bytes());
-        let same = |op| compute(Op::Float(op), bits, bits);
-        for (name, op) in [("FADD", Add), ("FSUB", Sub), ("FMUL", Mul), ("FDIV", Div)] {
-            table.row(&format!("{name}_{p}"), same(op), float, &[float, float, Rounding]);
-        }
-        for (name, op) in
-            [("FMIN", Min), ("FMAX", Max), ("FSGNJ", CopySign), ("FSGNJN", CopyNegatedSign), ("FSGNJX", XorSign)]
-        {
-            table.row(&format!("{name}_{p}"), same(op), float, &[float, float]);
-        }
-        for (name, negate_product, negate_addend) in
-            [("FMADD", false, false), ("FMSUB", false, true), ("FNMSUB", true, false), ("FNMADD", true, true)]
-        {
-            let op = MultiplyAdd(Fused { addend: 2, negate_product, negate_addend });
-            table.row(&format!("{name}_{p}"), same(op), float, &[float, float, float, Rounding]);
-        }
-        for (name, cond) in [("FEQ", Cond::Eq), ("FLT", Cond::Lt), ("FLE", Cond::Le)] {
-            table.row(&format!("{name}_{p}"), same(Compare(cond)), Gpr, &[float, float]);
-        }
-        table.row(&format!("FSQRT_{p}"), same(Sqrt), float, &[float, Rounding]);
-        table.row(&format!("FCLASS_{p}"), same(Class), Gpr, &[float]);
-        for (int, width, signed) in [("W", 32, true), ("WU", 32, false), ("L", 64, true), ("LU", 64, false)] {
-            table.row(
-                &format!("FCVT_{int}_{p}"),
-                compute(Op::Float(ToInt { signed }), bits, width),
-                Gpr,
-                &[float, Rounding],
-            );
-            table.row(
-                &format!("FCVT_{p}_{int}"),
-                compute(Op::Float(FromInt { signed }), width, bits),
-                float,
-                &[Gpr, Rounding],
-            );
-        }
-        table.row(&format!("FMV_X_{size}"), compute(Op::Move, bits, bits), Gpr, &[float]);
-        table.row(&format!("FMV_{size}_X"), compute(Op::Move, bits, bits), float, &[Gpr]);
-        table.row(&format!("FL{size}"), ScalarMeaning::Load { bytes, signed: false }, float, &[Address, SIMM12]);
-        table.row(&format!("FS{size}"), ScalarMeaning::Store { bytes }, None, &[float, Address, SIMM12]);
-        table.row(
-            &format!("Select_FPR{bits}_Using_CC_GPR"),
-            ScalarMeaning::Select,
-            float,
-            &[Gpr, Gpr, Condition, float, float],
-        );
-        for &(narrow, narrow_feature, n, _) in &precisions[..position] {
-            table.available = table.target.has_feature(feature) && table.target.has_feature(narrow_feature);
-            table.row(
-                &format!("FCVT_{p}_{n}"),
-                compute(Op::Float(Resize), narrow.bits(), bits),
-                float,
-                &[Fpr(narrow), Rounding],
-            );
-            table.row(
-                &format!("FCVT_{n}_{p}"),
-                compute(Op::Float(Resize), bits, narrow.bits()),
-                Fpr(narrow),
-                &[float, Rounding],
-            );
+/// Branches that compare with an immediate. Unlike other vendor instructions, they cannot stay uninterpreted.
+fn vendor_branches(table: &mut Table) {
+    table.available = false;
+    let operands = [Gpr, ScalarRole::Constant, Block];
+    for (name, cond) in ["EQI", "NEI", "LTI", "GEI", "LTUI", "GEUI"].into_iter().zip(Cond::CODES) {
+        for prefix in ["B", "QC_B", "QC_E_B"] {
+            table.row(&format!("{prefix}{name}"), ScalarMeaning::Branch(cond), None, &operands);
         }
     }
-    table.needs(&["f"]);
-    let (frm, mode) = (ScalarMeaning::Swap(Csr::Frm), Imm(ImmRange { min: 0, max: 4 }));
-    table.row("ReadFRM", frm, Gpr, &[]);
-    table.row("WriteFRM", frm, None, &[Gpr]);
-    table.row("WriteFRMImm", frm, None, &[mode]);
-    table.row("SwapFRMImm", frm, Gpr, &[mode]);
+    for (name, cond) in
+        [("CV_BEQIMM", Cond::Eq), ("CV_BNEIMM", Cond::Ne), ("NDS_BEQC", Cond::Eq), ("NDS_BNEC", Cond::Ne)]
+    {
+        table.row(name, ScalarMeaning::Branch(cond), None, &operands);
+    }
+    for (name, bit) in [("NDS_BBC", false), ("NDS_BBS", true)] {
+        table.row(name, ScalarMeaning::BranchOnBit(bit), None, &operands);
+    }
 }
 
 fn vector_support(table: &mut Table) {

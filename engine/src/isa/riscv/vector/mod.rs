@@ -9,7 +9,7 @@ mod rows;
 
 pub(super) use names::resolve;
 pub(crate) use names::unmasked;
-pub(crate) use row::{Addressing, Form, Masking, Number, VectorFamily, VectorMeaning};
+pub(crate) use row::{Addressing, Form, Masking, Number, Offer, VectorFamily, VectorMeaning};
 use row::{Kind, Role, Width};
 
 use super::{FixedOp, FloatOp, ImmRange, IntOp, Lmul, Op, Sew, VType};
@@ -176,7 +176,9 @@ impl VectorInst {
             operation,
             Some(Op::Int(IntOp::MulH | IntOp::MulHU | IntOp::MulHSU) | Op::Fixed(FixedOp::FractionalMul))
         );
-        let half = unit.half_arithmetic || (unit.half_conversions && operation == Some(Op::Float(FloatOp::Resize)));
+        let half = unit.half_arithmetic
+            || matches!(operation, Some(Op::Bfloat(_)))
+            || (unit.half_conversions && operation == Some(Op::Float(FloatOp::Resize)));
         let fits = |role: Role| {
             self.operand(role, vtype).is_some()
                 && self.width(role, vtype.sew).is_some_and(|width| match role.number {

@@ -146,8 +146,11 @@ fn positions(family: &VectorFamily, masked: bool, tied: bool, desc: &InstDesc) -
     };
     let new_vl = take((family.meaning == VectorMeaning::Load(Addressing::FaultOnlyFirst)).into());
     let passthru = desc.operands.get(usize::from(desc.defs))?.tied_to.map(|_| desc.defs);
-    let accumulates =
-        tied || matches!(family.meaning.op(), Some(Op::MultiplyAdd(_) | Op::Float(FloatOp::MultiplyAdd(_))));
+    let accumulates = tied
+        || matches!(
+            family.meaning.op(),
+            Some(Op::MultiplyAdd(_) | Op::Float(FloatOp::MultiplyAdd(_)) | Op::Bfloat(FloatOp::MultiplyAdd(_)))
+        );
     take((passthru.is_some() && !accumulates).into());
     let sources = take(family.sources.len() as u8).unwrap_or(0);
     let mask = take((masked || family.masking == Masking::Input).into());

@@ -121,6 +121,14 @@ pub(super) struct Role {
     pub number: Number,
 }
 
+/// What a target needs for the generator to use a family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Offer {
+    Always,
+    With(&'static str),
+    Never,
+}
+
 #[derive(Debug)]
 pub(crate) struct VectorFamily {
     /// The position in [`VectorFamily::all`].
@@ -132,6 +140,7 @@ pub(crate) struct VectorFamily {
     pub forms: &'static [Form],
     pub masking: Masking,
     pub rounding: Rounding,
+    pub offer: Offer,
     pub(super) immediate: ImmRange,
     pub(super) result: Option<Role>,
     pub(super) sources: SmallVec<[Role; 3]>,

@@ -1,8 +1,8 @@
 //! The vector table.
 
 use super::row::VectorMeaning::{self, Map};
-use super::row::{Addressing, Form, Kind, Masking, Number, Role, VectorFamily, Width};
-use crate::isa::riscv::{Cond, FixedOp, FloatOp, Fused, ImmRange, IntOp, Op, Rounding, Sew};
+use super::row::{Addressing, Form, Kind, Masking, Number, Offer, Role, VectorFamily, Width};
+use crate::isa::riscv::{Cond, FixedOp, FloatOp, Fused, ImmRange, IntOp, Op, Rounding, Sew, UnaryOp};
 
 const VXI: &[Form] = &[Form::Vector, Form::Scalar, Form::Imm];
 const VX: &[Form] = &[Form::Vector, Form::Scalar];
@@ -73,6 +73,7 @@ impl Table {
             forms,
             masking: Masking::Optional,
             rounding: Rounding::None,
+            offer: Offer::Always,
             immediate: ImmRange::signed(5),
             result: result.into(),
             sources: sources.into(),
@@ -86,6 +87,8 @@ pub(super) fn all() -> Vec<VectorFamily> {
     for part in [arithmetic, widening, masks, permutations, reductions, memory, fixed_point, floats, conversions] {
         part(&mut table);
     }
+    bit_manipulation(&mut table);
+    unoffered(&mut table);
     table.0
 }
 
@@ -350,4 +353,37 @@ fn conversions(table: &mut Table) {
     for (name, rounding) in [("VFNCVT_F_F_W", Rounding::Frm), ("VFNCVT_ROD_F_F_W", Rounding::ToOdd)] {
         table.row(name, V, float(FloatOp::Resize), FLOATS, &[FLOATS.scaled(1)]).rounding(rounding);
     }
+}
+
+fn bit_manipulation(table: &mut Table) {
+    use UnaryOp::*;
+    let [basic, full] = ["zvkb", "zvbb"].map(Offer::With);
+    for (name, forms, op) in
+        [("VANDN_V*", VX, IntOp::AndNot), ("VROL_V*", VX, IntOp::Rol), ("VROR_V*", VXI, IntOp::Ror)]
+    {
+        table.row(name, forms, Map(Op::Int(op)), GROUP, &[GROUP, VARYING]).unsigned_immediate().offer = basic;
+    }
+    #[rustfmt::skip]
+    let unary = [
+        ("VBREV8_V", ReverseBitsInBytes, basic), ("VREV8_V", ReverseBytes, basic), ("VBREV_V", ReverseBits, full),
+        ("VCLZ_V", LeadingZeros, full), ("VCTZ_V", TrailingZeros, full), ("VCPOP_V", CountOnes, full),
+    ];
+    for (name, op, offer) in unary {
+        table.row(name, V, Map(Op::Unary(op)), GROUP, &[GROUP]).offer = offer;
+    }
+    table.row("VWSLL_V*", VXI, Map(Op::Int(IntOp::Shl)), WIDE, &[GROUP, VARYING]).unsigned_immediate().offer = full;
+}
+
+fn unoffered(table: &mut Table) {
+    let (first, wide, resize) = (table.0.len(), FLOATS.scaled(1), Map(Op::Bfloat(FloatOp::Resize)));
+    for (name, op) in [("VCLMUL_V*", IntOp::CarrylessMul), ("VCLMULH_V*", IntOp::CarrylessMulHigh)] {
+        table.row(name, VX, Map(Op::Int(op)), GROUP, &[GROUP, VARYING]);
+    }
+    table.row("VFWCVTBF16_F_F_V", V, resize, wide, &[FLOATS]);
+    table.row("VFNCVTBF16_F_F_W", V, resize, FLOATS, &[wide]).rounding(Rounding::Frm);
+    let accumulate = Map(Op::Bfloat(FloatOp::MultiplyAdd(fused(0, false, false))));
+    table.row("VFWMACCBF16_V*", VX, accumulate, wide, &[wide, VARYING_FLOAT, FLOATS]).rounding(Rounding::Frm);
+    table.row("VFREC7_V", V, Map(Op::Estimate(0)), FLOATS, &[FLOATS]).rounding(Rounding::Frm);
+    table.row("VFRSQRT7_V", V, Map(Op::Estimate(1)), FLOATS, &[FLOATS]);
+    table.0[first..].iter_mut().for_each(|family| family.offer = Offer::Never);
 }

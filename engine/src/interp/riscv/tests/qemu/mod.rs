@@ -12,7 +12,7 @@ use arbitrary::Unstructured;
 use crate::generate::{self, Choose, Form, Recipe, Shape};
 use crate::interp::Settings;
 use crate::interp::start::Start;
-use crate::isa::riscv::{Decoded, Isa, ScalarInst, ScalarMeaning, VectorFamily};
+use crate::isa::riscv::{Decoded, Isa, Offer, ScalarInst, ScalarMeaning, VectorFamily};
 use crate::mir::{Function, Module};
 use crate::target::{InstFlags, Opcode, Target};
 use crate::testing;
@@ -23,10 +23,14 @@ const VLENS: [u32; 2] = [128, 256];
 /// How many functions are linked into one program.
 const BATCH: usize = 2000;
 
-/// Every modelled extension that QEMU 7.2 has, which is all but Zicond.
+/// The extensions that the generator uses and QEMU 7.2 has.
 fn target() -> Target {
     let attrs = "+v,+m,+d,+zba,+zbb,+zbs,+zbkb,+zfh,+zvfh,+short-forward-branch-ialu,+conditional-cmv-fusion";
     Target::new("riscv64", "", attrs, 22).unwrap()
+}
+
+fn vector_families() -> impl Iterator<Item = &'static VectorFamily> {
+    VectorFamily::all().iter().filter(|family| family.offer == Offer::Always)
 }
 
 /// The scalar instructions that compute or move data, as instruction selection emits them.
@@ -48,7 +52,7 @@ fn row_name(target: Target, opcode: Opcode) -> Option<&'static str> {
 
 fn all_rows(target: Target) -> BTreeSet<&'static str> {
     let scalars = data_scalars(target).map(|row| target.opcode_name(row.opcode));
-    scalars.chain(VectorFamily::all().iter().map(|family| family.name.as_str())).collect()
+    scalars.chain(vector_families().map(|family| family.name.as_str())).collect()
 }
 
 #[derive(Default)]
@@ -175,7 +179,7 @@ fn single_instructions_agree_with_qemu() {
         let bytes = [0, 1, 2, 3].map(|part| generate::bytes(round, part)).concat();
         let u = &mut Unstructured::new(&bytes);
         functions.extend(data_scalars(target).map(|row| single::scalar(target, row, u)));
-        for variants in VectorFamily::all().iter().map(|family| isa.variants(family)) {
+        for variants in vector_families().map(|family| isa.variants(family)) {
             let (variant, opcode) = variants[u.below(variants.len())];
             functions.push(single::vector(target, isa.vector(opcode).unwrap(), variant.vtype, u));
         }

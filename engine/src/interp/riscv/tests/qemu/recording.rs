@@ -56,6 +56,7 @@ fn observed_registers(hart: &Hart, event: &Event) -> Vec<(usize, Word)> {
         What::RoundingMode => Some(FRM_WORD),
         What::Register(position) => match hart.regs.architecture.place(operands[usize::from(position)].reg.phys()?)? {
             Place::Scalar { slot, .. } => Some(slot),
+            Place::Run { slot, .. } => Some(slot + part as usize),
             Place::Vector { first, .. } => Some(FRM_WORD + 1 + first * hart.regs.vlen() as usize / 64 + part as usize),
         },
         _ => None,

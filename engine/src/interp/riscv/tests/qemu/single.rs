@@ -37,7 +37,7 @@ impl<'u, 'data> Draft<'u, 'data> {
     /// The register of operand `index`'s class at `$x(10 + scalar)`, `$f(10 + scalar)` or `$v(vector)`.
     fn physical(&self, index: usize, scalar: usize, vector: usize) -> String {
         let is_wanted = |&reg: &_| match Architecture::of(self.target).place(reg) {
-            Some(Place::Scalar { slot, .. }) => slot % F0 == 10 + scalar,
+            Some(Place::Scalar { slot, .. } | Place::Run { slot, .. }) => slot % F0 == 10 + scalar,
             Some(Place::Vector { first, .. }) => first == vector || self.class(index) == "vmv0",
             None => false,
         };

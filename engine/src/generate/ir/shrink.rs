@@ -1,0 +1,77 @@
+//! Smaller versions of a generated function, each of which is still valid IR.
+
+use super::Ty;
+
+/// The values and blocks that a line names, with their `%`.
+pub(super) fn names(line: &str) -> impl Iterator<Item = &str> {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '%';
+    line.split(move |c| !is_part(c)).filter(|word| word.starts_with('%'))
+}
+
+fn result(line: &str) -> Option<&str> {
+    line.trim_start().split_once(" = ").map(|parts| parts.0).filter(|name| name.starts_with('%'))
+}
+
+fn is_effect(line: &str) -> bool {
+    ["  store ", "  call void "].iter().any(|start| line.starts_with(start))
+}
+
+fn replaced(line: &str, name: &str, by: &str) -> String {
+    let (mut text, mut rest) = (String::new(), line);
+    while let Some(at) = rest.find(name) {
+        let after = &rest[at + name.len()..];
+        text += &rest[..at];
+        text += if after.starts_with(|c: char| c.is_ascii_digit()) { name } else { by };
+        rest = after;
+    }
+    text + rest
+}
+
+/// The function without the instructions whose results nothing uses.
+fn pruned(mut lines: Vec<String>) -> String {
+    for at in (0..lines.len()).rev() {
+        let is_used = |name| {
+            lines
+                .iter()
+                .enumerate()
+                .any(|(other, line)| other != at && line.contains(name) && names(line).any(|used| used == name))
+        };
+        if result(&lines[at]).is_some_and(|name| !is_used(name)) {
+            lines.remove(at);
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// `function` is the text of one definition. The shortest come first.
+pub(crate) fn smaller(function: &str) -> Vec<String> {
+    let lines: Vec<_> = function.trim().lines().collect();
+    let edited = |edit: &dyn Fn(usize, &str) -> Option<String>| {
+        pruned(lines.iter().enumerate().filter_map(|(at, line)| edit(at, line)).collect())
+    };
+    let mut all = vec![edited(&|_, line| (!is_effect(line)).then(|| line.into()))];
+    for (at, &line) in lines.iter().enumerate() {
+        if is_effect(line) {
+            all.push(edited(&|other, line| (other != at).then(|| line.into())));
+            all.push(edited(&|other, line| (other == at || !is_effect(line)).then(|| line.into())));
+        }
+        let Some((name, ty)) = result(line).and_then(|name| Some((name, Ty::of_value(name)?))) else { continue };
+        // An input of a PHI need not dominate the PHI's uses, but a parameter does.
+        let operands = names(line).skip(1).filter(|_| !line.contains(" = phi "));
+        let values =
+            operands.chain(names(lines[0])).filter(|other| Ty::of_value(other) == Some(ty)).take(3).map(String::from);
+        for by in values.chain([if ty.is_float { ty.splat("1.0") } else { ty.number(1) }]) {
+            all.push(edited(&|other, line| (other != at).then(|| replaced(line, name, &by))));
+        }
+    }
+    if let Some((head, attributes)) = lines.first().and_then(|line| line.split_once(" nounwind ")) {
+        for word in attributes.split(' ').filter(|&word| word != "{") {
+            let shorter = format!("{head} nounwind{}", format!(" {attributes}").replacen(&format!(" {word}"), "", 1));
+            all.push(edited(&|at, line| Some(if at == 0 { shorter.clone() } else { line.into() })));
+        }
+    }
+    all.retain(|text| text.lines().count() < lines.len() || text.lines().next() != lines.first().copied());
+    all.sort_by(|a, b| (a.lines().count(), a.len(), a).cmp(&(b.lines().count(), b.len(), b)));
+    all.dedup();
+    all
+}

@@ -1,0 +1,52 @@
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use super::*;
+use crate::testing;
+
+fn targets() -> [Target; 2] {
+    [Target::new("riscv32", "", "+m,+a,+d", 22).unwrap(), testing::amdgpu("gfx1100", 22)]
+}
+
+#[test]
+fn a_name_tells_its_type() {
+    for ty in [Ty::I32, Ty::int(128), Ty { lanes: 4, ..Ty::float(16) }] {
+        assert_eq!(Ty::of_value(&format!("%{}.12", ty.tag())), Some(ty));
+    }
+    assert_eq!(["%in", "%t.3", "%loop.4", "%join.5", "%exit.6", "%carried.7"].map(Ty::of_value), [None; 6]);
+}
+
+#[test]
+fn shrinking_ends_with_next_to_nothing() {
+    for (target, index) in targets().into_iter().flat_map(|target| (0..20).map(move |index| (target, index))) {
+        let mut text = module(target, "", 1, index..index + 1)[PRELUDE.len()..].to_owned();
+        while let Some(next) = smaller(&text).into_iter().next() {
+            text = next;
+        }
+        assert!(!text.contains("store") && !text.contains("call"), "{text}");
+    }
+}
+
+#[test]
+#[ignore = "needs opt-22"]
+fn functions_and_their_smaller_versions_are_valid() {
+    for (target, pass) in
+        targets().into_iter().flat_map(|target| ["", "prologepilog", "si-wqm"].map(|pass| (target, pass)))
+    {
+        let mut text = module(target, pass, 7, 0..300);
+        for index in 300..305 {
+            let versions = smaller(&module(target, pass, 7, index..index + 1)[PRELUDE.len()..]);
+            text.extend(
+                versions.iter().enumerate().map(|(at, version)| version.replacen("@f", &format!("@g{at}_"), 1)),
+            );
+        }
+        let triple = format!("-mtriple={}", target.spec().triple);
+        let mut opt = Command::new("opt-22")
+            .args([&triple, "-passes=verify", "-disable-output"])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
+        opt.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        assert!(opt.wait().unwrap().success(), "{target:?} {pass}");
+    }
+}
