@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::atomics::Order;
 use super::backend::Platform;
 use super::fast_math::FUSIBLE;
-use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand, Text};
+use crate::mir::{Function, Inst, MemFlags, MiFlags, Operand, Reg, Text};
 use crate::target::{Generic, InstFlags};
 
 #[derive(Default)]
@@ -38,8 +38,10 @@ impl Survey {
             survey.has_fusible |= data.flags.intersects(FUSIBLE);
             if desc.is(InstFlags::RETURN) {
                 survey.has_return = true;
-                survey.has_frame_code |=
-                    !desc.is(InstFlags::CALL) && !desc.operands.is_empty() && data.reg(0).is_some();
+                // A return that names the register with its address is only made after frame lowering.
+                let mut named = (0..desc.operands.len()).filter_map(|index| data.reg(index));
+                survey.has_frame_code |= !desc.is(InstFlags::CALL)
+                    && named.any(|operand| !matches!(operand.reg, Reg::Phys(reg) if function.target().is_constant(reg)));
             }
             for operand in &data.operands {
                 match operand {

@@ -15,7 +15,7 @@ use super::process::Finished;
 use super::{Cut, Invocation, Llc, LlcError, LlcPasses, Outcome, Stage, diagnosis, known};
 use crate::ir;
 use crate::mir::{Function, Origin, Property};
-use crate::target::Target;
+use crate::target::{Arch, Target};
 
 /// An IR module on its way through llc.
 #[derive(Clone, Copy)]
@@ -192,7 +192,7 @@ impl IrFile<'_, '_> {
         let origin = Origin { is_translated: true, ..Origin::default() };
         let printed = Printed { target: self.compilation.target, ir: ir.as_ref(), origin, named: None };
         let read = |document| match printed.read(Some(document)) {
-            Outcome::Output(function) if !function.header.is(Property::FailedIsel) => {
+            Outcome::Output(function) if is_faithful(&function) => {
                 Some((function.name().to_owned(), function))
             }
             _ => None,
@@ -227,8 +227,9 @@ impl IrFile<'_, '_> {
         let all = outputs.iter().map(|&document| (name_of(document), document)).filter(|_| named.len() < outputs.len());
         let ambiguous: FxHashSet<_> = all.filter(is_shadowed).map(|(name, _)| name).collect();
         let origin = self.llc.origin(target, &self.invocation(self.compilation.stop));
+        let selected = Origin { fuses_freely: origin.fuses_freely, ..Origin::default() };
         let printed = Printed { target, ir: output_ir.as_ref(), origin, named: Some(&named) };
-        let trusted = Printed { target, ir: reference_ir.as_ref(), origin: Default::default(), named: None };
+        let trusted = Printed { target, ir: reference_ir.as_ref(), origin: selected, named: None };
         for &document in if reference.is_some() { &references } else { &outputs } {
             let name = name_of(document);
             if !others.contains(&name) {
@@ -302,4 +303,14 @@ impl Load for IrFile<'_, '_> {
         self.failed.insert(self.name(index));
         self.send(self.name(index), None, None, outcome)
     }
+}
+
+/// Whether the translator's output can stand for the IR.
+fn is_faithful(translated: &Function) -> bool {
+    let definition = translated.ir().and_then(|ir| ir.definition(translated.name())).unwrap_or_default();
+    // On RISC-V it passes the arguments of `ghccc` calls as those of C calls.
+    let has_other_convention = translated.target().arch() == Arch::Riscv && definition.contains(" ghccc ");
+    // It fixes an order for the parts of a volatile aggregate, which IR leaves open.
+    let has_volatile_parts = ["volatile [", "volatile {", "volatile <{", "volatile %"].map(|it| definition.contains(it));
+    !translated.header.is(Property::FailedIsel) && !has_other_convention && !has_volatile_parts.contains(&true)
 }

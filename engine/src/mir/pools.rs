@@ -2,6 +2,7 @@
 
 use super::{Function, Yaml};
 use crate::ir::Constant;
+use crate::target::Arch;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PoolEntry {
@@ -9,7 +10,7 @@ pub(crate) struct PoolEntry {
     pub id: u32,
     /// The type and the value, as in IR.
     pub text: Box<str>,
-    /// `None` for an entry in a target's own syntax.
+    /// `None` for an entry that cannot be read.
     pub value: Option<Constant>,
     pub alignment: Option<u64>,
 }
@@ -17,7 +18,10 @@ pub(crate) struct PoolEntry {
 pub(super) fn read_constants(function: &Function) -> Vec<PoolEntry> {
     let entry = |entry: &Yaml| {
         let text = entry.get("value").and_then(Yaml::text).unwrap_or_default();
-        let value = Constant::parse(text, function.ir().map(|ir| &**ir), function.data_layout());
+        let parse = |text: &str| Constant::parse(text, function.ir().map(|ir| &**ir), function.data_layout());
+        // RISC-V's own entries are addresses for the large code model, and are printed as the bare name.
+        let is_address = function.target().arch() == Arch::Riscv && entry.value("isTargetSpecific") == Some(true);
+        let value = if is_address { parse(&format!("ptr @\"{text}\"")) } else { parse(text) };
         Some(PoolEntry { id: entry.value("id")?, text: text.into(), value, alignment: entry.value("alignment") })
     };
     function.header.value("constants").items().iter().filter_map(entry).collect()

@@ -84,6 +84,7 @@ fn fixed_source(isa: &Isa, reg: PhysReg) -> Option<Src> {
     Some(Src::Const(match isa.target.reg_name(reg) {
         "src_shared_base" => SHARED_APERTURE << 32,
         "src_private_base" => PRIVATE_APERTURE << 32,
+        "src_shared_base_lo" | "src_private_base_lo" => 0,
         // From gfx12 on, these hold the numbers of the work-group and of the wave.
         "ttmp6" | "ttmp7" | "ttmp8" => 0,
         "ttmp9" => 1,

@@ -78,8 +78,14 @@ impl Architecture {
         }
         let (unit, xlen) = (Isa::of(target).unit, xlen(target));
         let promised = (6..=16).map(|log2| 1 << log2).take_while(|vlen| target.has_feature(&format!("zvl{vlen}b")));
+        // The pair that starts at `$x0` is not like the other members of its class.
+        let typical_member = |class| {
+            let mut places = target.class_members(class).map(|reg| physical[reg.index()]);
+            let first = places.next()?;
+            places.next().flatten().filter(|second| matches!(second, Place::Run { .. })).or(first)
+        };
         Architecture {
-            classes: target.classes().map(|class| physical[target.class_members(class).next()?.index()]).collect(),
+            classes: target.classes().map(typical_member).collect(),
             physical,
             scalars: bank("x", "").chain(bank("f", "_d")).collect(),
             singles: bank("f", "_f").collect(),

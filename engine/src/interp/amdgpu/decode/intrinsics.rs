@@ -21,7 +21,7 @@ const INSTRUCTIONS: &[(&str, &str)] = &[
     ("frexp.mant", "V_FREXP_MANT_F#"), ("frexp.exp", "V_FREXP_EXP_I32_F#"), ("fmul.legacy", "V_MUL_LEGACY_F32"),
     ("fma.legacy", "V_FMA_LEGACY_F32"), ("fmad.ftz", "V_MAD_F#"), ("div.fixup", "V_DIV_FIXUP_F#"),
     ("div.fmas", "V_DIV_FMAS_F#"), ("div.scale", "V_DIV_SCALE_F#"), ("class", "V_CMP_CLASS_F#"),
-    ("G_AMDGPU_RCP_IFLAG", "V_RCP_IFLAG_F32"), ("G_AMDGPU_FFBH_U32", "V_FFBH_U32"), ("G_AMDGPU_FFBL_B32", "V_FFBL_B32"),
+    ("G_AMDGPU_RCP_IFLAG", "V_RCP_IFLAG_F32"), ("G_AMDGPU_FFBH_U32", "S_FLBIT_I32_B#"), ("G_AMDGPU_FFBL_B32", "S_FF1_I32_B#"),
     ("G_AMDGPU_CVT_F32_UBYTE0", "V_CVT_F32_UBYTE0"), ("G_AMDGPU_CVT_F32_UBYTE1", "V_CVT_F32_UBYTE1"),
     ("G_AMDGPU_CVT_F32_UBYTE2", "V_CVT_F32_UBYTE2"), ("G_AMDGPU_CVT_F32_UBYTE3", "V_CVT_F32_UBYTE3"),
     ("G_AMDGPU_SMED3", "V_MED3_I#"), ("G_AMDGPU_UMED3", "V_MED3_U#"), ("G_AMDGPU_FMED3", "V_MED3_F#"),
@@ -171,6 +171,7 @@ impl Decoder<'_> {
         );
         let dst = self.result(inst)?;
         let alu = *self.isa.alu_named(&template.replace('#', &first.bits().to_string()))?;
+        (first.bits() as u32 <= alu.source(0)?.bits()).then_some(())?;
         let alu = Alu {
             unit: if dst.file == File::Scalar && alu.dst.is_some() { Unit::Scalar } else { Unit::Vector },
             ..alu
