@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs the RUN lines of llvm-reduce's MIR tests with `mirsmith reduce` in its place, and FileCheck
-# on the result as llc prints it. A test may fail only if docs/reducing.md lists it as an exception.
+# on the result as llc prints it. A test may fail only if docs/testing.md lists it as an exception.
 #
 # usage: scripts/llvm-reduce-tests.sh MIRSMITH [LLVM_TEST_FOLDER]     needs llc-22 and FileCheck-22
 set -u
 mirsmith=$(realpath "${1:?usage: $0 MIRSMITH [LLVM_TEST_FOLDER]}")
 tests=$(realpath "${2:-${MIRSMITH_LLVM_TESTS:?name the llvm/test folder of LLVM}}")/tools/llvm-reduce/mir
-manual=$(realpath "$(dirname "$0")/../docs/reducing.md")
+manual=$(realpath "$(dirname "$0")/../docs/testing.md")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit 2
