@@ -48,6 +48,10 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                 let (whole, from) = (&first?.bits, last?.count().saturating_mul(unit));
                 let result = match sources {
                     _ if from >= whole.width() => undefined(width),
+                    [_, part, _] if how == InsertSubvector && from + part.bits.width() > whole.width() => {
+                        undefined(width)
+                    }
+                    [_, _] if how == ExtractSubvector && from + width > whole.width() => undefined(width),
                     [_, part, _] => {
                         let mut changed = whole.clone();
                         changed.insert(from, &part.bits);

@@ -132,9 +132,10 @@ impl Decoder<'_> {
     fn buffer_base(&mut self, decoded: Decoded) -> Option<Src> {
         let (resource, base) = (self.scalar_src(decoded, Role::Resource)?, self.allocate(File::Scalar, 64));
         self.emit(Action::Move(base.part(0, 32), resource.part(0, 32)));
-        // With a 64-bit address in VGPRs, LLVM splits the sum as it likes, since the hardware drops its high bits.
-        let is_sum = decoded.form.row.name.contains("_ADDR64");
-        self.emit(Action::Move(base.part(32, 32), resource.part(32, if is_sum { 32 } else { 16 })));
+        // LLVM puts a global pointer there whole, or any term of it, since the hardware drops its high bits.
+        let is_pointer = decoded.form.row.name.contains("_ADDR64")
+            || decoded.data.memory.iter().any(|operand| matches!(operand.address_space, Some(1 | 4)));
+        self.emit(Action::Move(base.part(32, 32), resource.part(32, if is_pointer { 32 } else { 16 })));
         Some(Src::Reg(base))
     }
 
