@@ -53,7 +53,7 @@ pub(crate) use inputs::Source;
 pub(crate) use investigate::Investigator;
 pub(crate) use junit::junit;
 pub(crate) use known::Known;
-pub(crate) use plan::{Job, Selection, built_in};
+pub(crate) use plan::{FromIr, Job, Selection, built_in};
 pub(crate) use report::body;
 pub(crate) use schedule::Shard;
 pub(crate) use seeds::Seeds;

@@ -62,6 +62,8 @@ impl Programs<'_> {
             (None, _) if invocation.uses_global_isel() => {
                 self.checked(GLOBAL_ISEL, &LlcPasses::WHOLE, &invocation.options)
             }
+            (_, Some(SELECTION_DAG)) => self.checked(SELECTION_DAG, &LlcPasses::WHOLE, &invocation.options),
+            (_, Some(GLOBAL_ISEL)) => self.checked(GLOBAL_ISEL, &LlcPasses::WHOLE, &options),
             (Some(passes @ LlcPasses::Range { start: None, .. }), _) if invocation.uses_global_isel() => {
                 self.checked(GLOBAL_ISEL, passes, &invocation.options)
             }

@@ -8,7 +8,7 @@ use super::Result;
 use super::flags::{self, LlcOptions, PassFlags, TargetFlags};
 use super::output::{self, counted};
 use super::results::{Command, ResultFlags, Task};
-use crate::campaign::{Campaign, Job, Loader, Seeds, Shard, Source};
+use crate::campaign::{Campaign, FromIr, Job, Loader, Seeds, Shard, Source};
 use crate::generate::Shape;
 use crate::subjects::counterpart;
 
@@ -67,6 +67,13 @@ pub(super) fn run(args: Args) -> Result {
     if let Some(other) = &args.against {
         let other = args.llc.open_other(other, &cancel)?;
         let counterpart = |job: &Job| -> Result<_> {
+            if matches!(job.variants[0].from_ir, Some(FromIr::Checked)) {
+                return Err(format!(
+                    "--against compares passes on MIR, and {} starts from IR; use --baseline",
+                    job.name
+                )
+                .into());
+            }
             let (subject, target) = (other.counterpart(&job.variants[0].subject)?, job.variants[0].target);
             subject.accepts(subject.llc().map_or(Ok(target), |llc| counterpart(target, llc))?)?;
             Ok(subject)

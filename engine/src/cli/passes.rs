@@ -2,6 +2,7 @@
 
 use super::flags::{LlcOptions, PassFlags, TargetFlags};
 use super::{Exit, Result, output};
+use crate::campaign::FromIr;
 use crate::llvm::LlcPasses;
 use crate::passes::BUILT_IN;
 use crate::subjects::REMAT;
@@ -26,6 +27,8 @@ pub(super) fn run(args: Args) -> Result {
             None if job.name == REMAT => "Rematerializes registers and rolls back, under generated operation sequences",
             None => BUILT_IN.iter().find(|pass| pass.name == job.name).map_or("", |pass| pass.summary),
             _ if job.name == LlcPasses::PIPELINE => "every pass at once; a failure is bisected",
+            _ if matches!(variant.from_ir, Some(FromIr::Checked)) => "generated IR",
+            _ if variant.from_ir.is_some() => "generated IR, carried here by llc's pipeline",
             _ if variant.carry.is_some() => "generated functions, carried here by llc's pipeline",
             _ => "generated functions",
         };

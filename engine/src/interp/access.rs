@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::atomics::Order;
 use super::behaviour::{EventKind, Slot, What};
@@ -79,6 +79,8 @@ pub(super) struct Accesses {
     /// Whether only the atomic ones count.
     ignores_volatile: bool,
     atomics: FxHashMap<Text, Order>,
+    /// The instructions whose memory no callee touches.
+    exclusive: FxHashSet<Inst>,
     /// How many read-modify-writes have run.
     pub updates: usize,
     /// These six describe the current instruction.
@@ -98,6 +100,10 @@ pub(super) struct Accesses {
 impl Accesses {
     pub fn new(any_volatile: bool, ignores_volatile: bool, atomics: FxHashMap<Text, Order>) -> Accesses {
         Accesses { any_volatile, ignores_volatile, atomics, ..Accesses::default() }
+    }
+
+    pub fn with_exclusive(self, exclusive: FxHashSet<Inst>) -> Accesses {
+        Accesses { exclusive, ..self }
     }
 
     pub fn reset(&mut self) {
@@ -155,6 +161,8 @@ impl Env {
             self.assume(is_aligned, "an access is less aligned than its memory operand says")?;
             if self.accesses.is_invariant {
                 self.memory.note_invariant(at.space, at.key(), size);
+            } else if self.accesses.inst.is_some_and(|inst| self.accesses.exclusive.contains(&inst)) {
+                self.memory.keep_from_callees(at.space, at.key(), size);
             }
         }
         Ok(())

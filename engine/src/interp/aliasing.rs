@@ -1,6 +1,6 @@
 //! Finds accesses that overlapped in a run although alias analysis may say that they cannot.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::access::Touch;
@@ -69,4 +69,14 @@ fn is_exclusive(function: &Function, object: &Object) -> bool {
         Object::Global(_) | Object::Unknown => None,
     };
     parameter.is_some_and(|parameter| parameter.attributes.has(Flags::NOALIAS) || parameter.attributes.by_val.is_some())
+}
+
+/// The accesses through `noalias` arguments. IR passes move them across calls, which machine passes never do.
+pub(super) fn through_exclusive_arguments(function: &Function) -> FxHashSet<Inst> {
+    let is_argument = |object: &Object| matches!(object, Object::Argument(_)) && is_exclusive(function, object);
+    let is_through = |memory: &MemOperand| {
+        let objects = function.based_on(memory);
+        !objects.is_empty() && objects.iter().all(is_argument)
+    };
+    function.all_insts().filter(|&inst| function[inst].memory.iter().any(is_through)).collect()
 }

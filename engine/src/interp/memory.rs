@@ -65,7 +65,7 @@ struct Written {
 struct Choices {
     /// A mask, and the bits under it.
     contents: FxHashMap<Cell, (u64, u64)>,
-    /// The cells that callees leave alone, because a load calls them invariant.
+    /// The cells that callees leave alone, because a load calls them invariant or their pointer is `noalias`.
     constant: FxHashSet<(Space, u64)>,
 }
 
@@ -241,7 +241,7 @@ impl Memory {
         }
     }
 
-    fn keep_from_callees(&mut self, space: Space, address: u64, size: u64) {
+    pub fn keep_from_callees(&mut self, space: Space, address: u64, size: u64) {
         if !self.is_settled && space != Space::Frame && !self.is_constant(space, address) {
             let constant = &mut Rc::make_mut(self.choices.get_or_insert_default()).constant;
             for_each_cell(address, size, |index, _| _ = constant.insert((space, index)));

@@ -102,6 +102,9 @@ impl<'f> Setup<'f> {
                 self.functions.iter().any(|(_, survey)| survey.has_volatile),
                 self.selection.is_some_and(|selection| selection.splits_volatile),
                 survey.atomics.clone(),
+            )
+            .with_exclusive(
+                self.selection.map(|_| super::aliasing::through_exclusive_arguments(function)).unwrap_or_default(),
             ),
             escapes: Default::default(),
             guesses: Default::default(),

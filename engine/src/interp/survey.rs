@@ -41,7 +41,8 @@ impl Survey {
                 // A return that names the register with its address is only made after frame lowering.
                 let mut named = (0..desc.operands.len()).filter_map(|index| data.reg(index));
                 survey.has_frame_code |= !desc.is(InstFlags::CALL)
-                    && named.any(|operand| !matches!(operand.reg, Reg::Phys(reg) if function.target().is_constant(reg)));
+                    && named
+                        .any(|operand| !matches!(operand.reg, Reg::Phys(reg) if function.target().is_constant(reg)));
             }
             for operand in &data.operands {
                 match operand {

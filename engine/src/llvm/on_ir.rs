@@ -192,9 +192,7 @@ impl IrFile<'_, '_> {
         let origin = Origin { is_translated: true, ..Origin::default() };
         let printed = Printed { target: self.compilation.target, ir: ir.as_ref(), origin, named: None };
         let read = |document| match printed.read(Some(document)) {
-            Outcome::Output(function) if is_faithful(&function) => {
-                Some((function.name().to_owned(), function))
-            }
+            Outcome::Output(function) if is_faithful(&function) => Some((function.name().to_owned(), function)),
             _ => None,
         };
         Ok(documents.into_iter().filter_map(read).collect())
@@ -311,6 +309,7 @@ fn is_faithful(translated: &Function) -> bool {
     // On RISC-V it passes the arguments of `ghccc` calls as those of C calls.
     let has_other_convention = translated.target().arch() == Arch::Riscv && definition.contains(" ghccc ");
     // It fixes an order for the parts of a volatile aggregate, which IR leaves open.
-    let has_volatile_parts = ["volatile [", "volatile {", "volatile <{", "volatile %"].map(|it| definition.contains(it));
+    let has_volatile_parts =
+        ["volatile [", "volatile {", "volatile <{", "volatile %"].map(|it| definition.contains(it));
     !translated.header.is(Property::FailedIsel) && !has_other_convention && !has_volatile_parts.contains(&true)
 }

@@ -83,8 +83,9 @@ impl Program {
                 .iter()
                 .any(|stage| transformations(passes.name()).any(|pass| stage.is(pass))),
         };
-        let has_mir =
-            stop.as_ref().is_none_or(|cut| pipeline.index(cut).is_some_and(|end| end >= pipeline.first_meaningful()));
+        // What the IR passes leave is translated to be compared.
+        let is_meaningful = |end| end == 0 || end >= pipeline.first_meaningful();
+        let has_mir = stop.as_ref().is_none_or(|cut| pipeline.index(cut).is_some_and(is_meaningful));
         let reference =
             has_passes.then(|| pipeline.cut(first)).or((is_from_the_start && has_mir).then(Cut::translated));
         let (invocation, checks_selection) =

@@ -12,6 +12,7 @@ mod nightly;
 mod programs;
 mod releases;
 mod sandbox;
+mod selection;
 mod stages;
 mod terminal;
 mod triage;
