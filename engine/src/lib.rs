@@ -29,6 +29,8 @@ mod interp;
 mod ir;
 mod isa;
 mod library;
+#[cfg(any(feature = "cli", feature = "fuzzing", test))]
+mod lift;
 mod llvm;
 mod mir;
 mod oracle;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
     "faults", "files", "target", "ir", "mir", "analysis", "verify", "semantics", "isa", "interp", "passes", "remat",
-    "generate", "reduce", "llvm", "oracle", "subjects", "campaign", "harness", "library", "fuzzing", "cli",
+    "generate", "lift", "reduce", "llvm", "oracle", "subjects", "campaign", "harness", "library", "fuzzing", "cli",
 ];
 
 /// The crate's roots, and test code, which may import anything.

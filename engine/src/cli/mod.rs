@@ -7,6 +7,7 @@ mod flags;
 mod fuzz;
 mod generate;
 mod import;
+mod lift;
 mod opt;
 mod output;
 mod passes;
@@ -81,6 +82,7 @@ enum Command {
     Verify(verify::Args),
     Run(run::Args),
     Reduce(reduce::Args),
+    Lift(lift::Args),
     Triage(triage::Args),
     Replay(replay::Args),
     Passes(passes::Args),
@@ -121,6 +123,7 @@ fn dispatch(command: Command) -> Result {
         Command::Verify(args) => verify::run(args),
         Command::Run(args) => run::run(args),
         Command::Reduce(args) => reduce::run(args),
+        Command::Lift(args) => lift::run(args),
         Command::Triage(args) => triage::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Passes(args) => passes::run(args),

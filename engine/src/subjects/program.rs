@@ -219,6 +219,19 @@ impl Program {
         Ok(())
     }
 
+    /// Visits each function with the verdict on the machine passes, until `visit` breaks.
+    pub fn check_until(
+        &self,
+        settings: Settings,
+        visit: &mut dyn FnMut(Case, Verdict) -> ControlFlow<()>,
+    ) -> Result<(), LlcError> {
+        let program = Program { checks_selection: false, ..self.clone() };
+        program.compile(&self.invocation.passes, self.reference.as_ref(), true, &mut |compiled| {
+            let (case, verdict) = program.judge(compiled, settings);
+            visit(case, verdict)
+        })
+    }
+
     /// The same failure in a module with only that function and its callees, if it shows there.
     pub fn isolate(&self, case: Case, verdict: Verdict) -> Result<(Program, Case, Verdict), LlcError> {
         let source = llvm::extract(&self.source, &[case.function.name()], &FxHashSet::default());

@@ -162,6 +162,11 @@ impl VectorFamily {
         self.sources.iter().map(|role| role.number)
     }
 
+    /// How the result is written, if there is one.
+    pub fn result_number(&self) -> Option<Number> {
+        self.result.map(|role| role.number)
+    }
+
     pub fn is_float(&self) -> bool {
         self.roles().any(|role| role.number == Number::Float)
     }
