@@ -12,9 +12,11 @@ use super::finding::shell_words;
 use super::hits::Sifted;
 use super::units::check_program;
 use super::{Hit, States};
+use crate::analysis::Cfg;
 use crate::generate::ir::{FIRST_RELEASE, PRELUDE};
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Invocation, Llc, LlcError, LlcPasses, known};
+use crate::mir::Block;
 use crate::oracle::{Cause, Kind, Reduced};
 use crate::subjects::{AnySubject, Program};
 use crate::target::{Arch, Target, TargetSpec};
@@ -25,6 +27,7 @@ const MOST_INSTRUCTIONS: usize = 200;
 const MOST_CANDIDATES: usize = 32;
 /// How many candidates that fail in the pass are put to the whole pipeline.
 const MOST_CONFIRMATIONS: usize = 4;
+const STATES_WITH_LOOPS: u32 = 12;
 /// The flags that are tried beside those of the failure.
 const PIPELINES: [&[&str]; 3] = [&[], &["-O0"], &["-global-isel"]];
 /// One of each AMDGPU generation. An instruction that one has may be selected only for another.
@@ -93,7 +96,7 @@ pub(crate) fn reach(
         return Ok(Err(Unreached::TooLarge));
     }
     let lift::Candidates { definitions, left_out } = lift::candidates(function, MOST_CANDIDATES, name);
-    let settings = Settings { seed: 0, states: States::DEFAULT_COUNT, ..failing.case.settings };
+    let settings = Settings { seed: 0, states: states_for(failing), ..failing.case.settings };
     let search = Search { llc, pass: subject.name(), cause: &failing.cause, settings, cancel };
     let (mut pipelines, mut confirmations, mut obstacle) = (0, MOST_CONFIRMATIONS, None);
     for (target, options) in search.pipelines(function.target(), &subject.action().invocation().options) {
@@ -112,6 +115,18 @@ pub(crate) fn reach(
         0 => obstacle.unwrap_or(Unreached::NotInPipeline(search.pass)),
         _ => Unreached::NoCandidateFails { candidates: definitions.len(), pipelines, left_out },
     }))
+}
+
+/// A candidate with a loop may never end, and a thorough comparison is slow to give up on it.
+fn states_for(failing: &Reduced) -> u32 {
+    let function = &failing.case.function;
+    let cfg = Cfg::new(function);
+    let has_back_edge = |&block: &Block| function.successors(block).any(|next| cfg.rank(next) <= cfg.rank(block));
+    match failing.cause.kind {
+        Kind::Miscompile if cfg.reverse_post_order().iter().any(has_back_edge) => STATES_WITH_LOOPS,
+        Kind::Miscompile => States::DEFAULT_COUNT,
+        _ => 1,
+    }
 }
 
 fn name(candidate: usize) -> String {
@@ -182,16 +197,15 @@ impl Search<'_> {
     fn first_failing(&self, program: &Program) -> Result<Option<Reduced>, LlcError> {
         let mut found = None;
         program.check_until(self.settings, &mut |case, verdict| {
-            found = Reduced::new(case, verdict).filter(|failing| self.is_same_kind(&failing.cause));
+            found = Reduced::new(case, verdict).filter(|failing| self.is_same_failure(&failing.cause));
             if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         Ok(found)
     }
 
-    /// Where llc ends, it must say the same.
-    fn is_same_kind(&self, cause: &Cause) -> bool {
-        cause.kind == self.cause.kind
-            && (cause.kind == Kind::Miscompile || cause.rule.portable() == self.cause.rule.portable())
+    /// The rewrite is not compared, because instruction selection gives the pass other instructions than the MIR has.
+    fn is_same_failure(&self, cause: &Cause) -> bool {
+        cause.rule.portable() == self.cause.rule.portable()
     }
 
     /// What `mirsmith check` makes of `program`, if that is the failure.
@@ -200,7 +214,7 @@ impl Search<'_> {
         for (subject, failures) in check_program(program, self.settings, &mut |_, _| {})? {
             sifted.add(&subject, failures, None, "")?;
         }
-        let is_same = |hit: &Hit| hit.subject.stage().is(&self.pass) && self.is_same_kind(&hit.failing.cause);
+        let is_same = |hit: &Hit| hit.subject.stage().is(&self.pass) && self.is_same_failure(&hit.failing.cause);
         let Some(hit) = sifted.hits.into_iter().find(is_same) else { return Ok(None) };
         Ok(Some(Reached {
             ir: program.source.text().to_owned(),
