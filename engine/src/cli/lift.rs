@@ -43,7 +43,7 @@ pub(super) fn run(args: Args) -> Result {
         Err(why @ (Unreached::NotOfLlc | Unreached::OldRelease)) => Err(format!("{file}: {why}").into()),
         Err(why) => {
             let (kind, pass) = (hit.failing.cause.kind, hit.subject.name());
-            output::status(format_args!("{file}: no IR was found for the {kind} in {pass}: {why}"));
+            output::status(format_args!("{file}: no IR was found for the {kind} failure in {pass}: {why}"));
             Ok(Exit::Inconclusive)
         }
     }

@@ -111,7 +111,7 @@ impl Lifter<'_> {
     /// A value for `reg` that comes from the caller.
     pub(super) fn unknown(&mut self, reg: Reg) -> Content {
         let is_uniform = self.target.arch() == Arch::Amdgpu && amdgpu::is_uniform(self.function, reg);
-        self.open(Source::Parameter { is_uniform: is_uniform && !self.style.plain_vectors }, self.whole_type(reg))
+        self.open(Source::Parameter { is_uniform: is_uniform && !self.style.divergent }, self.whole_type(reg))
     }
 
     /// Where the content of `variable` is kept, if that is by block.

@@ -20,19 +20,21 @@ pub(super) struct Style {
     pub keeps_blocks: bool,
     /// Every result is stored, not only those without a reader, so none is combined into its reader.
     pub keeps_results: bool,
-    /// On RISC-V, vector arithmetic is ordinary IR where it can be. On AMDGPU, no parameter is uniform.
+    /// RISC-V's vector arithmetic is ordinary IR where it can be, and no intrinsic.
     pub plain_vectors: bool,
+    /// No parameter is `inreg`, so that AMDGPU's vector instructions are selected for what came from SGPRs.
+    pub divergent: bool,
 }
 
 impl Style {
     /// Those that take the fewest liberties first.
     pub fn all() -> Vec<Style> {
         let with = |constants| {
-            (0..16_u32).map(move |bits| {
-                let [opaque_branches, keeps_blocks, keeps_results, plain_vectors] =
-                    [1, 2, 4, 8].map(|bit| bits & bit != 0);
+            (0..32_u32).map(move |bits| {
+                let [opaque_branches, keeps_blocks, keeps_results, plain_vectors, divergent] =
+                    [1, 2, 4, 8, 16].map(|bit| bits & bit != 0);
                 let liberties = bits.count_ones() + u32::from(constants != Constants::Literal);
-                (liberties, Style { constants, opaque_branches, keeps_blocks, keeps_results, plain_vectors })
+                (liberties, Style { constants, opaque_branches, keeps_blocks, keeps_results, plain_vectors, divergent })
             })
         };
         let mut all: Vec<_> =

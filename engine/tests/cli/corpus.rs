@@ -85,12 +85,38 @@ fn each_release_fails_as_the_header_says() {
 }
 
 #[test]
-#[ignore = "needs llc-22"]
+#[ignore = "needs llc-19 to llc-23"]
 fn each_program_is_pinned_on_the_pass_in_its_header() {
     let sandbox = Sandbox::new();
     for entry in entries("ll") {
         let timeout = if entry.field("kind") == "hang" { "--llc-timeout 2s" } else { "" };
-        let ran = sandbox.run(&format!("check --llc llc-22 {timeout} {}", entry.path));
+        let mut listed = entry.field("llc").split(' ');
+        let release = listed.clone().find(|&release| release == "22").or(listed.next_back()).unwrap();
+        let ran = sandbox.run(&format!("check --llc llc-{release} {timeout} {}", entry.path));
         ran.expect(1, &format!(" x {} in {}: ", entry.field("kind"), entry.field("pass")));
     }
+}
+
+/// A hang is left out, because confirming one takes several time limits.
+#[test]
+#[ignore = "needs llc-22"]
+fn lifting_finds_ir_for_most_bugs_that_have_it() {
+    let (sandbox, mut tried, mut missed) = (Sandbox::new(), 0, Vec::new());
+    for entry in entries("ll") {
+        let mir = entry.path.replace(".ll", ".mir");
+        let has_mir = entry.path.contains("/found/") && entry.field("llc").contains("22");
+        if !has_mir || entry.field("kind") == "hang" {
+            continue;
+        }
+        tried += 1;
+        let lifted = sandbox.run(&format!("lift --llc llc-22 {mir}"));
+        if lifted.code != 0 {
+            missed.push(lifted.text);
+            continue;
+        }
+        sandbox.write("lifted.ll", lifted.text);
+        let blame = format!(" x {} in {}: ", entry.field("kind"), entry.field("pass"));
+        sandbox.run("check --llc llc-22 --states 12 lifted.ll").expect(1, &blame);
+    }
+    assert!(tried - missed.len() >= 18, "of {tried}:\n{}", missed.concat());
 }

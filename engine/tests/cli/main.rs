@@ -6,6 +6,7 @@ mod campaigns;
 mod corpus;
 mod files;
 mod hiding;
+mod lifting;
 mod lit;
 mod misbehaving_llc;
 mod nightly;

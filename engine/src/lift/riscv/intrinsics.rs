@@ -37,7 +37,9 @@ pub(super) fn accumulates(row: &VectorInst) -> bool {
 
 /// `writes_elements` is whether the result is a register group, and no mask or single element.
 pub(super) fn has_policy(row: &VectorInst, writes_elements: bool) -> bool {
-    accumulates(row) || row.family.meaning == VectorMeaning::SlideUp || (row.masked && writes_elements)
+    accumulates(row)
+        || matches!(row.family.meaning, VectorMeaning::SlideUp | VectorMeaning::SlideDown)
+        || (row.masked && writes_elements)
 }
 
 /// Whether a scalar source counts bits or elements, and so has XLEN bits instead of SEW.
