@@ -106,16 +106,29 @@ impl Lifter<'_> {
         Some(())
     }
 
-    /// The same for an instruction that may be the move of a constant.
+    /// The same for a carry or the like, which may stay dead because the first result keeps its instruction.
+    pub(super) fn define_second(&mut self, data: &InstData, index: usize, value: Value) -> Option<()> {
+        if self.style.keeps_results {
+            return self.define(data, index, value);
+        }
+        data.reg(index).map(|result| self.write(result, Content::Known(value)))
+    }
+
+    /// [`Lifter::define`] for an instruction that may be the move of a constant.
     pub(super) fn define_scalar(&mut self, data: &InstData, index: usize, value: Value) -> Option<()> {
-        let hides = value.constant().is_some() && self.style.constants == Constants::Hidden;
-        let value = match self.target.arch() {
-            Arch::Amdgpu if hides => self.ir.intrinsic("amdgcn.readfirstlane", value.ty, &[value]),
-            // This is how constant hoisting hides one.
-            Arch::Riscv if hides => self.ir.cast("bitcast", value, value.ty),
-            _ => value,
-        };
+        let hides = matches!(self.style.constants, Constants::Hidden | Constants::AllHidden);
+        let value = if hides { self.hidden(value) } else { value };
         self.define(data, index, value)
+    }
+
+    /// `value`, in a form that instruction selection does not take for a constant.
+    fn hidden(&mut self, value: Value) -> Value {
+        match self.target.arch() {
+            _ if value.constant().is_none() => value,
+            Arch::Amdgpu => self.ir.intrinsic("amdgcn.readfirstlane", value.ty, &[value]),
+            // This is how constant hoisting hides one.
+            Arch::Riscv => self.ir.cast("bitcast", value, value.ty),
+        }
     }
 
     /// `None` for what is no value, such as a block.
@@ -136,15 +149,18 @@ impl Lifter<'_> {
 
     /// The same for a source of arithmetic, whose immediate the style may replace.
     pub(super) fn source(&mut self, data: &InstData, index: usize, ty: Ty) -> Option<Value> {
-        if data.imm(index).is_none() || self.style.constants != Constants::Unknown {
-            return self.read(data, index, ty);
-        }
-        if self.target.arch() == Arch::Amdgpu {
-            return Some(self.ir.parameter(ty, true));
-        }
-        // Unlike a parameter, this also keeps its reader from being hoisted.
-        let out = self.ir.out();
-        Some(self.ir.emit(ty, format_args!("load volatile {ty}, {out}")))
+        let value = self.read(data, index, ty)?;
+        Some(match (self.style.constants, self.target.arch()) {
+            _ if data.imm(index).is_none() => value,
+            (Constants::Literal | Constants::Hidden, _) => value,
+            (Constants::AllHidden, _) => self.hidden(value),
+            (Constants::Unknown, Arch::Amdgpu) => self.ir.parameter(ty, true),
+            // Unlike a parameter, this also keeps its reader from being hoisted.
+            (Constants::Unknown, Arch::Riscv) => {
+                let out = self.ir.out();
+                self.ir.emit(ty, format_args!("load volatile {ty}, {out}"))
+            }
+        })
     }
 
     /// The address of a stack object.

@@ -6,6 +6,8 @@ pub(super) enum Constants {
     Literal,
     /// A constant that is moved to a register keeps its value, but instruction selection cannot fold it.
     Hidden,
+    /// The same for immediate sources too.
+    AllHidden,
     /// Immediate sources are known only when the function runs.
     Unknown,
 }
@@ -37,8 +39,10 @@ impl Style {
                 (liberties, Style { constants, opaque_branches, keeps_blocks, keeps_results, plain_vectors, divergent })
             })
         };
-        let mut all: Vec<_> =
-            [Constants::Literal, Constants::Hidden, Constants::Unknown].into_iter().flat_map(with).collect();
+        let mut all: Vec<_> = [Constants::Literal, Constants::Hidden, Constants::AllHidden, Constants::Unknown]
+            .into_iter()
+            .flat_map(with)
+            .collect();
         all.sort_by_key(|entry| entry.0);
         all.into_iter().map(|entry| entry.1).collect()
     }

@@ -52,10 +52,8 @@ impl Lifter<'_> {
             _ => overflow,
         };
         match (flag_out, inst.at(Role::MaskDst)) {
-            (Some(flag), Some(index)) if alu.dst.is_none() || self.style.keeps_results => {
-                self.define(inst.data, index, flag)?
-            }
-            (Some(flag), Some(index)) => self.write(inst.data.reg(index)?, Content::Known(flag)),
+            (Some(flag), Some(index)) if alu.dst.is_none() => self.define(inst.data, index, flag)?,
+            (Some(flag), Some(index)) => self.define_second(inst.data, index, flag)?,
             (Some(flag), None) => self.set_flag(own_flag, flag),
             (None, _) => {}
         }

@@ -52,7 +52,7 @@ impl Lifter<'_> {
             (Some(ty), Some(new_vl)) => {
                 let [loaded, length] = self.ir.pair(&name, [ty, xlen], &arguments);
                 self.define(data, 0, loaded)?;
-                self.define(data, new_vl.into(), length)?;
+                self.define_second(data, new_vl.into(), length)?;
             }
             (Some(ty), None) => {
                 let value = self.ir.intrinsic(&name, ty, &arguments);
