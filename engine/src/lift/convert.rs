@@ -87,7 +87,7 @@ impl Builder {
     /// `whole` as a vector in which `bits` is one element, and the index of that element.
     fn as_elements(&mut self, whole: Value, bits: &Range<u32>) -> Option<(Value, u32)> {
         let (width, size) = (bits.len() as u32, whole.ty.size());
-        (width >= 32 && size > width && size % width == 0 && bits.start % width == 0)
+        (width >= 32 && size > width && size.is_multiple_of(width) && bits.start.is_multiple_of(width))
             .then(|| (self.convert(whole, Ty::int(width).shaped(Shape::Fixed(size / width))), bits.start / width))
     }
 
