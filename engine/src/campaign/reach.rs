@@ -72,13 +72,13 @@ pub(crate) enum Unreached {
     NotInPipeline(String),
     #[error("llc does not take the IR: {0}")]
     Rejected(String),
-    #[error("none of {candidates} candidates fails in the same way under {pipelines} sets of flags{}", without(.left_out))]
+    #[error("no candidate fails in the same way (candidates: {candidates}, sets of flags: {pipelines}{})", without(.left_out))]
     NoCandidateFails { candidates: usize, pipelines: usize, left_out: BTreeSet<&'static str> },
 }
 
 fn without(opcodes: &BTreeSet<&str>) -> String {
     let list = opcodes.iter().copied().collect::<Vec<_>>().join(", ");
-    if list.is_empty() { list } else { format!(" (without an IR form: {list})") }
+    if list.is_empty() { list } else { format!(", without an IR form: {list}") }
 }
 
 /// IR on which the pass of `subject` fails as it does on `failing`, which should be reduced.

@@ -118,5 +118,5 @@ fn lifting_finds_ir_for_most_bugs_that_have_it() {
         let blame = format!(" x {} in {}: ", entry.field("kind"), entry.field("pass"));
         sandbox.run("check --llc llc-22 --states 12 lifted.ll").expect(1, &blame);
     }
-    assert!(tried - missed.len() >= 18, "of {tried}:\n{}", missed.concat());
+    assert!(tried - missed.len() >= 20, "of {tried}:\n{}", missed.concat());
 }
