@@ -18,7 +18,7 @@ use crate::mir::{Inst, InstData, MemFlags, MemOperand, Text};
 use crate::semantics::Word;
 
 /// AMDGPU's constant address spaces, which LLVM takes to be invariant.
-const CONSTANT_SPACES: [u32; 2] = [4, 6];
+pub(super) const CONSTANT_SPACES: [u32; 2] = [4, 6];
 
 const PAGE: u64 = 4096;
 

@@ -34,7 +34,7 @@ pub(crate) fn items(ir: &str) -> Vec<Item<'_>> {
         end += line.len();
         let text = &ir[start..end];
         let content = text.trim_ascii_start();
-        if (depth == 0 && (brace.is_some() || !content.starts_with("define"))) || end == ir.len() {
+        if (depth == 0 && (brace.is_some() || !starts_with_word(content, "define"))) || end == ir.len() {
             if !content.is_empty() && !content.starts_with(';') {
                 items.push(Item { text, brace });
             }
@@ -89,4 +89,8 @@ impl<'a> Item<'a> {
         }
         Some((head, attributes))
     }
+}
+
+fn starts_with_word(text: &str, word: &str) -> bool {
+    text.strip_prefix(word).is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_alphanumeric()))
 }

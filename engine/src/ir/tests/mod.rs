@@ -187,3 +187,9 @@ fn damaged_and_explosive_text_is_read_without_a_panic() {
     ));
     assert_eq!(["a", "b", "c"].map(|name| module.variable(name)), [None; 3]);
 }
+
+#[test]
+fn a_stray_line_does_not_swallow_the_next_function() {
+    let module = Module::new("defined elsewhere\ndefine void @f() {\n  ret void\n}\n".to_owned());
+    assert_eq!(module.definitions().collect::<Vec<_>>(), ["f"]);
+}
