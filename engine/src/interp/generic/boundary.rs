@@ -56,7 +56,10 @@ impl Selection {
                 // A wave may read constant memory once for all its lanes.
                 let is_shared = promise.address_space.is_some_and(|space| CONSTANT_SPACES.contains(&space));
                 promise.flags.contains(MemFlags::VOLATILE)
-                    && (promises.len() > 1 || is_shared || !is_whole(promise) || reference.opcode_name(inst).starts_with("G_MEM"))
+                    && (promises.len() > 1
+                        || is_shared
+                        || !is_whole(promise)
+                        || reference.opcode_name(inst).starts_with("G_MEM"))
             })
         };
         let is_flushing = |key| string(key).is_some_and(|mode| mode.split(',').any(|part| part != "ieee"));
