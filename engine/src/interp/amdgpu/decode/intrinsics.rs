@@ -88,6 +88,12 @@ impl Decoder<'_> {
                 let (dst, mask) = (self.result(inst)?, self.lane_mask(operands.first()?)?);
                 self.emit_named("S_AND_B64", dst, &[mask, Src::Reg(self.exec())])?;
             }
+            "mul.u24" | "mul.i24" if type_of(self.function, self.function[inst].reg(0)?)?.bits() == 64 => {
+                let (dst, factors) = (self.result(inst)?, [self.value(operands.first()?)?, self.value(operands.get(1)?)?]);
+                let suffix = if name == "mul.u24" { "U32_U24" } else { "I32_I24" };
+                self.emit_named(&format!("V_MUL_{suffix}"), dst.part(0, 32), &factors)?;
+                self.emit_named(&format!("V_MUL_HI_{suffix}"), dst.part(32, 32), &factors)?;
+            }
             "wave.barrier" => self.emit(Action::Synchronize(None)),
             "s.barrier" if self.isa.generation < 12 && self.has_large_groups() => {
                 self.emit(Action::Synchronize(Some(hash_of("S_BARRIER"))))

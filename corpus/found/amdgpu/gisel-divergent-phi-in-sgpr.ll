@@ -1,0 +1,19 @@
+; llc: 20 21 22
+; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -global-isel
+; pass: regbankselect
+; kind: miscompile
+; wrong: A PHI of uniform values behind a divergent branch gets the SGPR bank, so all lanes see one of the values.
+
+define i32 @choose(i32 %x, ptr addrspace(1) %p) {
+entry:
+  %is_zero = icmp eq i32 %x, 0
+  br i1 %is_zero, label %then, label %join
+
+then:
+  store i32 1, ptr addrspace(1) %p
+  br label %join
+
+join:
+  %result = phi i32 [ 7, %entry ], [ 9, %then ]
+  ret i32 %result
+}

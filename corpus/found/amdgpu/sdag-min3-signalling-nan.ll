@@ -1,0 +1,11 @@
+; llc: 21 22 23
+; args: -mtriple=amdgcn -mcpu=tahiti
+; pass: amdgpu-isel
+; kind: miscompile
+; wrong: Two minimumnum of vectors become V_MIN3_F32 on inputs that were not quieted, so a signalling NaN gives NaN instead of the other value.
+
+define <2 x float> @least(<2 x float> %a, <2 x float> %b, <2 x float> %c) {
+  %first = call <2 x float> @llvm.minimumnum.v2f32(<2 x float> %a, <2 x float> %b)
+  %result = call <2 x float> @llvm.minimumnum.v2f32(<2 x float> %first, <2 x float> %c)
+  ret <2 x float> %result
+}

@@ -1,0 +1,20 @@
+; llc: 21 22 23
+; args: -mtriple=amdgcn -mcpu=gfx900
+; pass: si-wqm
+; kind: miscompile
+; wrong: A kill is lowered to instructions that write SCC while SCC holds the condition of a later branch.
+
+define amdgpu_ps float @kill_then_branch(float %x, i32 inreg %mode, ptr addrspace(1) %p) {
+entry:
+  %is_plain = icmp eq i32 %mode, 0
+  %is_kept = fcmp olt float %x, 0.0
+  call void @llvm.amdgcn.kill(i1 %is_kept)
+  br i1 %is_plain, label %done, label %mark
+
+mark:
+  store volatile i32 1, ptr addrspace(1) %p
+  br label %done
+
+done:
+  ret float %x
+}
