@@ -301,7 +301,7 @@ mod tests {
     fn hit() -> Hit {
         let case = Case::new(Function::new(testing::riscv(DEFAULT_LLVM), "f"), Settings::default());
         let failing = Reduced::new(case, Verdict::without_output(Failure::new(Rule::ManagersDiffer, ""))).unwrap();
-        Hit { subject: Arc::new(Tool::Roundtrip), failing, input: String::new(), program: None, baseline: None }
+        Hit { subject: Arc::new(Tool::Roundtrip), failing, input: String::new(), ir: None, baseline: None }
     }
 
     #[test]

@@ -263,7 +263,7 @@ impl<W, I: Iterator<Item = W>> Engine<'_, I> {
             Err(error) => {
                 // The error message is then the only place left for the reproducer.
                 let error = Box::new(state.error.take().unwrap_or(error));
-                self.fail(state, CampaignError::Unsaved { error, reproducer: finding.reproducer().1.to_owned() });
+                self.fail(state, CampaignError::Unsaved { error, reproducer: finding.reproducer().1 });
             }
         }
     }

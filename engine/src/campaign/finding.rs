@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::IrReproducer;
 use crate::generate::Shape;
 use crate::interp::{Settings, Witness};
 use crate::llvm::known;
@@ -87,16 +88,16 @@ pub(crate) struct Finding {
     pub output: Option<String>,
     /// A lit test, for a bug in llc.
     pub test: Option<String>,
-    /// The IR that the function was compiled from.
-    pub program: Option<String>,
+    /// IR on which the same pass fails in the same way. The finding is reached from IR exactly if there is any.
+    pub ir: Option<IrReproducer>,
 }
 
 impl Finding {
     /// The name and the text of the file that shows the failure.
-    pub fn reproducer(&self) -> (&'static str, &str) {
-        match (&self.record.action, &self.program) {
-            (Action::Program { .. }, Some(program)) => ("program.ll", program),
-            _ => ("reduced.mir", &self.reduced),
+    pub fn reproducer(&self) -> (&'static str, String) {
+        match (&self.record.action, &self.ir) {
+            (Action::Program { .. }, Some(ir)) => (IrReproducer::FILE, ir.file()),
+            _ => ("reduced.mir", self.reduced.clone()),
         }
     }
 
@@ -108,6 +109,7 @@ impl Finding {
     /// Of two findings of one bucket, the one with the smaller key is kept, whichever came first.
     pub(super) fn rank(&self) -> impl Ord + '_ {
         (
+            self.ir.is_none(),
             !self.record.fully_reduced,
             self.record.shape,
             self.record.instructions,
@@ -165,15 +167,6 @@ pub(crate) fn header(subject: &AnySubject, case: &Case) -> String {
 
 pub(super) fn verifier_flag(subject: &AnySubject) -> &'static str {
     if subject.action().invocation().verifies() { " -verify-machineinstrs" } else { "" }
-}
-
-/// The IR of a subject that starts from IR, with a RUN line in place of its own comments.
-pub(super) fn program_file(subject: &AnySubject) -> Option<String> {
-    let program = subject.program()?;
-    let lines = program.source.text().lines().filter(|line| !line.trim_start().starts_with(';'));
-    let head =
-        format!("; RUN: llc {}{} %s -o -\n", shell_words(&subject.flags(program.target)), verifier_flag(subject));
-    Some(lines.fold(head, |text, line| text + line + "\n"))
 }
 
 #[cfg(test)]

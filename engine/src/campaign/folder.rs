@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::finding::{self, Finding};
 use super::summary::{self, Summary};
-use super::{CampaignError, format1, report};
+use super::{CampaignError, IrReproducer, format1, report};
 use crate::files;
 
 const SUMMARY: &str = "summary.json";
@@ -64,12 +64,13 @@ impl Folder {
         let staging = if is_new { self.0.join(".incoming") } else { path.clone() };
         let failed = |source| CampaignError::Write { path: path.clone(), source };
         std::fs::create_dir_all(&staging).map_err(failed)?;
+        let program = finding.ir.as_ref().map(IrReproducer::file);
         let files = [
             ("original.mir", Some(&finding.original)),
             ("reduced.mir", Some(&finding.reduced)),
             ("output.mir", finding.output.as_ref()),
             ("test.mir", finding.test.as_ref()),
-            ("program.ll", finding.program.as_ref()),
+            (IrReproducer::FILE, program.as_ref()),
         ];
         for (name, text) in files {
             match text {
@@ -145,8 +146,9 @@ pub(super) fn read_finding(folder: &Path) -> Result<Finding, CampaignError> {
         return Err(CampaignError::Read { path: folder.join(RECORD), why: "its id is not a bucket's name".into() });
     }
     let (original, reduced) = (read(&folder.join("original.mir"))?, read(&folder.join("reduced.mir"))?);
-    let (output, test, program) = (optional("output.mir")?, optional("test.mir")?, optional("program.ll")?);
-    Ok(format1::with_cause(Finding { record, original, reduced, output, test, program }))
+    let (output, test) = (optional("output.mir")?, optional("test.mir")?);
+    let ir = optional(IrReproducer::FILE)?.as_deref().map(IrReproducer::parse);
+    Ok(format1::with_cause(Finding { record, original, reduced, output, test, ir }))
 }
 
 /// The entries of a folder, sorted, without hidden ones.

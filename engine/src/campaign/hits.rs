@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::finding::{self, Recurrence, bucket_id};
+use super::IrReproducer;
+use super::finding::{Recurrence, bucket_id};
 use super::summary::{Hidden, HiddenEntry};
 use crate::interp::{self, Equivalence};
 use crate::llvm::{Llc, LlcError, LlcPasses, running_pass};
@@ -16,8 +17,8 @@ pub(crate) struct Hit {
     pub failing: Reduced,
     /// The file or the campaign that the function is from.
     pub input: String,
-    /// The IR that it was compiled from, as a file that shows the failure.
-    pub program: Option<String>,
+    /// The IR that it was compiled from.
+    pub ir: Option<IrReproducer>,
     /// How the baseline fared on the input.
     pub baseline: Option<Recurrence>,
 }
@@ -76,11 +77,8 @@ impl Sifted {
         for (Blamed { subject: narrowest, case, verdict }, baseline) in
             blame(subject, failures)?.into_iter().zip(answers)
         {
-            let program = [&narrowest, subject]
-                .into_iter()
-                .find(|subject| subject.program().is_some())
-                .and_then(finding::program_file);
-            let hit = |failing| Hit { subject: narrowest, failing, input: input.to_owned(), program, baseline };
+            let ir = [&narrowest, subject].into_iter().find_map(IrReproducer::of);
+            let hit = |failing| Hit { subject: narrowest, failing, input: input.to_owned(), ir, baseline };
             self.hits.extend(Reduced::new(case, verdict).map(hit));
         }
         Ok(())

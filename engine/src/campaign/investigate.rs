@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::finding::{self, Finding, Record, Recurrence, Release, header, shell_words, verifier_flag};
 use super::hits::recurrences;
 use super::regression_test::lit_test;
-use super::{Hit, Known};
-use crate::generate::shape_of;
+use super::{Hit, IrReproducer, Known, provenance};
+use crate::generate::Shape;
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcError};
 use crate::oracle::{Case, Cause, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
@@ -51,7 +51,7 @@ impl Investigator {
         if self.known.has_id(&hit.id(&failing.cause)) {
             known(hit, failing)
         } else {
-            Conclusion::New(finding(hit, failing).into())
+            Conclusion::New(finding(hit, failing, hit.ir.clone()).into())
         }
     }
 
@@ -83,16 +83,21 @@ impl Investigator {
         let shrunk = shrunk.map(|(program, smaller)| {
             *failing = smaller;
             let subject: AnySubject = Arc::new(program);
-            Hit { program: finding::program_file(&subject), subject, ..hit.clone() }
+            Hit { ir: IrReproducer::of(&subject), subject, ..hit.clone() }
         });
         let hit = shrunk.as_ref().unwrap_or(hit);
         if self.known.has_reduced(hit, failing, &self.cancel)? {
             return Ok(known(hit, failing));
         }
-        if !self.stores {
-            return Ok(Conclusion::New(finding(hit, failing).into()));
+        // All that marks a finding as reached from IR follows from this.
+        let ir = hit.ir.clone();
+        let mut finding = finding(hit, failing, ir);
+        if finding.ir.is_none() {
+            finding.record.shape = provenance::tested_shape(&*hit.subject, failing)?;
         }
-        let mut finding = finding(hit, failing);
+        if !self.stores {
+            return Ok(Conclusion::New(finding.into()));
+        }
         finding.test = lit_test(&hit.subject, failing)?;
         for llc in &self.releases {
             finding.record.releases.push((release(llc), in_llc(hit, llc, &failing.case, &failing.verdict)?));
@@ -144,7 +149,7 @@ fn release(llc: &Llc) -> Release {
     Release { program: llc.location(), version: llc.version().to_owned() }
 }
 
-fn finding(hit: &Hit, failing: &Reduced) -> Finding {
+fn finding(hit: &Hit, failing: &Reduced, ir: Option<IrReproducer>) -> Finding {
     let (subject, Reduced { case, verdict, cause, .. }) = (&hit.subject, failing);
     let file = |case: &Case| format!("{}{}", header(subject, case), case.module());
     let (flags, stage) = (subject.flags(case.function.file_target()), subject.stage());
@@ -162,7 +167,7 @@ fn finding(hit: &Hit, failing: &Reduced) -> Finding {
         pass: stage.pass,
         instance: stage.instance,
         cause: cause.clone(),
-        shape: shape_of(&case.function),
+        shape: if ir.is_some() { Shape::Pipeline } else { provenance::untested_shape(&case.function) },
         hits: 1,
         origin: format!("{} of {}", case.function.name(), hit.input),
         fully_reduced: failing.is_minimal,
@@ -178,5 +183,5 @@ fn finding(hit: &Hit, failing: &Reduced) -> Finding {
         baseline: hit.baseline.clone(),
     };
     let (original, output) = (file(&hit.failing.case), verdict.rewritten.as_ref().map(|function| function.to_string()));
-    Finding { record, original, reduced: file(case), output, test: None, program: hit.program.clone() }
+    Finding { record, original, reduced: file(case), output, test: None, ir }
 }

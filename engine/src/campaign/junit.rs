@@ -32,7 +32,7 @@ pub(crate) fn junit(Results { summary, findings }: &Results) -> String {
     for (number, doubt) in (1..).zip(&summary.doubts) {
         cases.push(case("assurance", &format!("doubt {number}"), format!("<error message=\"{}\"/>", escaped(doubt))));
     }
-    for (text, finding) in findings.iter().map(|finding| (escaped(finding.reproducer().1), &finding.record)) {
+    for (text, finding) in findings.iter().map(|finding| (escaped(&finding.reproducer().1), &finding.record)) {
         let cause = escaped(&finding.cause.to_string());
         cases.push(case(
             &finding.pass,

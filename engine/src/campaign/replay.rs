@@ -53,7 +53,7 @@ impl Finding {
         Ok(match action {
             Action::Managers(_) => Arc::new(Managers { llc: llc.clone(), legacy: invocation }),
             Action::Program { reference, .. } => {
-                let source = crate::ir::Module::new(self.program.clone().ok_or("program.ll is missing")?);
+                let source = crate::ir::Module::new(&self.ir.as_ref().ok_or("program.ll is missing")?.text);
                 Program {
                     llc: llc.clone(),
                     source,

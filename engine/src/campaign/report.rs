@@ -185,7 +185,7 @@ fn bucket(finding: &Finding) -> Html {
     parts.push(details("Message", &record.detail));
     parts.push(details(
         if finding.test.is_some() { "lit test" } else { "Reproducer" },
-        finding.test.as_deref().unwrap_or(finding.reproducer().1),
+        finding.test.as_deref().unwrap_or(&finding.reproducer().1),
     ));
     Html::from_iter(parts).section(&record.id)
 }

@@ -172,6 +172,17 @@ impl LlcFlags {
         }
     }
 
+    /// The words that [`LlcFlags::from_words`] reads as these flags.
+    pub fn words(&self) -> Vec<String> {
+        let target =
+            [("mtriple", &self.triple), ("mcpu", &self.cpu), ("mattr", &self.attrs), ("target-abi", &self.abi)];
+        let given = target
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value.as_deref().filter(|value| !value.is_empty())?)));
+        let target = given.map(|(name, value)| spelled((name, Some(value))));
+        target.chain(self.options.iter().cloned()).chain(self.invocation().passes.flags()).collect()
+    }
+
     /// As in llc, no selection means the whole pipeline.
     pub fn invocation(&self) -> Invocation {
         Invocation { passes: self.selected_passes().unwrap_or(LlcPasses::WHOLE), options: self.options.clone() }

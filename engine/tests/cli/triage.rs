@@ -71,3 +71,21 @@ fn a_lit_test_fails_while_the_bug_is_there() {
         assert!(!passes(&run) && passes(&run.replace(pass, "-run-pass=none")), "{test}");
     }
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_failure_that_needs_a_kill_flag_or_an_undefined_source_is_edge() {
+    let sandbox = Sandbox::new();
+    let accident = corpus_file("found/amdgpu/fold-or-minus-one.mir").replace("COPY %2", "COPY killed %2");
+    let cases = [
+        (corpus_file("found/riscv/peephole-select-past-kill.mir"), "edge"),
+        (corpus_file("known/riscv/sink-undef-copy.mir"), "edge"),
+        (accident, "pipeline"),
+    ];
+    for (number, (text, shape)) in cases.into_iter().enumerate() {
+        sandbox.write("a.mir", text);
+        sandbox.run(&format!("triage a.mir --llc llc-22 --out {number}")).expect(1, "1 finding");
+        let id = sandbox.buckets(&number.to_string()).remove(0).0;
+        assert_eq!(sandbox.json(&format!("{number}/findings/{id}/finding.json"))["shape"], shape, "{id}");
+    }
+}

@@ -130,7 +130,7 @@ fn with_subject(args: &Args, input: &Path, cancel: &Cancel) -> Result {
         let kind = failing.cause.kind;
         return Err(format!("the {kind} in {stage} shows only when llc starts from IR, so there is no MIR to reduce; llvm-reduce reduces IR").into());
     }
-    if args.in_place && hit.program.is_some() {
+    if args.in_place && hit.ir.is_some() {
         return Err("--in-place would replace IR with MIR: name an output with -o".into());
     }
     output::status(format_args!(
