@@ -272,7 +272,9 @@ impl Buckets {
                         pass: record.pass.clone(),
                         hits,
                         reproducer,
-                        cause: record.cause.to_string(),
+                        cause: record.explanation(),
+                        harm: Some(finding.harm()),
+                        is_from_ir: finding.ir.is_some(),
                     });
                 }
             }

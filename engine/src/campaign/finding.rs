@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::IrReproducer;
+use super::{IrReproducer, body};
 use crate::generate::Shape;
 use crate::interp::{Settings, Witness};
-use crate::llvm::known;
-use crate::oracle::{Case, Cause, Kind};
+use crate::llvm::{Invocation, known};
+use crate::oracle::{Case, Cause, FirstWrong, Kind};
 use crate::passes::transformations;
 use crate::subjects::{Action, AnySubject, REMAT, Tool};
 use crate::target::{Arch, TargetSpec};
@@ -41,12 +41,39 @@ pub(crate) struct Record {
     /// The start states on which `reduced.mir` fails.
     pub settings: Settings,
     pub witness: Option<Witness>,
+    /// Where in `output.mir` the wrong value comes about.
+    #[serde(default)]
+    pub first_wrong: Option<FirstWrong>,
+    /// What differs when llc starts from `program.ll`.
+    #[serde(default)]
+    pub ir_witness: Option<Witness>,
     /// What the verifier, the panic or llc said.
     pub detail: String,
     /// How each further llc fares on the reduced function.
     pub releases: Vec<(Release, Recurrence)>,
     /// Why `--baseline` did not hide it.
     pub baseline: Option<Recurrence>,
+}
+
+impl Record {
+    /// The cause for a person. For a wrong value, it says what differs and where that comes about.
+    pub fn explanation(&self) -> String {
+        let difference = self.witness.as_ref().and_then(|witness| witness.differences.first());
+        let Some((difference, first)) = difference.zip(self.first_wrong.as_ref()) else {
+            return self.cause.to_string();
+        };
+        let rewrite = self.cause.short_rewrite().map_or(String::new(), |rewrite| format!(" ({rewrite})"));
+        format!("{} in {}; {first}{rewrite}", self.cause.rule, without_operands(&difference.place))
+    }
+}
+
+/// A place such as ``operand 1 of `S_ENDPGM 0, implicit %3` ``, with only the opcode of its instruction.
+fn without_operands(place: &str) -> String {
+    let opcode = |(start, inst): (&str, &str)| {
+        let mut words = inst.split([' ', '`']);
+        Some(format!("{start}`{}`", words.find(|word| word.starts_with(|c: char| c.is_ascii_uppercase()))?))
+    };
+    place.split_once('`').and_then(opcode).unwrap_or_else(|| place.to_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +117,8 @@ pub(crate) struct Finding {
     pub test: Option<String>,
     /// IR on which the same pass fails in the same way. The finding is reached from IR exactly if there is any.
     pub ir: Option<IrReproducer>,
+    /// A lit test from that IR.
+    pub ir_test: Option<String>,
 }
 
 impl Finding {
@@ -107,14 +136,15 @@ impl Finding {
     }
 
     /// Of two findings of one bucket, the one with the smaller key is kept, whichever came first.
+    /// The key leaves out the flags and the name, which are reduced only in the finding that is kept.
     pub(super) fn rank(&self) -> impl Ord + '_ {
         (
             self.ir.is_none(),
             !self.record.fully_reduced,
             self.record.shape,
             self.record.instructions,
-            self.reduced.len(),
-            &self.reduced,
+            body(&self.reduced).len(),
+            body(&self.reduced),
             &self.original,
         )
     }
@@ -163,6 +193,12 @@ pub(crate) fn header(subject: &AnySubject, case: &Case) -> String {
         format!("# states: --seed {seed} --vlen {vlen}\n")
     };
     format!("# RUN: {command}\n# llc: {}\n{states}{script}", target.llvm())
+}
+
+/// `flags` with the one for llc's verifier, unless `invocation` turns that off.
+pub(super) fn verified(mut flags: Vec<String>, invocation: &Invocation) -> Vec<String> {
+    flags.extend(invocation.verifies().then(|| "-verify-machineinstrs".into()));
+    flags
 }
 
 pub(super) fn verifier_flag(subject: &AnySubject) -> &'static str {

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::finding::{self, Finding};
 use super::summary::{self, Summary};
-use super::{CampaignError, IrReproducer, format1, report};
+use super::{CampaignError, IrReproducer, format1, report, submission};
 use crate::files;
 
 const SUMMARY: &str = "summary.json";
@@ -65,12 +65,15 @@ impl Folder {
         let failed = |source| CampaignError::Write { path: path.clone(), source };
         std::fs::create_dir_all(&staging).map_err(failed)?;
         let program = finding.ir.as_ref().map(IrReproducer::file);
+        let issue = submission::issue(finding);
         let files = [
             ("original.mir", Some(&finding.original)),
             ("reduced.mir", Some(&finding.reduced)),
             ("output.mir", finding.output.as_ref()),
             ("test.mir", finding.test.as_ref()),
             (IrReproducer::FILE, program.as_ref()),
+            ("test.ll", finding.ir_test.as_ref()),
+            ("issue.md", issue.as_ref()),
         ];
         for (name, text) in files {
             match text {
@@ -146,9 +149,9 @@ pub(super) fn read_finding(folder: &Path) -> Result<Finding, CampaignError> {
         return Err(CampaignError::Read { path: folder.join(RECORD), why: "its id is not a bucket's name".into() });
     }
     let (original, reduced) = (read(&folder.join("original.mir"))?, read(&folder.join("reduced.mir"))?);
-    let (output, test) = (optional("output.mir")?, optional("test.mir")?);
+    let (output, test, ir_test) = (optional("output.mir")?, optional("test.mir")?, optional("test.ll")?);
     let ir = optional(IrReproducer::FILE)?.as_deref().map(IrReproducer::parse);
-    Ok(format1::with_cause(Finding { record, original, reduced, output, test, ir }))
+    Ok(format1::with_cause(Finding { record, original, reduced, output, test, ir, ir_test }))
 }
 
 /// The entries of a folder, sorted, without hidden ones.

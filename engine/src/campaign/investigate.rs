@@ -1,15 +1,16 @@
 //! Turns a failure into a finding: confirms it, reduces it, and asks other releases about it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
 
 use super::finding::{self, Finding, Record, Recurrence, Release, header, shell_words, verifier_flag};
 use super::hits::recurrences;
-use super::regression_test::lit_test;
-use super::{Hit, IrReproducer, Known, provenance};
+use super::{Hit, IrReproducer, Known, provenance, submission};
 use crate::generate::Shape;
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcError};
-use crate::oracle::{Case, Cause, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
+use crate::oracle::{Case, Cause, FirstWrong, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
 use crate::subjects::AnySubject;
 
 pub(crate) struct Investigator {
@@ -20,6 +21,21 @@ pub(crate) struct Investigator {
     /// Whether findings are stored. If not, they are reduced only to be told from known ones.
     pub stores: bool,
     pub cancel: Cancel,
+    pub best: BestSoFar,
+}
+
+/// The best finding of each bucket so far. Only such a one is worth the llc runs that make it fit to
+/// send. The one that is kept in the end was the best when it came, whatever the order.
+#[derive(Default)]
+pub(crate) struct BestSoFar(Mutex<FxHashMap<String, Finding>>);
+
+impl BestSoFar {
+    fn admits(&self, finding: &Finding) -> bool {
+        let mut best = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_best = best.get(&finding.record.id).is_none_or(|old| finding.rank() <= old.rank());
+        best.extend(is_best.then(|| (finding.record.id.clone(), finding.clone())));
+        is_best
+    }
 }
 
 pub(super) enum Conclusion {
@@ -98,11 +114,52 @@ impl Investigator {
         if !self.stores {
             return Ok(Conclusion::New(finding.into()));
         }
-        finding.test = lit_test(&hit.subject, failing)?;
+        let is_best = self.best.admits(&finding);
+        let tidy = if is_best { self.tidy(hit, failing, &mut finding)? } else { None };
+        let (hit, failing) = tidy.as_ref().map_or((hit, &*failing), |tidy| (&tidy.0, &tidy.1));
         for llc in &self.releases {
             finding.record.releases.push((release(llc), in_llc(hit, llc, &failing.case, &failing.verdict)?));
         }
+        if is_best {
+            self.add_tests(hit, failing, &mut finding)?;
+        }
         Ok(Conclusion::New(Box::new(finding)))
+    }
+
+    /// Gives `found` the fewest flags and a telling name, unless the baseline then fares otherwise.
+    fn tidy(&self, hit: &Hit, failing: &Reduced, found: &mut Finding) -> Result<Option<(Hit, Reduced)>, LlcError> {
+        let Some((subject, tidy)) = submission::tidy_mir(&hit.subject, failing, &found.record)? else {
+            return Ok(None);
+        };
+        let tidy_hit = Hit { subject, ..hit.clone() };
+        if let Some(baseline) = &self.baseline
+            && in_llc(&tidy_hit, baseline, &tidy.case, &tidy.verdict)?
+                != in_llc(hit, baseline, &failing.case, &failing.verdict)?
+        {
+            return Ok(None);
+        }
+        let Finding { record, reduced, output, .. } = finding(&tidy_hit, &tidy, None);
+        found.record = Record { shape: found.record.shape, ..record };
+        (found.reduced, found.output) = (reduced, output);
+        Ok(Some((tidy_hit, tidy)))
+    }
+
+    fn add_tests(&self, hit: &Hit, failing: &Reduced, finding: &mut Finding) -> Result<(), LlcError> {
+        let Some(own) = hit.subject.llc() else { return Ok(()) };
+        let is_current = |llc: &Llc| llc.release().major >= own.release().major;
+        let answers = self.releases.iter().zip(&finding.record.releases);
+        let mut fixed: Vec<_> = answers
+            .filter(|(llc, answer)| is_current(llc) && answer.1 == Recurrence::Passes)
+            .map(|pair| pair.0)
+            .collect();
+        if let Some(baseline) = self.baseline.as_ref().filter(|llc| is_current(llc))
+            && in_llc(hit, baseline, &failing.case, &failing.verdict)? == Recurrence::Passes
+        {
+            fixed.push(baseline);
+        }
+        finding.test = submission::mir_test(&hit.subject, failing, &finding.record, &fixed)?;
+        let others: Vec<_> = self.releases.iter().chain(&self.baseline).collect();
+        submission::prepare_ir(finding, own, &others, &self.cancel)
     }
 
     /// A new failure can be reduced to one that the baseline has too. Then it is reduced again, with care.
@@ -169,7 +226,7 @@ fn finding(hit: &Hit, failing: &Reduced, ir: Option<IrReproducer>) -> Finding {
         cause: cause.clone(),
         shape: if ir.is_some() { Shape::Pipeline } else { provenance::untested_shape(&case.function) },
         hits: 1,
-        origin: format!("{} of {}", case.function.name(), hit.input),
+        origin: format!("{} of {}", hit.failing.case.function.name(), hit.input),
         fully_reduced: failing.is_minimal,
         instructions: case.function.all_insts().count(),
         target: case.function.file_target().spec().clone(),
@@ -178,10 +235,12 @@ fn finding(hit: &Hit, failing: &Reduced, ir: Option<IrReproducer>) -> Finding {
         command,
         settings: case.settings,
         witness: verdict.failure().and_then(|failure| failure.witness.as_deref().cloned()),
+        first_wrong: FirstWrong::of(case, verdict),
+        ir_witness: None,
         detail: verdict.failure().map_or(String::new(), |failure| failure.detail.clone()),
         releases: Vec::new(),
         baseline: hit.baseline.clone(),
     };
     let (original, output) = (file(&hit.failing.case), verdict.rewritten.as_ref().map(|function| function.to_string()));
-    Finding { record, original, reduced: file(case), output, test: None, ir }
+    Finding { record, original, reduced: file(case), output, test: None, ir, ir_test: None }
 }

@@ -1,10 +1,8 @@
 //! IR on which llc's own pipeline shows a failure. It is stored as `program.ll`.
 
-use super::finding::shell_words;
+use super::finding::{shell_words, verified};
 use crate::llvm::{FileHints, LlcFlags};
 use crate::subjects::AnySubject;
-
-const VERIFIER: &str = "-verify-machineinstrs";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct IrReproducer {
@@ -39,9 +37,13 @@ impl IrReproducer {
     }
 
     /// The flags as a shell reads them, with the one for the verifier unless they turn it off.
-    pub(super) fn arguments(&self) -> String {
-        let verifier = self.llc_flags().invocation().verifies().then(|| VERIFIER.to_owned());
-        shell_words(self.flags.iter().chain(&verifier))
+    fn arguments(&self) -> String {
+        shell_words(&verified(self.flags.clone(), &self.llc_flags().invocation()))
+    }
+
+    /// What shows the failure in the finding's folder, with the program `llc`.
+    pub(super) fn command(&self, llc: &str) -> String {
+        format!("{} {} {} -o -", shell_words(&[llc.to_owned()]), self.arguments(), IrReproducer::FILE)
     }
 
     /// The module under its RUN line.

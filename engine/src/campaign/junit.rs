@@ -33,7 +33,7 @@ pub(crate) fn junit(Results { summary, findings }: &Results) -> String {
         cases.push(case("assurance", &format!("doubt {number}"), format!("<error message=\"{}\"/>", escaped(doubt))));
     }
     for (text, finding) in findings.iter().map(|finding| (escaped(&finding.reproducer().1), &finding.record)) {
-        let cause = escaped(&finding.cause.to_string());
+        let cause = escaped(&finding.explanation());
         cases.push(case(
             &finding.pass,
             &finding.id,

@@ -1,11 +1,15 @@
 //! `report.html`: one page with no scripts and no outside resources.
 
+use std::collections::BTreeMap;
+
 use quick_xml::escape::escape;
 use similar::DiffTag;
 
-use super::Finding;
 use super::counts::{PassCounts, by_count};
+use super::harm::{Row, ranked};
 use super::summary::Summary;
+use super::{Finding, IrReproducer, submission};
+use crate::interp::Witness;
 use crate::mir::text::diff_lines;
 
 /// Markup. The only way to put text into it is escaped.
@@ -80,14 +84,16 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
     body.extend(
         warnings.chain(summary.blind_spots().iter().map(|note| format!("Note: {note}."))).map(|text| tag("p", text)),
     );
+    let classes = ranked(findings);
     if !findings.is_empty() {
-        body.push(table(
-            "table",
-            &["Pass", "Kind", "Cause", "Shape", "Hits", "Instructions"],
-            findings.iter().map(overview),
-        ));
+        let heads = ["Pass", "Kind", "Cause", "From IR", "Hits", "Instructions"];
+        let rows = classes.iter().flat_map(|(harm, rows)| {
+            [tag("th class=harm colspan=6", harm)].into_iter().chain(rows.iter().map(overview))
+        });
+        body.push(table("table class=overview", &heads, rows));
     }
-    body.extend(findings.iter().map(bucket));
+    let rows = classes.iter().flat_map(|class| &class.1);
+    body.extend(rows.flat_map(|row| [row.first].into_iter().chain(row.alike.iter().copied())).map(bucket));
     if !summary.hidden.is_empty() {
         let rows = summary
             .hidden
@@ -98,8 +104,13 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
         );
     }
     if !summary.set_aside.is_empty() {
-        let rows = summary.set_aside.iter().map(|entry| {
-            Html::from_iter([entry.category.name(), &entry.input, &entry.why].map(|cell| tag("td", cell)))
+        let mut by_reason = BTreeMap::<_, Vec<_>>::new();
+        for entry in &summary.set_aside {
+            by_reason.entry((entry.category, &entry.why)).or_default().push(Html::text(&entry.input));
+        }
+        let rows = by_reason.into_iter().map(|((category, why), mut inputs)| {
+            let inputs = Html::from_iter([inputs.remove(0), more(inputs)]).wrap("td");
+            Html::from_iter([tag("td", category.name()), inputs, tag("td", why)])
         });
         body.push(
             Html::from_iter([tag("h2", "Set aside"), table("table", &["", "Input", "Why"], rows)]).section("set-aside"),
@@ -117,15 +128,32 @@ pub(super) fn html(summary: &Summary, findings: &[Finding]) -> String {
     )
 }
 
-fn overview(finding: &Finding) -> Html {
-    let record = &finding.record;
-    let cause = Html::text(&record.cause).link(&record.id).wrap("td");
+/// Further entries that repeat the one before them, folded away.
+fn more(entries: Vec<Html>) -> Html {
+    if entries.is_empty() {
+        return Html::default();
+    }
+    let title = tag("summary class=dim", format!("and {} more like it", entries.len()));
+    Html::from_iter([title, entries.into_iter().map(|entry| entry.wrap("li")).collect::<Html>().wrap("ul")])
+        .wrap("details")
+}
+
+/// A sentence in which code stands in backticks.
+fn sentence(text: &str) -> Html {
+    let part =
+        |(index, part)| if index % 2 == 1 { Html(format!("<code>{}</code>", escape(part))) } else { Html::text(part) };
+    text.split('`').enumerate().map(part).collect()
+}
+
+fn overview(row: &Row) -> Html {
+    let cause = |finding: &Finding| sentence(&finding.record.explanation()).link(&finding.record.id);
+    let record = &row.first.record;
     Html::from_iter([
         tag("td", &record.pass),
         tag("td", record.kind),
-        cause,
-        tag("td", record.shape),
-        number(record.hits),
+        Html::from_iter([cause(row.first), more(row.alike.iter().copied().map(cause).collect())]).wrap("td"),
+        tag("td", if row.first.ir.is_some() { "yes" } else { "" }),
+        number(row.hits()),
         number(record.instructions),
     ])
 }
@@ -149,8 +177,8 @@ fn bucket(finding: &Finding) -> Html {
         record.llc.as_ref().map_or("the built-in pass".into(), |llc| format!("{} (LLVM {})", llc.program, llc.version));
     let unreduced = if record.fully_reduced { "" } else { " Not fully reduced." };
     let mut parts = vec![
-        tag("h2", format!("{} in {}", record.kind, record.pass)),
-        tag("p", &record.cause),
+        tag("h2", submission::title(record)),
+        sentence(&format!("{}: {}.", finding.harm(), record.explanation())).wrap("p"),
         tag("p class=dim", format!("findings/{}, in {subject}, from {}.{unreduced}", record.id, record.origin)),
         tag("pre", &record.command),
     ];
@@ -169,25 +197,32 @@ fn bucket(finding: &Finding) -> Html {
         || tag("pre", body(&finding.reduced)),
         |output| side_by_side(body(&finding.reduced), body(output)),
     ));
-    if let Some(witness) = &record.witness {
-        let wrong = witness.differences.iter().map(|wrong| {
-            Html::from_iter([
-                tag("td", &wrong.place),
-                tag("td class=old", &wrong.before),
-                tag("td class=new", &wrong.after),
-            ])
-        });
-        parts.push(table("table class=values", &["What differs", "Before", "After"], wrong));
-        let start =
-            witness.start.iter().map(|(register, value)| Html::from_iter([tag("td", register), tag("td", value)]));
-        parts.push(table("table class=values", &["Start state", ""], start));
-    }
+    parts.extend(record.witness.as_ref().map(values));
     parts.push(details("Message", &record.detail));
-    parts.push(details(
-        if finding.test.is_some() { "lit test" } else { "Reproducer" },
-        finding.test.as_deref().unwrap_or(&finding.reproducer().1),
-    ));
+    let folded = [
+        ("Reproducer", finding.test.is_none().then(|| finding.reproducer().1).filter(|_| finding.ir.is_none())),
+        ("IR that reaches it (program.ll)", finding.ir.as_ref().map(IrReproducer::file)),
+        ("Text for an issue (issue.md)", submission::issue(finding)),
+        ("lit test from MIR (test.mir)", finding.test.clone()),
+        ("lit test from IR (test.ll)", finding.ir_test.clone()),
+    ];
+    parts.extend(folded.map(|(title, text)| details(title, &text.unwrap_or_default())));
     Html::from_iter(parts).section(&record.id)
+}
+
+/// Neighbouring lanes or words that are wrong in the same way share a row.
+fn values(witness: &Witness) -> Html {
+    let wrong = witness.differences.chunk_by(|a, b| (&a.before, &a.after) == (&b.before, &b.after)).map(|alike| {
+        let others = more(alike[1..].iter().map(|other| sentence(&other.place)).collect());
+        Html::from_iter([
+            Html::from_iter([sentence(&alike[0].place), others]).wrap("td"),
+            tag("td class=old", &alike[0].before),
+            tag("td class=new", &alike[0].after),
+        ])
+    });
+    let start = witness.start.iter().map(|(register, value)| format!("{register} = {value}\n"));
+    let wrong = table("table class=values", &["What differs", "Expected", "Actual"], wrong);
+    Html::from_iter([wrong, details("Start state", &start.collect::<String>())])
 }
 
 /// The blocks of a printed function.

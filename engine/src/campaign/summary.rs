@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Counts, PassCounts, RunLines, Shard};
+use super::{Counts, Harm, PassCounts, RunLines, Shard};
 use crate::llvm::{LlcPasses, known};
 use crate::oracle::Kind;
 use crate::passes::transformations;
@@ -33,6 +33,11 @@ pub(crate) struct FindingEntry {
     pub hits: u64,
     pub reproducer: String,
     pub cause: String,
+    /// Absent in older results.
+    #[serde(default)]
+    pub harm: Option<Harm>,
+    #[serde(default)]
+    pub is_from_ir: bool,
 }
 
 /// A bucket that `--known` or `--baseline` hides.

@@ -2,13 +2,15 @@
 
 use super::output::{self, BAD, GOOD, NOTE, counted, percent, styled};
 use super::results::Command;
-use crate::campaign::{Category, Counts, Folder, PassCounts, RunLines, Summary, by_count};
+use crate::campaign::{
+    Category, Counts, Finding, Folder, Harm, PassCounts, Results, RunLines, Summary, by_count, ranked,
+};
 
 /// How many rows a list has at most. `summary.json` holds all.
 const MAX_ROWS: usize = 25;
 const MAX_OPCODES: usize = 60;
 
-pub(super) fn print(command: Command, summary: &Summary, folder: Option<&Folder>) {
+pub(super) fn print(command: Command, Results { summary, findings }: &Results, folder: Option<&Folder>) {
     output::line("");
     if command == Command::Check {
         totals(summary);
@@ -19,10 +21,7 @@ pub(super) fn print(command: Command, summary: &Summary, folder: Option<&Folder>
     if command != Command::Fuzz {
         not_compared(summary);
     }
-    for finding in &summary.findings {
-        let (hits, kind) = (finding.hits, styled(BAD, finding.kind));
-        output::line(format_args!("{hits:>6} x {kind} in {}: {}", finding.pass, finding.cause));
-    }
+    by_harm(findings);
     summary.blind_spots().iter().for_each(|note| output::line(format_args!("{} {note}", styled(NOTE, "note:"))));
     summary.doubts.iter().for_each(|doubt| output::line(format_args!("{} {doubt}", styled(NOTE, "not checked:"))));
 
@@ -42,6 +41,26 @@ pub(super) fn print(command: Command, summary: &Summary, folder: Option<&Folder>
         counted(summary.counts.functions, "function"),
         summary.seconds
     ));
+}
+
+fn by_harm(findings: &[Finding]) {
+    for (harm, rows) in ranked(findings) {
+        output::line(format_args!("{harm}:"));
+        for row in rows {
+            let (record, hits) = (&row.first.record, row.hits());
+            let from_ir = row.first.ir.as_ref().filter(|_| harm != Harm::WrongResultFromIr).map(|_| " [from IR]");
+            let alike =
+                (!row.alike.is_empty()).then(|| format!(" [and {} like it]", counted(row.alike.len(), "finding")));
+            output::line(format_args!(
+                "{hits:>6} x {} in {}: {}{}{}",
+                styled(BAD, record.kind),
+                record.pass,
+                record.explanation(),
+                from_ir.unwrap_or_default(),
+                alike.unwrap_or_default()
+            ));
+        }
+    }
 }
 
 fn totals(summary: &Summary) {

@@ -97,7 +97,14 @@ impl ResultFlags {
         };
         let releases = llcs.iter().skip(1).cloned().collect();
         Ok(Setup {
-            investigator: Investigator { releases, baseline, known, stores: folder.is_some(), cancel: cancel.clone() },
+            investigator: Investigator {
+                releases,
+                baseline,
+                known,
+                stores: folder.is_some(),
+                cancel: cancel.clone(),
+                best: Default::default(),
+            },
             workers: self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
             folder,
         })
@@ -125,7 +132,7 @@ impl ResultFlags {
         let has_unusable_file = terminal.finish();
         let mut results = results?;
         results.summary.doubts.extend(has_unusable_file.then(|| "a file that was named could not be run".into()));
-        closing::print(task.command, &results.summary, setup.folder.as_ref());
+        closing::print(task.command, &results, setup.folder.as_ref());
         self.write_junit(&results)?;
         Ok(if has_unusable_file {
             Exit::Error

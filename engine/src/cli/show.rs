@@ -2,9 +2,9 @@
 
 use super::output::{self, ADDED, BAD, GOOD, NOTE, REMOVED, styled};
 use crate::interp::Witness;
-use crate::llvm::Stage;
+use crate::llvm::{Stage, telling_lines};
 use crate::mir::text::diff_lines;
-use crate::oracle::{self, Excerpt, Reduced};
+use crate::oracle::{self, Excerpt, FirstWrong, Reduced};
 
 const CONTEXT_LINES: usize = 12;
 const DETAIL_LINES: usize = 24;
@@ -35,6 +35,7 @@ pub(super) fn failure(
     let Some(failure) = verdict.failure().filter(|_| in_full) else { return };
     let witness = failure.witness.as_deref();
     witness.into_iter().for_each(first_difference);
+    FirstWrong::of(case, verdict).iter().for_each(|first| output::line(format_args!("    {first}")));
     match (verdict.rewritten.as_deref(), witness) {
         (Some(after), Some(witness)) if case.function.all_insts().count() > SMALL_FUNCTION => {
             excerpt(&oracle::excerpt(&case.function, after, witness));
@@ -109,14 +110,8 @@ pub(super) fn witness_state(witness: &Witness) {
     output::line("");
 }
 
-/// The telling part of what llc or the verifier said: not its dump of the function, nor the stack of a verifier error.
 pub(super) fn detail(text: &str) {
-    let complaint =
-        text.find("*** Bad machine code").map(|at| text[at..].split("LLVM ERROR").next().unwrap_or_default());
-    let mut lines = complaint
-        .unwrap_or(text)
-        .lines()
-        .filter(|line| !line.starts_with("PLEASE submit") && !line.starts_with("Stack dump"));
+    let mut lines = telling_lines(text);
     lines.by_ref().take(DETAIL_LINES).for_each(|line| output::line(format_args!("  {line}")));
     if lines.next().is_some() {
         output::line("  ...");

@@ -124,7 +124,12 @@ impl Observer for Terminal<'_> {
         let path = self.folder.map(|folder| folder.finding_path(&record.id).join(finding.reproducer().0));
         self.print(|| {
             let place = path.map_or(record.origin.clone(), |path| path.display().to_string());
-            output::line(format_args!("{} in {}: {}\n  {place}", styled(BAD, record.kind), record.pass, record.cause));
+            output::line(format_args!(
+                "{} in {}: {}\n  {place}",
+                styled(BAD, record.kind),
+                record.pass,
+                record.explanation()
+            ));
             record.baseline.iter().for_each(|fate| output::line(format_args!("  baseline: {fate}")));
             record.releases.iter().for_each(|(llc, fate)| output::line(format_args!("  {}: {fate}", llc.program)));
             if in_full {

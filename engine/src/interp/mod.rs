@@ -30,6 +30,7 @@ mod riscv;
 mod setup;
 mod stand_in;
 mod start;
+mod steps;
 mod stop;
 mod survey;
 mod symbols;
@@ -43,6 +44,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use steps::{Step, steps};
 pub(crate) use stop::Stop;
 pub(crate) use transcript::Transcript;
 pub(crate) use witness::{Difference, Equivalence, Fault, Symptom, Witness};

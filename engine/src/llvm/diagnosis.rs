@@ -153,6 +153,15 @@ fn frame(line: &str) -> Option<Frame> {
     })
 }
 
+/// The telling part of what llc or the verifier said: not its dump of the function, nor the stack of a verifier error.
+pub(crate) fn telling_lines(log: &str) -> impl Iterator<Item = &str> {
+    let complaint = log.find("*** Bad machine code").map(|at| log[at..].split("LLVM ERROR").next().unwrap_or_default());
+    complaint
+        .unwrap_or(log)
+        .lines()
+        .filter(|line| !line.starts_with("PLEASE submit") && !line.starts_with("Stack dump"))
+}
+
 #[cfg(test)]
 mod tests {
     use std::process::ExitStatus;

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub(crate) use abort::{Abort, Death, Frame, Stack};
 pub(crate) use batch::Outcome;
-pub(crate) use diagnosis::running_pass;
+pub(crate) use diagnosis::{running_pass, telling_lines};
 pub(crate) use flags::{LlcFlags, untrusted_option};
 pub(crate) use hints::{FileHints, backend_in_mir, header_value, triple_in_ir};
 use memo::Memo;
@@ -60,6 +60,11 @@ impl LlcError {
     pub fn is_about_input(&self) -> bool {
         matches!(self, LlcError::NoBackend { .. } | LlcError::Refused { .. } | LlcError::Unreadable { .. })
     }
+}
+
+/// `None` where llc does not take the flags or the file. It cannot start or stop at every pass, for one.
+pub(crate) fn unless_refused<T>(result: Result<T, LlcError>) -> Result<Option<T>, LlcError> {
+    result.map(Some).or_else(|error| if error.is_about_input() { Ok(None) } else { Err(error) })
 }
 
 /// What one function may take. A batch gets a little more for each further function.
@@ -206,6 +211,13 @@ impl Llc {
             let language = if matches!(invocation.passes, LlcPasses::Range { .. }) { "-x=ir" } else { "-x=mir" };
             self.refusal(&flags, &self.execute(&[&flags[..], &[language.into(), "-o=-".into()]].concat(), b"", 1)?)
         })
+    }
+
+    /// What llc prints for `input` under just these flags, if it succeeds. `language` is `ir` or `mir`.
+    pub fn print(&self, flags: &[String], language: &str, input: &str) -> Result<Option<String>, LlcError> {
+        let finished =
+            self.execute(&[flags, &[format!("-x={language}"), "-o=-".into()]].concat(), input.as_bytes(), 1)?;
+        Ok(finished.succeeded().then(|| String::from_utf8_lossy(&finished.stdout).into_owned()))
     }
 
     /// Fails if a process did not succeed, or went on without the processor that it was asked for.

@@ -8,6 +8,9 @@ use super::{Aspect, Case, Kind, Rule, Verdict, rewrite};
 use crate::interp::{self, Equivalence, Symptom, Witness};
 use crate::mir::{Function, MemFlags};
 
+/// How many aspects of a rewrite a sentence names at most.
+const MAX_ASPECTS: usize = 3;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Cause {
     pub kind: Kind,
@@ -79,6 +82,15 @@ impl Cause {
         }
     }
 
+    /// The rewrite in words, if it takes only a few. Instruction selection replaces every instruction, which says nothing.
+    pub fn short_rewrite(&self) -> Option<String> {
+        (1..=MAX_ASPECTS).contains(&self.rewrite.len()).then(|| self.first_aspects())
+    }
+
+    fn first_aspects(&self) -> String {
+        self.rewrite.iter().take(MAX_ASPECTS).map(Aspect::to_string).collect::<Vec<_>>().join(", ")
+    }
+
     /// The same in every release of mirsmith.
     pub fn key(&self) -> String {
         self.rule.key() + &serde_json::to_string(&self.rewrite).expect("a rewrite has only string keys")
@@ -96,7 +108,10 @@ fn without_volatile(function: &Function) -> Function {
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}", self.rule)?;
-        let mut aspects = self.rewrite.iter().enumerate();
-        aspects.try_for_each(|(index, aspect)| write!(f, "{}{aspect}", if index == 0 { ": " } else { ", " }))
+        match self.rewrite.len() {
+            0 => Ok(()),
+            1..=MAX_ASPECTS => write!(f, ": {}", self.first_aspects()),
+            all => write!(f, ": {}, and {} more", self.first_aspects(), all - MAX_ASPECTS),
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::{AnySubject, InLlc};
 use crate::llvm::known::{self, Role};
-use crate::llvm::{Cut, LlcError, LlcPasses, Outcome, Pipeline, Stage};
+use crate::llvm::{Cut, LlcError, LlcPasses, Outcome, Pipeline, Stage, unless_refused};
 use crate::oracle::judge::{self, Authority};
 use crate::oracle::{Case, Failure, Kind, Status, Verdict, make_rereadable};
 use crate::passes::transformations;
@@ -165,8 +165,9 @@ impl Bisection<'_> {
         let is_open = !by_probe.is_empty();
         for ((at, verify), searches) in by_probe {
             let cases: Vec<_> = searches.iter().map(|search| &search.case).collect();
-            let mut outcomes =
-                lenient(self.route.outcomes(&self.steps[at].through, verify, &cases))?.unwrap_or_default().into_iter();
+            let mut outcomes = unless_refused(self.route.outcomes(&self.steps[at].through, verify, &cases))?
+                .unwrap_or_default()
+                .into_iter();
             for search in searches {
                 match outcomes.next().and_then(|outcome| search.shows_in(outcome)) {
                     Some(true) => search.failing = at,
@@ -250,7 +251,7 @@ impl Bisection<'_> {
                 Some((again, first)) if search.ends_llc => again.rule.portable() == first.rule.portable(),
                 _ => verdict.kind() == Some(search.kind),
             };
-            if let Some(verdict) = lenient(subject.check_one(&case))?.filter(is_same) {
+            if let Some(verdict) = unless_refused(subject.check_one(&case))?.filter(is_same) {
                 return Ok(Some(Blamed { subject, case, verdict }));
             }
         }
@@ -261,23 +262,20 @@ impl Bisection<'_> {
     fn arrival(&self, search: &Search, at: usize) -> Result<Option<Case>, LlcError> {
         let function = match at.checked_sub(1) {
             None => self.subject.program().is_none().then(|| search.case.function.clone()),
-            Some(earlier) => match lenient(self.route.outcomes(&self.steps[earlier].through, false, &[&search.case]))?
-                .and_then(|mut outcomes| outcomes.pop())
-            {
-                Some(Outcome::Output(mut function)) => {
-                    make_rereadable(&mut function);
-                    Some(*function)
+            Some(earlier) => {
+                match unless_refused(self.route.outcomes(&self.steps[earlier].through, false, &[&search.case]))?
+                    .and_then(|mut outcomes| outcomes.pop())
+                {
+                    Some(Outcome::Output(mut function)) => {
+                        make_rereadable(&mut function);
+                        Some(*function)
+                    }
+                    _ => None,
                 }
-                _ => None,
-            },
+            }
         };
         Ok(function
             .filter(|function| !function.blocks().is_empty())
             .map(|function| search.case.with_function(function)))
     }
-}
-
-/// llc cannot start or stop at every pass.
-fn lenient<T>(result: Result<T, LlcError>) -> Result<Option<T>, LlcError> {
-    result.map(Some).or_else(|error| if error.is_about_input() { Ok(None) } else { Err(error) })
 }

@@ -50,7 +50,7 @@ impl Release {
 }
 
 impl TargetSpec {
-    pub(super) fn release(&self) -> Release {
+    pub(crate) fn release(&self) -> Release {
         Release { major: self.llvm, build: self.build }
     }
 }

@@ -4,6 +4,7 @@
 //! not. A [`ScalarInst`] is any instruction that does not depend on `vtype`. Both compute an
 //! [`Op`]. [`Isa`] ties the rows to the opcodes of one LLVM release.
 
+mod legality;
 mod register_file;
 mod rounding;
 mod scalar;
@@ -14,6 +15,7 @@ mod vtype;
 
 use std::sync::OnceLock;
 
+pub(crate) use legality::has_all_for;
 pub(crate) use rounding::Rounding;
 pub(crate) use scalar::{
     Atomic, AtomicKind, Csr, Popped, Predicate, ScalarInst, ScalarMeaning, ScalarRole, float_immediate,

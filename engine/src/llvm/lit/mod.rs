@@ -4,7 +4,9 @@
 //! them into commands, and `flow` follows the test's text through pipes and temporary files to each
 //! llc. Nothing is run until `input` is asked for a text, and no shell ever is.
 
+mod checks;
 mod condition;
+mod file_check;
 mod flow;
 mod input;
 mod script;
@@ -13,6 +15,7 @@ mod sed;
 mod tests;
 mod words;
 
+pub(crate) use checks::Checks;
 pub(crate) use condition::Features;
 pub(crate) use input::{Input, InputError};
 pub(super) use script::comments;

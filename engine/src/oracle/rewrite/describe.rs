@@ -75,7 +75,7 @@ impl Edit<'_> {
 }
 
 /// The opcode without its widths, LMUL, operand form, relation and encoding.
-pub(super) fn family(function: &Function, inst: Inst) -> String {
+pub(in crate::oracle) fn family(function: &Function, inst: Inst) -> String {
     const FORMS: [&str; 28] = [
         "M", "MF", "E", "B", "U", "I", "F", "MASK", "TIED", "V", "VV", "VX", "VI", "VF", "VVM", "VXM", "VIM", "VS",
         "MM", "WV", "WX", "WI", "X", "e", "sdwa", "term", "FPR", "t",

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 pub(crate) use aspect::Aspect;
 use cranelift_entity::SecondaryMap;
+pub(super) use describe::family;
 use edits::{Diff, Side};
 pub(super) use localise::states_of;
 

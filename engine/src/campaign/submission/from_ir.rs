@@ -1,0 +1,170 @@
+//! Tidies the IR that reaches a finding, and makes its lit test.
+
+use std::sync::Arc;
+
+use super::from_mir::NO_OPTIONAL_PASSES;
+use super::lit_test::{Draft, Right};
+use super::{flags, name};
+use crate::campaign::finding::{usual_names, verified};
+use crate::campaign::{Finding, IrReproducer, States};
+use crate::interp::Settings;
+use crate::ir;
+use crate::llvm::{Cancel, Llc, LlcError, LlcFlags, name_of, unless_refused};
+use crate::oracle::{Case, Failure, Kind, Reduced, Verdict};
+use crate::subjects::{Action, AnySubject, Program, blame};
+use crate::target::Target;
+
+/// Flags under which the same llc often avoids a bug, which gives a right output to try the checks on.
+const DETOURS: [&str; 4] = [NO_OPTIONAL_PASSES, "-O0", "-global-isel=0", "-global-isel"];
+
+/// One function of a module, as `mirsmith check` runs it.
+#[derive(Clone)]
+struct Trial {
+    text: String,
+    function: String,
+    flags: LlcFlags,
+    settings: Settings,
+}
+
+/// A trial's outcome, with the part of the pipeline that it is about.
+struct Checked(Program, Case, Verdict);
+
+impl Trial {
+    fn run(&self, llc: &Arc<Llc>) -> Result<Option<Checked>, LlcError> {
+        let Some(target) = self.flags.spec(llc.release()).and_then(|spec| Target::from_spec(&spec).ok()) else {
+            return Ok(None);
+        };
+        let mut found = None;
+        unless_refused(Program::new(llc, ir::Module::new(&self.text), target, &self.flags.invocation()).and_then(
+            |program| {
+                program.check_all(self.settings, &mut |program, case, verdict| {
+                    if case.function.name() == self.function {
+                        found = Some(Checked(program.clone(), case, verdict));
+                    }
+                })
+            },
+        ))?;
+        Ok(found)
+    }
+
+    /// The outcome, if it is the failure of `finding`, whichever pass has it.
+    fn failure(&self, llc: &Arc<Llc>, finding: &Finding) -> Result<Option<Checked>, LlcError> {
+        let cause = &finding.record.cause;
+        let is_same = |failure: &Failure| {
+            failure.kind() == cause.kind && (!failure.ends_llc() || failure.rule.portable() == cause.rule.portable())
+        };
+        Ok(self.run(llc)?.filter(|checked| checked.2.failure().is_some_and(is_same)))
+    }
+
+    /// The outcome, if it is the failure of `finding` in the pass of `finding`.
+    fn confirmed(&self, llc: &Arc<Llc>, finding: &Finding) -> Result<Option<Checked>, LlcError> {
+        let Some(checked) = self.failure(llc, finding)? else { return Ok(None) };
+        let subject: AnySubject = Arc::new(checked.0.clone());
+        let blamed = blame(&subject, vec![(checked.1.clone(), checked.2.clone())])?.remove(0);
+        Ok((usual_names(&blamed.subject.name()) == usual_names(&finding.record.pass)).then_some(checked))
+    }
+
+    fn words(&self) -> Vec<String> {
+        verified(self.flags.words(), &self.flags.invocation())
+    }
+
+    /// What `llc` prints, if the oracles find nothing wrong with it. Wrong code must have been compared.
+    fn right_output(&self, llc: &Arc<Llc>, kind: Kind) -> Result<Option<String>, LlcError> {
+        let is_right = |Checked(_, _, verdict)| {
+            verdict.failure().is_none()
+                && (kind != Kind::Miscompile || verdict.is_compared() && verdict.caveat.is_none())
+        };
+        if self.run(llc)?.is_some_and(is_right) { llc.print(&self.words(), "ir", &self.text) } else { Ok(None) }
+    }
+}
+
+/// Gives the IR of `finding` the fewest flags and a telling name, if the same pass then still fails, and adds its test.
+pub(in crate::campaign) fn prepare_ir(
+    finding: &mut Finding,
+    llc: &Arc<Llc>,
+    others: &[&Arc<Llc>],
+    cancel: &Cancel,
+) -> Result<(), LlcError> {
+    let Some(reproducer) = &finding.ir else { return Ok(()) };
+    let (module, kind) = (ir::Module::new(&reproducer.text), finding.record.kind);
+    // IR that was not the finding's input may call the function otherwise.
+    let own = name_of(&finding.original);
+    let Some(function) = module.definitions().find(|name| *name == own).or(module.definitions().last()) else {
+        return Ok(());
+    };
+    let settings = Settings { states: States::DEFAULT_COUNT, ..finding.record.settings };
+    let given =
+        Trial { text: reproducer.text.clone(), function: function.into(), flags: reproducer.llc_flags(), settings };
+    // Every attempt that hangs costs a whole time limit.
+    if kind == Kind::Hang {
+        finding.ir_test = test(finding, &given, llc, others)?;
+        return Ok(());
+    }
+    let Some(first) = given.failure(llc, finding)? else { return Ok(()) };
+    let tidy = tidied(&given, &first, finding, llc, cancel)?;
+    let is_unchanged = (&tidy.text, tidy.flags.words()) == (&given.text, given.flags.words());
+    let confirmed = if is_unchanged { None } else { tidy.confirmed(llc, finding)? };
+    let (trial, Checked(_, _, verdict)) = confirmed.map_or((&given, first), |checked| (&tidy, checked));
+
+    finding.ir = Some(IrReproducer::new(&trial.text, trial.flags.words()));
+    finding.record.ir_witness = verdict.failure().and_then(|failure| failure.witness.as_deref().cloned());
+    if let Action::Program { .. } = finding.record.action {
+        // A replay takes the function's name from the MIR.
+        finding.reduced = name::renamed(&finding.reduced, &given.function, &trial.function);
+        finding.record.command = finding.ir.as_ref().map_or(String::new(), |ir| ir.command(&llc.location()));
+    }
+    finding.ir_test = test(finding, trial, llc, others)?;
+    Ok(())
+}
+
+fn tidied(
+    given: &Trial,
+    first: &Checked,
+    finding: &Finding,
+    llc: &Arc<Llc>,
+    cancel: &Cancel,
+) -> Result<Trial, LlcError> {
+    let (mut tidy, Checked(program, case, verdict)) = (given.clone(), first);
+    // Where the IR is the reproducer, it is shrunk already.
+    if !matches!(finding.record.action, Action::Program { .. })
+        && let Some(failing) = Reduced::new(case.clone(), verdict.clone())
+        && let Some((shrunk, _)) = program.shrink(&failing, cancel)?
+    {
+        tidy.text = shrunk.source.text().into();
+    }
+    if let Some(new) = name::telling(&finding.record, &tidy.function) {
+        (tidy.text, tidy.function) = (name::renamed(&tidy.text, &tidy.function, &new), new);
+    }
+    let fails = |flags: &LlcFlags| Ok(Trial { flags: flags.clone(), ..tidy.clone() }.failure(llc, finding)?.is_some());
+    tidy.flags = flags::fewest(&given.flags, true, fails)?;
+    Ok(tidy)
+}
+
+fn test(finding: &Finding, trial: &Trial, llc: &Arc<Llc>, others: &[&Arc<Llc>]) -> Result<Option<String>, LlcError> {
+    let (record, flags) = (&finding.record, trial.words());
+    let faulty = if record.kind == Kind::Hang { None } else { llc.print(&flags, "ir", &trial.text)? };
+    let draft = Draft {
+        record,
+        input: &trial.text,
+        is_ir: true,
+        function: &trial.function,
+        flags: &flags,
+        faulty: faulty.as_deref(),
+    };
+    let is_current = |other: &Llc| other.release().major >= llc.release().major;
+    let mut others = others.to_vec();
+    others.sort_by_key(|other| !is_current(other));
+    for other in others.into_iter().filter(|other| is_current(other) || faulty.is_some()) {
+        if let Some(output) = trial.right_output(other, record.kind)? {
+            let expected_as = is_current(other).then(|| format!("the output of LLVM {}", other.version()));
+            return Ok(draft.test(Some(&Right { output, expected_as })));
+        }
+    }
+    for detour in DETOURS.into_iter().filter(|_| record.kind != Kind::Hang) {
+        let flags = LlcFlags::from_words([detour]).or(trial.flags.clone());
+        if let Some(output) = (Trial { flags, ..trial.clone() }).right_output(llc, record.kind)? {
+            return Ok(draft.test(Some(&Right { output, expected_as: None })));
+        }
+    }
+    Ok(draft.test(None))
+}

@@ -1,0 +1,37 @@
+//! Whether a function's instructions exist with fewer features. llc does not check that when it reads MIR.
+
+use super::{Decoded, Isa};
+use crate::mir::{Function, Inst, Reg};
+use crate::target::Target;
+
+/// How the names of register classes and of registers start, and the feature that brings them.
+const REGISTER_FILES: [(&str, &str); 5] =
+    [("v", "zve32x"), ("f", "f"), ("fpr64", "d"), ("fpr16", "zfhmin"), ("fpr128", "q")];
+
+/// Whether `smaller` surely has all that `function` uses of its own target.
+pub(crate) fn has_all_for(smaller: Target, function: &Function) -> bool {
+    let own = function.target();
+    let has_instruction = |inst: Inst| {
+        let opcode = function[inst].opcode;
+        let forms = |target| match Isa::of(target).decode(opcode) {
+            Some(Decoded::Scalar(row)) => usize::from(row.available),
+            Some(Decoded::Vector(row)) => {
+                Isa::of(target).variants(row.family).iter().filter(|variant| variant.1 == opcode).count()
+            }
+            None => 1,
+        };
+        forms(own) > 0 && forms(smaller) == forms(own)
+    };
+    let class_of = |reg: Reg| match reg.phys().map(|reg| own.reg_name(reg)) {
+        Some(name) if name.ends_with("_d") => Some("fpr64"),
+        Some(name) if name.ends_with("_h") => Some("fpr16"),
+        Some(name) => Some(name),
+        None => function.register_class(reg.virt()?),
+    };
+    let has_file = |class: &str| {
+        let mut needed = REGISTER_FILES.iter().filter(|row| class.starts_with(row.0));
+        needed.all(|row| smaller.has_feature(row.1) == own.has_feature(row.1))
+    };
+    let has_registers = |inst: Inst| function[inst].regs().filter_map(|operand| class_of(operand.reg)).all(has_file);
+    function.all_insts().all(|inst| has_instruction(inst) && has_registers(inst))
+}
