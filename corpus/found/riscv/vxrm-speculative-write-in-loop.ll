@@ -3,6 +3,7 @@
 ; pass: riscv-insert-write-vxrm
 ; kind: miscompile
 ; wrong: The rounding mode of a loop's exit is written early, inside the loop, while the loop's own mode still counts as available, so later turns round in the wrong mode.
+; confirmed: QEMU, from C with -mtune=sifive-p670
 
 ; This is clang's output for the C below, without the features that `target-features` switches off.
 ;

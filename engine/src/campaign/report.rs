@@ -210,9 +210,8 @@ fn bucket(finding: &Finding) -> Html {
     Html::from_iter(parts).section(&record.id)
 }
 
-/// Neighbouring lanes or words that are wrong in the same way share a row.
 fn values(witness: &Witness) -> Html {
-    let wrong = witness.differences.chunk_by(|a, b| (&a.before, &a.after) == (&b.before, &b.after)).map(|alike| {
+    let wrong = witness.runs_of_differences().map(|alike| {
         let others = more(alike[1..].iter().map(|other| sentence(&other.place)).collect());
         Html::from_iter([
             Html::from_iter([sentence(&alike[0].place), others]).wrap("td"),

@@ -69,6 +69,13 @@ pub(crate) enum Fault {
     Convention,
 }
 
+impl Witness {
+    /// The differences, with neighbouring lanes or words together if they have the same values.
+    pub fn runs_of_differences(&self) -> impl Iterator<Item = &[Difference]> {
+        self.differences.chunk_by(|a, b| (&a.before, &a.after) == (&b.before, &b.after))
+    }
+}
+
 impl Difference {
     /// Whether the two are wrong in the same place and way. Garbage is alike, whatever its bits.
     pub fn is_like(&self, other: &Difference) -> bool {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Case, Verdict, rewrite};
 use crate::interp::{self, Step};
-use crate::mir::{Function, Inst, Reg};
+use crate::mir::{Function, Inst, Operand, Reg};
 use crate::target::Generic;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl FirstWrong {
         let found = interp::steps(before, after, witness).and_then(|[expected, actual]| {
             let observer = actual.iter().rposition(|step| observers.contains(&step.inst))?;
             let run = Run { function: after, steps: &actual };
-            let compared = (!before.origin.is_translated)
+            let compared = has_counterparts(before, after)
                 .then(|| run.first_contradiction(observer, &Run { function: before, steps: &expected }));
             let (index, is_compared) = match compared.flatten() {
                 Some(index) => (index, true),
@@ -52,6 +52,17 @@ impl std::fmt::Display for FirstWrong {
         let verb = if self.is_compared { "first goes wrong at" } else { "comes from" };
         write!(f, "it {verb} `{}`", self.instruction)
     }
+}
+
+/// Selection renames every register, and an address differs by right once its stack object has been placed.
+fn has_counterparts(before: &Function, after: &Function) -> bool {
+    let names_object = |function: &Function| {
+        function
+            .all_insts()
+            .flat_map(|inst| &function[inst].operands)
+            .any(|operand| matches!(operand, Operand::Frame(_)))
+    };
+    !before.origin.is_translated && names_object(before) == names_object(after)
 }
 
 fn brief(function: &Function, inst: Inst) -> String {

@@ -6,29 +6,33 @@ use crate::sandbox::{Sandbox, repository};
 
 const BUILT_IN: [&str; 3] = ["riscv-fold-masks", "si-i1-copies", "si-optimize-exec-masking-pre-ra"];
 
-struct Entry {
+pub struct Entry {
     /// Quoted for a command line.
-    path: String,
-    text: String,
+    pub path: String,
+    /// The path from `corpus/`.
+    pub name: String,
+    pub text: String,
 }
 
 impl Entry {
-    fn field(&self, key: &str) -> &str {
-        let value = self
-            .text
-            .lines()
-            .find_map(|line| line.strip_prefix(['#', ';'])?.trim_start().strip_prefix(key)?.strip_prefix(':'));
-        value.unwrap_or_else(|| panic!("{} has no `# {key}:` line", self.path)).trim()
+    pub fn optional(&self, key: &str) -> Option<&str> {
+        let mut comments = self.text.lines().filter_map(|line| line.strip_prefix(['#', ';']));
+        comments.find_map(|line| Some(line.trim_start().strip_prefix(key)?.strip_prefix(':')?.trim()))
+    }
+
+    pub fn field(&self, key: &str) -> &str {
+        self.optional(key).unwrap_or_else(|| panic!("{} has no `{key}:` line; see corpus/README.md", self.path))
     }
 }
 
-fn entries(wanted: &str) -> Vec<Entry> {
+pub fn entries(wanted: &str) -> Vec<Entry> {
     let (mut entries, mut pending): (_, Vec<PathBuf>) = (Vec::new(), vec![repository("corpus")]);
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
         } else if path.extension().is_some_and(|extension| extension == wanted) {
             entries.push(Entry {
+                name: path.strip_prefix(repository("corpus")).unwrap().to_str().unwrap().into(),
                 text: std::fs::read_to_string(&path).unwrap(),
                 path: shlex::try_quote(path.to_str().unwrap()).unwrap().into(),
             });

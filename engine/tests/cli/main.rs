@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod bug_list;
 mod campaigns;
 mod corpus;
 mod files;
@@ -13,6 +14,7 @@ mod programs;
 mod releases;
 mod sandbox;
 mod stages;
+mod submission;
 mod terminal;
 mod triage;
 mod verdicts;

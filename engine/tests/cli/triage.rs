@@ -1,7 +1,5 @@
 //! `mirsmith triage`.
 
-use std::process::Command;
-
 use crate::sandbox::{Sandbox, corpus_file};
 
 #[test]
@@ -37,38 +35,6 @@ fn markup_in_a_file_stays_text() {
     sandbox.run("triage in --llc llc-22 --out out --junit junit.xml").expect(1, "miscompile");
     for page in ["out/report.html", "junit.xml"].map(|name| sandbox.read(name)) {
         assert!(page.contains("&lt;script&gt;") && !page.contains("<script") && !page.contains("<img"), "{page}");
-    }
-}
-
-#[test]
-#[ignore = "needs llc-22 and FileCheck-22"]
-fn a_lit_test_fails_while_the_bug_is_there() {
-    let sandbox = Sandbox::new();
-    for name in ["riscv/peep-vmerge-lmul-mismatch", "riscv/peep-sink-past-kill", "amdgpu/cse-vcmp-across-loop-exit"] {
-        sandbox.write(&format!("in/{name}.mir"), corpus_file(&format!("known/{name}.mir")));
-    }
-    sandbox.run("triage in --llc llc-22 --out out").expect(1, "3 findings");
-    for (id, _) in sandbox.buckets("out") {
-        let test = sandbox.read(&format!("out/findings/{id}/test.mir"));
-        let run = test
-            .lines()
-            .next()
-            .unwrap()
-            .trim_start_matches("# RUN: ")
-            .replace("llc ", "llc-22 ")
-            .replace("FileCheck", "FileCheck-22")
-            .replace("%s", "test.mir");
-        let passes = |command: &str| {
-            Command::new("sh")
-                .args(["-c", command])
-                .current_dir(sandbox.path(&format!("out/findings/{id}")))
-                .output()
-                .unwrap()
-                .status
-                .success()
-        };
-        let pass = run.split(' ').find(|word| word.starts_with("-run-pass")).unwrap();
-        assert!(!passes(&run) && passes(&run.replace(pass, "-run-pass=none")), "{test}");
     }
 }
 

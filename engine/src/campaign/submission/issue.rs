@@ -2,7 +2,7 @@
 
 use crate::campaign::finding::{Record, shell_words, verified};
 use crate::campaign::{Finding, Recurrence, body};
-use crate::interp::Witness;
+use crate::interp::{Difference, Witness};
 use crate::llvm::{LlcFlags, telling_lines};
 use crate::oracle::Kind;
 use crate::subjects::Action;
@@ -84,8 +84,10 @@ fn releases(record: &Record, own: &str) -> String {
 
 fn values(witness: &Witness) -> String {
     let mut lines = Vec::new();
-    for wrong in witness.differences.iter().take(MAX_DIFFERENCES) {
-        lines.push(format!("{}\n  expected: {}\n  actual:   {}", wrong.place, wrong.before, wrong.after));
+    for alike in witness.runs_of_differences().take(MAX_DIFFERENCES) {
+        let Difference { place, before, after, .. } = &alike[0];
+        let others = if alike.len() > 1 { ", and others like it" } else { "" };
+        lines.push(format!("{place}{others}\n  expected: {before}\n  actual:   {after}"));
     }
     if !witness.start.is_empty() {
         lines.push("\nwhen the function starts with".into());
