@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{IrReproducer, body};
 use crate::generate::Shape;
-use crate::interp::{Settings, Witness};
+use crate::interp::{Fault, Settings, Witness};
 use crate::llvm::{Invocation, known};
 use crate::oracle::{Case, Cause, FirstWrong, Kind};
 use crate::passes::transformations;
@@ -59,11 +59,12 @@ impl Record {
     /// The cause for a person. For a wrong value, it says what differs and where that comes about.
     pub fn explanation(&self) -> String {
         let difference = self.witness.as_ref().and_then(|witness| witness.differences.first());
-        let Some((difference, first)) = difference.zip(self.first_wrong.as_ref()) else {
+        let Some(difference) = difference.filter(|difference| difference.fault != Fault::Control) else {
             return self.cause.to_string();
         };
+        let first = self.first_wrong.as_ref().map_or(String::new(), |first| format!("; {first}"));
         let rewrite = self.cause.short_rewrite().map_or(String::new(), |rewrite| format!(" ({rewrite})"));
-        format!("{} in {}; {first}{rewrite}", self.cause.rule, without_operands(&difference.place))
+        format!("{}: {} differs{first}{rewrite}", self.cause.rule, without_operands(&difference.place))
     }
 }
 

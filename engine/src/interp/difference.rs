@@ -156,7 +156,11 @@ fn events_differ(expected: Run, actual: Run) -> Option<Found> {
             let name = expected.register_at(a.inst, unit).map_or(slot.to_string(), |name| name + &lane);
             difference(format!("{name} of `{before}`"), value, other, Some(after.clone()))
         }
-        _ => difference(format!("{slot} of `{before}`"), value, other, Some(after.clone())),
+        what => {
+            let found = difference(format!("{slot} of `{before}`"), value, other, Some(after.clone()));
+            let is_convention = what.is_mode() && found.fault == Fault::Value;
+            Difference { fault: if is_convention { Fault::Convention } else { found.fault }, ..found }
+        }
     };
     Some((symptom(Symptom::Value), wrong_values(a, b).take(MAX_DIFFERENCES).map(describe).collect()))
 }

@@ -65,7 +65,7 @@ pub(crate) enum Fault {
     Missing,
     /// It does something else at that point, or does not finish.
     Control,
-    /// It uses another register than the calling convention says, or does not restore one.
+    /// It uses another register than the calling convention says, or does not restore a register or a mode.
     Convention,
 }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Case, Verdict, rewrite};
-use crate::interp::{self, Step};
+use crate::interp::{self, Fault, Step};
 use crate::mir::{Function, Inst, Operand, Reg};
 use crate::target::Generic;
 
@@ -28,7 +28,7 @@ impl FirstWrong {
     pub fn of(case: &Case, verdict: &Verdict) -> Option<FirstWrong> {
         let (before, after) = (&case.function, verdict.rewritten.as_deref()?);
         let witness = verdict.failure()?.witness.as_deref()?;
-        let difference = witness.differences.first()?;
+        let difference = witness.differences.first().filter(|first| first.fault != Fault::Convention)?;
         let at = difference.at.as_ref()?;
         let observers: Vec<_> = after.all_insts().filter(|&inst| after.inst_text(inst) == *at).collect();
         let found = interp::steps(before, after, witness).and_then(|[expected, actual]| {

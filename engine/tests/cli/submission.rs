@@ -56,7 +56,7 @@ fn lit_tests_fail_while_the_bug_is_there_and_pass_once_it_is_fixed() {
         let is_fixed = sandbox.json(&format!("out/findings/{id}/finding.json"))["releases"][0][1] == "passes";
         for file in ["test.mir", "test.ll"].into_iter().filter(|file| has(file)) {
             let test = (format!("{id}-{file}"), sandbox.read(&format!("out/findings/{id}/{file}")));
-            fixed.extend(is_fixed.then(|| test.clone()));
+            fixed.extend((is_fixed && !test.1.contains("does not read this MIR")).then(|| test.clone()));
             skippable.extend(test.1.contains("when the pass is skipped").then(|| test.clone()));
             tests.push(test);
         }

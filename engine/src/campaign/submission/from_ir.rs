@@ -9,13 +9,15 @@ use crate::campaign::finding::{usual_names, verified};
 use crate::campaign::{Finding, IrReproducer, States};
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{Cancel, Llc, LlcError, LlcFlags, name_of, unless_refused};
+use crate::llvm::{Cancel, Cut, Llc, LlcError, LlcFlags, name_of, unless_refused};
 use crate::oracle::{Case, Failure, Kind, Reduced, Verdict};
 use crate::subjects::{Action, AnySubject, Program, blame};
 use crate::target::Target;
 
 /// Flags under which the same llc often avoids a bug, which gives a right output to try the checks on.
 const DETOURS: [&str; 4] = [NO_OPTIONAL_PASSES, "-O0", "-global-isel=0", "-global-isel"];
+
+const FEW_STATES: u32 = 8;
 
 /// One function of a module, as `mirsmith check` runs it.
 #[derive(Clone)]
@@ -24,6 +26,8 @@ struct Trial {
     function: String,
     flags: LlcFlags,
     settings: Settings,
+    /// Whether the failure comes before the machine passes, so that an output is right only if selection was compared.
+    is_about_selection: bool,
 }
 
 /// A trial's outcome, with the part of the pipeline that it is about.
@@ -72,7 +76,8 @@ impl Trial {
     fn right_output(&self, llc: &Arc<Llc>, kind: Kind) -> Result<Option<String>, LlcError> {
         let is_right = |Checked(_, _, verdict)| {
             verdict.failure().is_none()
-                && (kind != Kind::Miscompile || verdict.is_compared() && verdict.caveat.is_none())
+                && (kind != Kind::Miscompile
+                    || verdict.is_compared() && !(self.is_about_selection && verdict.caveat.is_some()))
         };
         if self.run(llc)?.is_some_and(is_right) { llc.print(&self.words(), "ir", &self.text) } else { Ok(None) }
     }
@@ -93,14 +98,23 @@ pub(in crate::campaign) fn prepare_ir(
         return Ok(());
     };
     let settings = Settings { states: States::DEFAULT_COUNT, ..finding.record.settings };
-    let given =
-        Trial { text: reproducer.text.clone(), function: function.into(), flags: reproducer.llc_flags(), settings };
+    let mut given = Trial {
+        text: reproducer.text.clone(),
+        function: function.into(),
+        flags: reproducer.llc_flags(),
+        settings,
+        is_about_selection: false,
+    };
     // Every attempt that hangs costs a whole time limit.
     if kind == Kind::Hang {
         finding.ir_test = test(finding, &given, llc, others)?;
         return Ok(());
     }
     let Some(first) = given.failure(llc, finding)? else { return Ok(()) };
+    // Further start states would only cost time.
+    let witness = first.2.failure().and_then(|failure| failure.witness.as_ref());
+    given.settings.states = witness.map_or(1, |witness| FEW_STATES.max(witness.state + 1));
+    given.is_about_selection = first.0.reference == Some(Cut::translated());
     let tidy = tidied(&given, &first, finding, llc, cancel)?;
     let is_unchanged = (&tidy.text, tidy.flags.words()) == (&given.text, given.flags.words());
     let confirmed = if is_unchanged { None } else { tidy.confirmed(llc, finding)? };
@@ -132,12 +146,21 @@ fn tidied(
     {
         tidy.text = shrunk.source.text().into();
     }
+    tidy.text = without_unused_declarations(&tidy.text);
     if let Some(new) = name::telling(&finding.record, &tidy.function) {
         (tidy.text, tidy.function) = (name::renamed(&tidy.text, &tidy.function, &new), new);
     }
     let fails = |flags: &LlcFlags| Ok(Trial { flags: flags.clone(), ..tidy.clone() }.failure(llc, finding)?.is_some());
     tidy.flags = flags::fewest(&given.flags, true, fails)?;
     Ok(tidy)
+}
+
+fn without_unused_declarations(text: &str) -> String {
+    let is_unused = |item: &ir::Item| {
+        item.starts_with("declare")
+            && item.name().is_some_and(|own| ir::names(text).filter(|&name| name == own).count() == 1)
+    };
+    ir::items(text).into_iter().filter(|item| !is_unused(item)).map(|item| item.text).collect()
 }
 
 fn test(finding: &Finding, trial: &Trial, llc: &Arc<Llc>, others: &[&Arc<Llc>]) -> Result<Option<String>, LlcError> {
@@ -150,6 +173,7 @@ fn test(finding: &Finding, trial: &Trial, llc: &Arc<Llc>, others: &[&Arc<Llc>]) 
         function: &trial.function,
         flags: &flags,
         faulty: faulty.as_deref(),
+        unreadable_in: None,
     };
     let is_current = |other: &Llc| other.release().major >= llc.release().major;
     let mut others = others.to_vec();

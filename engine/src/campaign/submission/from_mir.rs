@@ -66,7 +66,15 @@ pub(in crate::campaign) fn mir_test(
     let (target, own) = (function.file_target(), subject.action().invocation());
     let flags_of = |invocation: &Invocation| Ok(verified(llc.flags(target, invocation)?, invocation));
     let flags = flags_of(&own)?;
-    let draft = Draft { record, input: &input, is_ir: false, function: function.name(), flags: &flags, faulty: None };
+    let draft = Draft {
+        record,
+        input: &input,
+        is_ir: false,
+        function: function.name(),
+        flags: &flags,
+        faulty: None,
+        unreadable_in: None,
+    };
     let print = |llc: &Llc, flags: &[String]| llc.print(flags, "mir", &input);
 
     if let Action::Managers(_) = subject.action() {
@@ -85,6 +93,7 @@ pub(in crate::campaign) fn mir_test(
             return Ok(draft.test(Some(&Right { output, expected_as })));
         }
     }
+    let draft = Draft { unreadable_in: fixed.first().map(|other| other.version()), ..draft };
     // An optimisation may be fixed by leaving the function alone. A pass that lowers something cannot.
     let is_one_pass = matches!(&own.passes, LlcPasses::RunPass(list) if transformations(list).count() == 1);
     if is_one_pass && faulty.is_some() {

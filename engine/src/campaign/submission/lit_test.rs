@@ -39,6 +39,8 @@ pub(super) struct Draft<'a> {
     pub flags: &'a [String],
     /// What llc prints today. `None` if it does not finish.
     pub faulty: Option<&'a str>,
+    /// The version of an llc without the bug that does not take the test as it is written.
+    pub unreadable_in: Option<&'a str>,
 }
 
 impl Draft<'_> {
@@ -88,6 +90,10 @@ impl Draft<'_> {
             runs.iter().map(|run| format!("{comment} RUN: {}\n", run.replace("{llc}", &llc))).collect();
         text += &format!("\n{comment} {cause}\n");
         text.extend((!note.is_empty()).then(|| format!("{comment} {note}\n")));
+        let unreadable = |version| {
+            format!("{comment} LLVM {version} does not have the bug, but does not read this MIR or these flags.\n")
+        };
+        text.extend(self.unreadable_in.map(unreadable));
         let (place, indent) = if self.is_ir { (self.place_in_ir(&lines), "") } else { place_in_mir(&lines) };
         let indent =
             if self.is_ir && checks.first().is_some_and(|label| label.contains(" name: ")) { "  " } else { indent };

@@ -5,8 +5,15 @@ use crate::mir::{Function, Inst, Reg};
 use crate::target::Target;
 
 /// How the names of register classes and of registers start, and the feature that brings them.
-const REGISTER_FILES: [(&str, &str); 5] =
-    [("v", "zve32x"), ("f", "f"), ("fpr64", "d"), ("fpr16", "zfhmin"), ("fpr128", "q")];
+const REGISTER_FILES: [(&str, &str); 7] = [
+    ("v", "zve32x"),
+    ("f", "f"),
+    ("fpr16", "zfhmin"),
+    ("fpr64", "d"),
+    ("fpr128", "q"),
+    ("gprf16", "zhinxmin"),
+    ("gprf32", "zfinx"),
+];
 
 /// Whether `smaller` surely has all that `function` uses of its own target.
 pub(crate) fn has_all_for(smaller: Target, function: &Function) -> bool {
@@ -23,6 +30,8 @@ pub(crate) fn has_all_for(smaller: Target, function: &Function) -> bool {
         forms(own) > 0 && forms(smaller) == forms(own)
     };
     let class_of = |reg: Reg| match reg.phys().map(|reg| own.reg_name(reg)) {
+        Some(name) if name.starts_with('x') && name.ends_with("_h") => Some("gprf16"),
+        Some(name) if name.ends_with("_w") => Some("gprf32"),
         Some(name) if name.ends_with("_d") => Some("fpr64"),
         Some(name) if name.ends_with("_h") => Some("fpr16"),
         Some(name) => Some(name),
@@ -34,4 +43,21 @@ pub(crate) fn has_all_for(smaller: Target, function: &Function) -> bool {
     };
     let has_registers = |inst: Inst| function[inst].regs().filter_map(|operand| class_of(operand.reg)).all(has_file);
     function.all_insts().all(|inst| has_instruction(inst) && has_registers(inst))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::DEFAULT_LLVM;
+    use crate::testing;
+
+    #[test]
+    fn a_feature_stays_for_its_instructions_and_its_registers() {
+        let target = |attrs| Target::new("riscv64", "", attrs, DEFAULT_LLVM).unwrap();
+        let cases = [("$x10 = SH1ADD $x10, $x11", "+zba"), ("$f10_d = COPY $f11_d", "+d"), ("$v8 = COPY $v9", "+v")];
+        for (inst, needed) in cases {
+            let function = testing::parse(target("+zba,+v,+m"), &format!("name: f\nbody: |\n  bb.0:\n    {inst}\n"));
+            assert!(has_all_for(target(needed), &function) && !has_all_for(target("+m"), &function), "{inst}");
+        }
+    }
 }
