@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{IrReproducer, body};
 use crate::generate::Shape;
 use crate::interp::{Fault, Settings, Witness};
-use crate::llvm::{Invocation, known};
+use crate::llvm::{Invocation, Llc, known};
 use crate::oracle::{Case, Cause, FirstWrong, Kind};
 use crate::passes::transformations;
 use crate::subjects::{Action, AnySubject, REMAT, Tool};
@@ -51,6 +51,9 @@ pub(crate) struct Record {
     pub detail: String,
     /// How each further llc fares on the reduced function.
     pub releases: Vec<(Release, Recurrence)>,
+    /// The same for `program.ll`, unless that is the reproducer.
+    #[serde(default)]
+    pub ir_releases: Vec<(Release, Recurrence)>,
     /// Why `--baseline` did not hide it.
     pub baseline: Option<Recurrence>,
 }
@@ -81,6 +84,12 @@ fn without_operands(place: &str) -> String {
 pub(crate) struct Release {
     pub program: String,
     pub version: String,
+}
+
+impl Release {
+    pub(super) fn of(llc: &Llc) -> Release {
+        Release { program: llc.location(), version: llc.version().to_owned() }
+    }
 }
 
 /// Whether another llc has the same bug.

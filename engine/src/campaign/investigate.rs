@@ -78,7 +78,7 @@ impl Investigator {
                 finding.record.baseline = Some(finding.replay(Some(baseline), &[])?);
             }
             for llc in &self.releases {
-                let answer = (release(llc), finding.replay(Some(llc), &[])?);
+                let answer = (Release::of(llc), finding.replay(Some(llc), &[])?);
                 finding.record.releases.retain(|old| old.0 != answer.0);
                 finding.record.releases.push(answer);
             }
@@ -118,7 +118,7 @@ impl Investigator {
         let tidy = if is_best { self.tidy(hit, failing, &mut finding)? } else { None };
         let (hit, failing) = tidy.as_ref().map_or((hit, &*failing), |tidy| (&tidy.0, &tidy.1));
         for llc in &self.releases {
-            finding.record.releases.push((release(llc), in_llc(hit, llc, &failing.case, &failing.verdict)?));
+            finding.record.releases.push((Release::of(llc), in_llc(hit, llc, &failing.case, &failing.verdict)?));
         }
         if is_best {
             self.add_tests(hit, failing, &mut finding)?;
@@ -158,8 +158,7 @@ impl Investigator {
             fixed.push(baseline);
         }
         finding.test = submission::mir_test(&hit.subject, failing, &finding.record, &fixed)?;
-        let others: Vec<_> = self.releases.iter().chain(&self.baseline).collect();
-        submission::prepare_ir(finding, own, &others, &self.cancel)
+        submission::prepare_ir(finding, own, self)
     }
 
     /// A new failure can be reduced to one that the baseline has too. Then it is reduced again, with care.
@@ -202,10 +201,6 @@ fn confirm(subject: &AnySubject, failing: &Reduced) -> Result<Option<Reduced>, L
     }
 }
 
-fn release(llc: &Llc) -> Release {
-    Release { program: llc.location(), version: llc.version().to_owned() }
-}
-
 fn finding(hit: &Hit, failing: &Reduced, ir: Option<IrReproducer>) -> Finding {
     let (subject, Reduced { case, verdict, cause, .. }) = (&hit.subject, failing);
     let file = |case: &Case| format!("{}{}", header(subject, case), case.module());
@@ -231,12 +226,13 @@ fn finding(hit: &Hit, failing: &Reduced, ir: Option<IrReproducer>) -> Finding {
         instructions: case.function.all_insts().count(),
         target: case.function.file_target().spec().clone(),
         action: subject.action(),
-        llc: subject.llc().map(|llc| release(llc)),
+        llc: subject.llc().map(|llc| Release::of(llc)),
         command,
         settings: case.settings,
         witness: verdict.failure().and_then(|failure| failure.witness.as_deref().cloned()),
         first_wrong: FirstWrong::of(case, verdict),
         ir_witness: None,
+        ir_releases: Vec::new(),
         detail: verdict.failure().map_or(String::new(), |failure| failure.detail.clone()),
         releases: Vec::new(),
         baseline: hit.baseline.clone(),

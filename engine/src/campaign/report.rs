@@ -189,6 +189,7 @@ fn bucket(finding: &Finding) -> Html {
             .iter()
             .map(|fate| format!("Baseline: {fate}"))
             .chain(releases)
+            .chain(record.ir_releases.iter().map(|(llc, fate)| format!("{} from IR: {fate}", llc.program)))
             .map(|line| tag("li", line))
             .collect::<Html>()
             .wrap("ul"),

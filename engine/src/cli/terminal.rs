@@ -132,6 +132,10 @@ impl Observer for Terminal<'_> {
             ));
             record.baseline.iter().for_each(|fate| output::line(format_args!("  baseline: {fate}")));
             record.releases.iter().for_each(|(llc, fate)| output::line(format_args!("  {}: {fate}", llc.program)));
+            record
+                .ir_releases
+                .iter()
+                .for_each(|(llc, fate)| output::line(format_args!("  {} from IR: {fate}", llc.program)));
             if in_full {
                 record.witness.iter().for_each(show::first_difference);
                 finding.output.iter().for_each(|output| show::text_diff(&finding.reduced, output));

@@ -43,6 +43,8 @@ impl FirstWrong {
             Some((actual[index].inst, is_compared))
         });
         let (inst, is_compared) = found.or(observers.last().map(|&inst| (inst, false)))?;
+        // That a return reads the value says nothing about where it is from.
+        let inst = Some(inst).filter(|&inst| is_compared || !after.is_terminator(inst))?;
         Some(FirstWrong { instruction: brief(after, inst), family: rewrite::family(after, inst), is_compared })
     }
 }

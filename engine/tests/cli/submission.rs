@@ -53,8 +53,10 @@ fn lit_tests_fail_while_the_bug_is_there_and_pass_once_it_is_fixed() {
         let has = |name: &str| Path::exists(&sandbox.path(&format!("out/findings/{id}/{name}")));
         assert!(has("test.mir") || has("test.ll"), "{id} has no test");
         assert_eq!(has("program.ll"), has("test.ll"), "{id}");
-        let is_fixed = sandbox.json(&format!("out/findings/{id}/finding.json"))["releases"][0][1] == "passes";
+        let record = sandbox.json(&format!("out/findings/{id}/finding.json"));
         for file in ["test.mir", "test.ll"].into_iter().filter(|file| has(file)) {
+            let answers = if file == "test.ll" && has("test.mir") { "ir_releases" } else { "releases" };
+            let is_fixed = record[answers][0][1] == "passes";
             let test = (format!("{id}-{file}"), sandbox.read(&format!("out/findings/{id}/{file}")));
             fixed.extend((is_fixed && !test.1.contains("does not read this MIR")).then(|| test.clone()));
             skippable.extend(test.1.contains("when the pass is skipped").then(|| test.clone()));

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::from_mir::NO_OPTIONAL_PASSES;
 use super::lit_test::{Draft, Right};
 use super::{flags, name};
-use crate::campaign::finding::{usual_names, verified};
-use crate::campaign::{Finding, IrReproducer, States};
+use crate::campaign::finding::{Release, usual_names, verified};
+use crate::campaign::{Finding, Investigator, IrReproducer, Recurrence, States};
 use crate::interp::Settings;
 use crate::ir;
 use crate::llvm::{Cancel, Cut, Llc, LlcError, LlcFlags, name_of, unless_refused};
-use crate::oracle::{Case, Failure, Kind, Reduced, Verdict};
+use crate::oracle::{Case, Failure, Kind, Reduced, Rule, Status, Verdict};
 use crate::subjects::{Action, AnySubject, Program, blame};
 use crate::target::Target;
 
@@ -32,6 +32,23 @@ struct Trial {
 
 /// A trial's outcome, with the part of the pipeline that it is about.
 struct Checked(Program, Case, Verdict);
+
+impl Checked {
+    /// It must be a failure.
+    fn faulty_pass(&self) -> Result<String, LlcError> {
+        let subject: AnySubject = Arc::new(self.0.clone());
+        Ok(usual_names(&blame(&subject, vec![(self.1.clone(), self.2.clone())])?.remove(0).subject.name()))
+    }
+
+    fn rule(&self) -> Option<Rule> {
+        self.2.failure().map(|failure| failure.rule.portable())
+    }
+
+    /// llc accepts scalable vectors without a vector unit, but what it makes of them then means nothing.
+    fn has_vector_unit(&self) -> bool {
+        self.0.target.has_feature("zve32x")
+    }
+}
 
 impl Trial {
     fn run(&self, llc: &Arc<Llc>) -> Result<Option<Checked>, LlcError> {
@@ -63,9 +80,22 @@ impl Trial {
     /// The outcome, if it is the failure of `finding` in the pass of `finding`.
     fn confirmed(&self, llc: &Arc<Llc>, finding: &Finding) -> Result<Option<Checked>, LlcError> {
         let Some(checked) = self.failure(llc, finding)? else { return Ok(None) };
-        let subject: AnySubject = Arc::new(checked.0.clone());
-        let blamed = blame(&subject, vec![(checked.1.clone(), checked.2.clone())])?.remove(0);
-        Ok((usual_names(&blamed.subject.name()) == usual_names(&finding.record.pass)).then_some(checked))
+        Ok((checked.faulty_pass()? == usual_names(&finding.record.pass)).then_some(checked))
+    }
+
+    /// How another llc fares. It selects its own instructions, so the answer may not be that for the MIR.
+    fn recurrence(&self, llc: &Arc<Llc>, finding: &Finding) -> Result<Recurrence, LlcError> {
+        let Some(checked) = self.run(llc)? else {
+            return Ok(Recurrence::CouldNotTell("it does not take the IR or the flags".into()));
+        };
+        let (verdict, own) = (&checked.2, finding.record.kind);
+        let Some(kind) = verdict.kind() else {
+            let is_told = own != Kind::Miscompile && !matches!(verdict.status, Status::Rejected(_));
+            return Ok(verdict.obstacle().filter(|_| !is_told).map_or(Recurrence::Passes, Recurrence::CouldNotTell));
+        };
+        let pass = checked.faulty_pass()?;
+        let is_same = kind == own && pass == usual_names(&finding.record.pass);
+        Ok(if is_same { Recurrence::Fails } else { Recurrence::FailsOtherwise(format!("{kind} in {pass}")) })
     }
 
     fn words(&self) -> Vec<String> {
@@ -87,11 +117,11 @@ impl Trial {
 pub(in crate::campaign) fn prepare_ir(
     finding: &mut Finding,
     llc: &Arc<Llc>,
-    others: &[&Arc<Llc>],
-    cancel: &Cancel,
+    Investigator { releases, baseline, cancel, .. }: &Investigator,
 ) -> Result<(), LlcError> {
     let Some(reproducer) = &finding.ir else { return Ok(()) };
     let (module, kind) = (ir::Module::new(&reproducer.text), finding.record.kind);
+    let is_reproducer = matches!(finding.record.action, Action::Program { .. });
     // IR that was not the finding's input may call the function otherwise.
     let own = name_of(&finding.original);
     let Some(function) = module.definitions().find(|name| *name == own).or(module.definitions().last()) else {
@@ -105,10 +135,18 @@ pub(in crate::campaign) fn prepare_ir(
         settings,
         is_about_selection: false,
     };
+    let conclude = |finding: &mut Finding, trial: &Trial| {
+        // Where the IR is the reproducer, the releases have been asked about it already.
+        for other in releases.iter().filter(|_| !is_reproducer) {
+            let answer = trial.recurrence(other, finding)?;
+            finding.record.ir_releases.push((Release::of(other), answer));
+        }
+        finding.ir_test = test(finding, trial, llc, releases.iter().chain(baseline).collect())?;
+        Ok(())
+    };
     // Every attempt that hangs costs a whole time limit.
     if kind == Kind::Hang {
-        finding.ir_test = test(finding, &given, llc, others)?;
-        return Ok(());
+        return conclude(finding, &given);
     }
     let Some(first) = given.failure(llc, finding)? else { return Ok(()) };
     // Further start states would only cost time.
@@ -122,13 +160,12 @@ pub(in crate::campaign) fn prepare_ir(
 
     finding.ir = Some(IrReproducer::new(&trial.text, trial.flags.words()));
     finding.record.ir_witness = verdict.failure().and_then(|failure| failure.witness.as_deref().cloned());
-    if let Action::Program { .. } = finding.record.action {
+    if is_reproducer {
         // A replay takes the function's name from the MIR.
         finding.reduced = name::renamed(&finding.reduced, &given.function, &trial.function);
         finding.record.command = finding.ir.as_ref().map_or(String::new(), |ir| ir.command(&llc.location()));
     }
-    finding.ir_test = test(finding, trial, llc, others)?;
-    Ok(())
+    conclude(finding, trial)
 }
 
 fn tidied(
@@ -150,7 +187,10 @@ fn tidied(
     if let Some(new) = name::telling(&finding.record, &tidy.function) {
         (tidy.text, tidy.function) = (name::renamed(&tidy.text, &tidy.function, &new), new);
     }
-    let fails = |flags: &LlcFlags| Ok(Trial { flags: flags.clone(), ..tidy.clone() }.failure(llc, finding)?.is_some());
+    let Some(start) = tidy.failure(llc, finding)? else { return Ok(given.clone()) };
+    let needs_vector_unit = start.has_vector_unit() && tidy.text.contains("<vscale x");
+    let is_same = |again: Checked| again.rule() == start.rule() && (again.has_vector_unit() || !needs_vector_unit);
+    let fails = |flags: &LlcFlags| Ok(Trial { flags: flags.clone(), ..tidy.clone() }.run(llc)?.is_some_and(is_same));
     tidy.flags = flags::fewest(&given.flags, true, fails)?;
     Ok(tidy)
 }
@@ -163,7 +203,12 @@ fn without_unused_declarations(text: &str) -> String {
     ir::items(text).into_iter().filter(|item| !is_unused(item)).map(|item| item.text).collect()
 }
 
-fn test(finding: &Finding, trial: &Trial, llc: &Arc<Llc>, others: &[&Arc<Llc>]) -> Result<Option<String>, LlcError> {
+fn test(
+    finding: &Finding,
+    trial: &Trial,
+    llc: &Arc<Llc>,
+    mut others: Vec<&Arc<Llc>>,
+) -> Result<Option<String>, LlcError> {
     let (record, flags) = (&finding.record, trial.words());
     let faulty = if record.kind == Kind::Hang { None } else { llc.print(&flags, "ir", &trial.text)? };
     let draft = Draft {
@@ -176,7 +221,6 @@ fn test(finding: &Finding, trial: &Trial, llc: &Arc<Llc>, others: &[&Arc<Llc>]) 
         unreadable_in: None,
     };
     let is_current = |other: &Llc| other.release().major >= llc.release().major;
-    let mut others = others.to_vec();
     others.sort_by_key(|other| !is_current(other));
     for other in others.into_iter().filter(|other| is_current(other) || faulty.is_some()) {
         if let Some(output) = trial.right_output(other, record.kind)? {

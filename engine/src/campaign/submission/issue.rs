@@ -1,6 +1,6 @@
 //! `issue.md`: a finding as the text of an issue in LLVM's tracker.
 
-use crate::campaign::finding::{Record, shell_words, verified};
+use crate::campaign::finding::{Record, Release, shell_words, verified};
 use crate::campaign::{Finding, Recurrence, body};
 use crate::interp::{Difference, Witness};
 use crate::llvm::{LlcFlags, telling_lines};
@@ -31,14 +31,15 @@ pub(in crate::campaign) fn issue(finding: &Finding) -> Option<String> {
     let version = &record.llc.as_ref()?.version;
     let mut parts = vec![format!("# {}", prose(&title(record)))];
     parts.push(prose(&format!("With LLVM {version}, `{}` fails: {}.", record.pass, record.explanation())));
-    parts.push(releases(record, version));
+    let is_from_mir = !matches!(record.action, Action::Program { .. });
     if let Some(ir) = &finding.ir {
         parts.extend(["## From IR".into(), fenced("llvm", &ir.text), fenced("sh", &ir.command("llc"))]);
-        let own = record.witness.as_ref().filter(|_| matches!(record.action, Action::Program { .. }));
+        parts.push(releases(if is_from_mir { &record.ir_releases } else { &record.releases }, version));
+        let own = record.witness.as_ref().filter(|_| !is_from_mir);
         parts.extend(record.ir_witness.as_ref().or(own).map(values));
     }
-    if !matches!(record.action, Action::Program { .. }) {
-        parts.extend(from_mir(finding));
+    if is_from_mir {
+        parts.extend(from_mir(finding, version));
     }
     let message: Vec<_> = telling_lines(&record.detail).filter(|line| !line.contains("Program arguments:")).collect();
     if !message.is_empty() {
@@ -51,21 +52,22 @@ pub(in crate::campaign) fn issue(finding: &Finding) -> Option<String> {
     Some(parts.join("\n\n") + "\n")
 }
 
-fn from_mir(finding: &Finding) -> Vec<String> {
+fn from_mir(finding: &Finding, version: &str) -> Vec<String> {
     let (record, invocation) = (&finding.record, finding.record.action.invocation());
     let flags = [LlcFlags::from(&record.target).words(), invocation.options.clone(), invocation.passes.flags()];
     let command = format!("llc {} reduced.mir -o -", shell_words(&verified(flags.concat(), &invocation)));
     let text: Vec<_> = finding.reduced.lines().skip_while(|line| line.starts_with('#')).collect();
     let mut parts = vec!["## From MIR".into(), fenced("yaml", &text.join("\n")), fenced("sh", &command)];
+    parts.push(releases(&record.releases, version));
     parts.extend(finding.output.iter().flat_map(|output| ["It becomes:".into(), fenced("text", body(output))]));
     parts.extend(record.witness.as_ref().map(values));
     parts.extend(finding.ir.is_none().then(|| "No IR is known that reaches this.".into()));
     parts
 }
 
-fn releases(record: &Record, own: &str) -> String {
+fn releases(answers: &[(Release, Recurrence)], own: &str) -> String {
     let with = |is_wanted: fn(&Recurrence) -> bool| {
-        record.releases.iter().filter(move |release| is_wanted(&release.1)).map(|release| &*release.0.version)
+        answers.iter().filter(move |release| is_wanted(&release.1)).map(|release| &*release.0.version)
     };
     let lists: [(_, Vec<_>); 4] = [
         ("Fails in", with(|fate| *fate == Recurrence::Fails).chain([own]).collect()),
@@ -78,7 +80,7 @@ fn releases(record: &Record, own: &str) -> String {
         versions.dedup();
         format!("{words} {}.", versions.join(", "))
     });
-    let untried = record.releases.is_empty().then(|| "No other release was tried.".into());
+    let untried = answers.is_empty().then(|| "No other release was tried.".into());
     prose(&sentences.chain(untried).collect::<Vec<_>>().join(" "))
 }
 

@@ -42,7 +42,9 @@ pub(crate) fn has_all_for(smaller: Target, function: &Function) -> bool {
         needed.all(|row| smaller.has_feature(row.1) == own.has_feature(row.1))
     };
     let has_registers = |inst: Inst| function[inst].regs().filter_map(|operand| class_of(operand.reg)).all(has_file);
-    function.all_insts().all(|inst| has_instruction(inst) && has_registers(inst))
+    let has_vector_slots = function.header.raw("stack").is_some_and(|stack| stack.contains("scalable-vector"));
+    (!has_vector_slots || has_file("vr"))
+        && function.all_insts().all(|inst| has_instruction(inst) && has_registers(inst))
 }
 
 #[cfg(test)]
