@@ -31,11 +31,16 @@ pub(super) fn failure(
     let instance =
         |stage: &Stage| if stage.instance == 0 { String::new() } else { format!(" (instance {})", stage.instance) };
     let pass = stage.map_or(String::new(), |stage| format!("in {}{}: ", stage.pass, instance(stage)));
-    output::line(format_args!("{place}: {}: {pass}{cause}", styled(BAD, cause.kind)));
+    let first_wrong = FirstWrong::of(case, verdict);
+    let sentence = match &first_wrong {
+        Some(first) if cause.short_rewrite().is_none() => format!("{}; {first}", cause.rule),
+        _ => cause.to_string(),
+    };
+    output::line(format_args!("{place}: {}: {pass}{sentence}", styled(BAD, cause.kind)));
     let Some(failure) = verdict.failure().filter(|_| in_full) else { return };
     let witness = failure.witness.as_deref();
     witness.into_iter().for_each(first_difference);
-    FirstWrong::of(case, verdict).iter().for_each(|first| output::line(format_args!("    {first}")));
+    first_wrong.iter().for_each(|first| output::line(format_args!("    {first}")));
     match (verdict.rewritten.as_deref(), witness) {
         (Some(after), Some(witness)) if case.function.all_insts().count() > SMALL_FUNCTION => {
             excerpt(&oracle::excerpt(&case.function, after, witness));

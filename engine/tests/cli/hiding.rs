@@ -6,11 +6,17 @@ use crate::sandbox::{Sandbox, corpus_file, repository};
 #[ignore = "needs llc-22"]
 fn two_bugs_in_one_rewrite_are_told_apart_and_one_bug_is_not_split_by_its_reader() {
     let sandbox = Sandbox::with(&["known-a.mir", "known-b.mir", "night1.mir", "night2-vmv.mir", "night2-volatile.mir"]);
-    sandbox.run("triage night1.mir --llc llc-22 --out a").expect(1, "undefined result: VMERGE is removed");
+    sandbox
+        .run("triage night1.mir --llc llc-22 --out a")
+        .expect(1, "undefined result: ")
+        .expect(1, "(VMERGE is removed)");
     sandbox
         .run("triage known-a.mir night2-vmv.mir night2-volatile.mir --llc llc-22 --known a")
         .expect(0, "3 failures hidden");
-    sandbox.run("triage known-b.mir --llc llc-22 --known a").expect(1, "wrong result: VMERGE is removed");
+    sandbox
+        .run("triage known-b.mir --llc llc-22 --known a")
+        .expect(1, "wrong result: ")
+        .expect(1, "(VMERGE is removed");
 }
 
 /// An llc whose `machine-cse` ends with `last_words` on each function that holds `word`.

@@ -36,8 +36,13 @@ fn the_pass_and_its_instance_lead_the_answer() {
 #[ignore = "needs llc-22"]
 fn triage_and_reduce_go_on_to_the_mir_of_that_pass_and_keep_the_flags() {
     let sandbox = with_bug();
+    // A flag is kept only if the failure needs it.
+    sandbox.script(
+        "llc",
+        r#"case "$*" in *peephole=1*) ;; *-run-pass*) set -- -opt-bisect-limit=0 "$@";; esac; exec llc-22 "$@""#,
+    );
     sandbox
-        .run("triage --llc llc-22 p.ll -amdgpu-sdwa-peephole=1 --out out")
+        .run("triage --llc ./llc p.ll -amdgpu-sdwa-peephole=1 --out out")
         .expect(1, "miscompile in si-fold-operands");
     let folder = format!("out/findings/{}", sandbox.buckets("out")[0].0);
     let reduced = sandbox.read(&format!("{folder}/reduced.mir"));

@@ -117,3 +117,15 @@ fn no_lit_test_holds_a_command_from_the_input() {
     assert!(sandbox.read(&format!("{folder}/issue.md")).contains("RUN: false"));
     assert!(!sandbox.path(&format!("{folder}/test.mir")).exists());
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_wrong_selection_has_a_short_cause_and_replays_under_its_new_name() {
+    let sandbox = Sandbox::new();
+    sandbox.script("llc", r#"llc-22 "$@" | sed 's/= XOR /= OR /'"#);
+    let body = "%c = add i64 %a, 7\n%d = shl i64 %c, 3\n%e = xor i64 %d, %b\nret i64 %e";
+    sandbox.write("a.ll", format!("define i64 @f(i64 %a, i64 %b) {{\n{body}\n}}\n"));
+    let ran = sandbox.run("check a.ll --llc ./llc -mtriple=riscv64 --out out").expect(1, " = OR`\n");
+    assert!(!ran.text.contains("is removed"), "{}", ran.text);
+    sandbox.run("replay out").expect(1, "still fails");
+}
