@@ -72,6 +72,9 @@ fn brief(function: &Function, inst: Inst) -> String {
     result.map_or(String::new(), |def| function.reg_text(def.reg) + " = ") + function.opcode_name(inst)
 }
 
+/// A register's name. A physical one holds many values in turn, so it is known by the opcode that writes it too.
+type Destination = (String, Option<&'static str>);
+
 struct Run<'a> {
     function: &'a Function,
     steps: &'a [Step],
@@ -90,9 +93,8 @@ impl Run<'_> {
         })
     }
 
-    /// The values that were written, each with its step. A virtual register is known by its name. A
-    /// physical one holds many values in turn, so it is known by the opcode that writes it too.
-    fn writes(&self) -> FxHashMap<(String, Option<&str>), Vec<(usize, &str)>> {
+    /// The values that were written, each with its step.
+    fn writes(&self) -> FxHashMap<Destination, Vec<(usize, &str)>> {
         let mut writes = FxHashMap::<_, Vec<_>>::default();
         for (index, step) in self.steps.iter().enumerate() {
             for (reg, value) in &step.results {
@@ -112,7 +114,7 @@ impl Run<'_> {
             }
         }
         let expected = input.writes();
-        let first = |(key, actual): ((_, Option<_>), Vec<(usize, &str)>)| {
+        let first = |(key, actual): (Destination, Vec<(usize, &str)>)| {
             let expected = expected.get(&key).filter(|expected| key.1.is_none() || expected.len() == actual.len())?;
             let mut pairs = actual.iter().zip(expected).filter(|pair| is_needed.get(pair.0.0) == Some(&true));
             pairs.find(|(actual, expected)| contradicts(actual.1, expected.1)).map(|pair| pair.0.0)
