@@ -1,7 +1,7 @@
 //! Whether a failure needs something that instruction selection does not emit.
 //!
 //! In SSA form, LLVM marks a virtual register as killed only at its one use, and defines an undefined
-//! one by `IMPLICIT_DEF`. Other kill flags, and reads of a register that nothing defines, may be
+//! one by `IMPLICIT_DEF`. Other kill flags, and `undef` reads, may be
 //! accidents of a function. So the pass is run again without them, and the failure must stay.
 
 use crate::analysis::DefUse;
@@ -25,19 +25,18 @@ pub(super) fn untested_shape(function: &Function) -> Shape {
     if as_selected(function).is_some() { Shape::Edge } else { shape_of(function) }
 }
 
-/// `function` without kill flags on virtual registers, and with a definition for each. `None` if it is so already.
+/// `function` without kill flags and `undef` reads of virtual registers, if it is in SSA form. `None` if it is so already.
 fn as_selected(function: &Function) -> Option<Function> {
-    let entry = function.entry().filter(|_| function.is_ssa())?;
+    let has_virtuals =
+        function.all_insts().any(|inst| function[inst].regs().any(|operand| operand.reg.virt().is_some()));
+    let entry = function.entry().filter(|_| function.is_ssa() && has_virtuals)?;
     let (sites, mut plain, mut undefined) = (DefUse::new(function), function.clone(), Vec::new());
     let mut is_changed = false;
     for inst in function.all_insts() {
         for operand in plain[inst].regs_mut().filter(|operand| operand.is_use()) {
-            let Some(reg) = operand.reg.virt() else { continue };
-            let mut unusual = RegFlags::KILL;
-            if operand.has(RegFlags::UNDEF) && sites.only_def(reg).is_none() {
-                unusual |= RegFlags::UNDEF;
-                undefined.push(reg);
-            }
+            let reg = operand.reg.virt();
+            let unusual = if reg.is_some() { RegFlags::KILL | RegFlags::UNDEF } else { RegFlags::KILL };
+            undefined.extend(reg.filter(|&reg| operand.has(RegFlags::UNDEF) && sites.only_def(reg).is_none()));
             is_changed |= operand.has(unusual);
             operand.flags -= unusual;
         }

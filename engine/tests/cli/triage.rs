@@ -46,6 +46,8 @@ fn a_failure_that_needs_a_kill_flag_or_an_undefined_source_is_edge() {
     let cases = [
         (corpus_file("found/riscv/peephole-select-past-kill.mir"), "edge"),
         (corpus_file("known/riscv/sink-undef-copy.mir"), "edge"),
+        (corpus_file("found/amdgpu/peephole-cmp-of-cselect-kill.mir"), "edge"),
+        (corpus_file("found/amdgpu/vgprlr-undef-read-in-then.mir"), "edge"),
         (accident, "pipeline"),
     ];
     for (number, (text, shape)) in cases.into_iter().enumerate() {
