@@ -178,7 +178,7 @@ fn bucket(finding: &Finding) -> Html {
     let unreduced = if record.fully_reduced { "" } else { " Not fully reduced." };
     let mut parts = vec![
         tag("h2", submission::title(record)),
-        sentence(&format!("{}: {}.", finding.harm(), record.explanation())).wrap("p"),
+        sentence(&record.explanation()).wrap("p"),
         tag("p class=dim", format!("findings/{}, in {subject}, from {}.{unreduced}", record.id, record.origin)),
         tag("pre", &record.command),
     ];
@@ -216,8 +216,8 @@ fn values(witness: &Witness) -> Html {
         let others = more(alike[1..].iter().map(|other| sentence(&other.place)).collect());
         Html::from_iter([
             Html::from_iter([sentence(&alike[0].place), others]).wrap("td"),
-            tag("td class=old", &alike[0].before),
-            tag("td class=new", &alike[0].after),
+            tag("td class=right", &alike[0].before),
+            tag("td class=wrong", &alike[0].after),
         ])
     });
     let start = witness.start.iter().map(|(register, value)| format!("{register} = {value}\n"));
