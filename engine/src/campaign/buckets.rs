@@ -272,7 +272,9 @@ impl Buckets {
                         pass: record.pass.clone(),
                         hits,
                         reproducer,
-                        cause: record.cause.to_string(),
+                        cause: record.explanation(),
+                        harm: Some(finding.harm()),
+                        is_from_ir: finding.ir.is_some(),
                     });
                 }
             }
@@ -301,7 +303,7 @@ mod tests {
     fn hit() -> Hit {
         let case = Case::new(Function::new(testing::riscv(DEFAULT_LLVM), "f"), Settings::default());
         let failing = Reduced::new(case, Verdict::without_output(Failure::new(Rule::ManagersDiffer, ""))).unwrap();
-        Hit { subject: Arc::new(Tool::Roundtrip), failing, input: String::new(), program: None, baseline: None }
+        Hit { subject: Arc::new(Tool::Roundtrip), failing, input: String::new(), ir: None, baseline: None }
     }
 
     #[test]

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{IrReproducer, body};
 use crate::generate::Shape;
-use crate::interp::{Settings, Witness};
-use crate::llvm::known;
-use crate::oracle::{Case, Cause, Kind};
+use crate::interp::{Fault, Settings, Witness};
+use crate::llvm::{Invocation, Llc, known};
+use crate::oracle::{Case, Cause, FirstWrong, Kind};
 use crate::passes::transformations;
 use crate::subjects::{Action, AnySubject, REMAT, Tool};
 use crate::target::{Arch, TargetSpec};
@@ -40,18 +41,55 @@ pub(crate) struct Record {
     /// The start states on which `reduced.mir` fails.
     pub settings: Settings,
     pub witness: Option<Witness>,
+    /// Where in `output.mir` the wrong value comes about.
+    #[serde(default)]
+    pub first_wrong: Option<FirstWrong>,
+    /// What differs when llc starts from `program.ll`.
+    #[serde(default)]
+    pub ir_witness: Option<Witness>,
     /// What the verifier, the panic or llc said.
     pub detail: String,
     /// How each further llc fares on the reduced function.
     pub releases: Vec<(Release, Recurrence)>,
+    /// The same for `program.ll`, unless that is the reproducer.
+    #[serde(default)]
+    pub ir_releases: Vec<(Release, Recurrence)>,
     /// Why `--baseline` did not hide it.
     pub baseline: Option<Recurrence>,
+}
+
+impl Record {
+    /// The cause for a person. For a wrong value, it says what differs and where that comes about.
+    pub fn explanation(&self) -> String {
+        let difference = self.witness.as_ref().and_then(|witness| witness.differences.first());
+        let Some(difference) = difference.filter(|difference| difference.fault != Fault::Control) else {
+            return self.cause.to_string();
+        };
+        let first = self.first_wrong.as_ref().map_or(String::new(), |first| format!("; {first}"));
+        let rewrite = self.cause.short_rewrite().map_or(String::new(), |rewrite| format!(" ({rewrite})"));
+        format!("{}: {} differs{first}{rewrite}", self.cause.rule, without_operands(&difference.place))
+    }
+}
+
+/// A place such as ``operand 1 of `S_ENDPGM 0, implicit %3` ``, with only the opcode of its instruction.
+fn without_operands(place: &str) -> String {
+    let opcode = |(start, inst): (&str, &str)| {
+        let mut words = inst.split([' ', '`']);
+        Some(format!("{start}`{}`", words.find(|word| word.starts_with(|c: char| c.is_ascii_uppercase()))?))
+    };
+    place.split_once('`').and_then(opcode).unwrap_or_else(|| place.to_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Release {
     pub program: String,
     pub version: String,
+}
+
+impl Release {
+    pub(super) fn of(llc: &Llc) -> Release {
+        Release { program: llc.location(), version: llc.version().to_owned() }
+    }
 }
 
 /// Whether another llc has the same bug.
@@ -87,16 +125,18 @@ pub(crate) struct Finding {
     pub output: Option<String>,
     /// A lit test, for a bug in llc.
     pub test: Option<String>,
-    /// The IR that the function was compiled from.
-    pub program: Option<String>,
+    /// IR on which the same pass fails in the same way. The finding is reached from IR exactly if there is any.
+    pub ir: Option<IrReproducer>,
+    /// A lit test from that IR.
+    pub ir_test: Option<String>,
 }
 
 impl Finding {
     /// The name and the text of the file that shows the failure.
-    pub fn reproducer(&self) -> (&'static str, &str) {
-        match (&self.record.action, &self.program) {
-            (Action::Program { .. }, Some(program)) => ("program.ll", program),
-            _ => ("reduced.mir", &self.reduced),
+    pub fn reproducer(&self) -> (&'static str, String) {
+        match (&self.record.action, &self.ir) {
+            (Action::Program { .. }, Some(ir)) => (IrReproducer::FILE, ir.file()),
+            _ => ("reduced.mir", self.reduced.clone()),
         }
     }
 
@@ -106,13 +146,15 @@ impl Finding {
     }
 
     /// Of two findings of one bucket, the one with the smaller key is kept, whichever came first.
+    /// The key leaves out the flags and the name, which are reduced only in the finding that is kept.
     pub(super) fn rank(&self) -> impl Ord + '_ {
         (
+            self.ir.is_none(),
             !self.record.fully_reduced,
             self.record.shape,
             self.record.instructions,
-            self.reduced.len(),
-            &self.reduced,
+            body(&self.reduced).len(),
+            body(&self.reduced),
             &self.original,
         )
     }
@@ -163,17 +205,14 @@ pub(crate) fn header(subject: &AnySubject, case: &Case) -> String {
     format!("# RUN: {command}\n# llc: {}\n{states}{script}", target.llvm())
 }
 
-pub(super) fn verifier_flag(subject: &AnySubject) -> &'static str {
-    if subject.action().invocation().verifies() { " -verify-machineinstrs" } else { "" }
+/// `flags` with the one for llc's verifier, unless `invocation` turns that off.
+pub(super) fn verified(mut flags: Vec<String>, invocation: &Invocation) -> Vec<String> {
+    flags.extend(invocation.verifies().then(|| "-verify-machineinstrs".into()));
+    flags
 }
 
-/// The IR of a subject that starts from IR, with a RUN line in place of its own comments.
-pub(super) fn program_file(subject: &AnySubject) -> Option<String> {
-    let program = subject.program()?;
-    let lines = program.source.text().lines().filter(|line| !line.trim_start().starts_with(';'));
-    let head =
-        format!("; RUN: llc {}{} %s -o -\n", shell_words(&subject.flags(program.target)), verifier_flag(subject));
-    Some(lines.fold(head, |text, line| text + line + "\n"))
+pub(super) fn verifier_flag(subject: &AnySubject) -> &'static str {
+    if subject.action().invocation().verifies() { " -verify-machineinstrs" } else { "" }
 }
 
 #[cfg(test)]

@@ -65,8 +65,15 @@ pub(crate) enum Fault {
     Missing,
     /// It does something else at that point, or does not finish.
     Control,
-    /// It uses another register than the calling convention says, or does not restore one.
+    /// It uses another register than the calling convention says, or does not restore a register or a mode.
     Convention,
+}
+
+impl Witness {
+    /// The differences, with neighbouring lanes or words together if they have the same values.
+    pub fn runs_of_differences(&self) -> impl Iterator<Item = &[Difference]> {
+        self.differences.chunk_by(|a, b| (&a.before, &a.after) == (&b.before, &b.after))
+    }
 }
 
 impl Difference {

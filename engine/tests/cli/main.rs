@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod bug_list;
 mod campaigns;
 mod corpus;
 mod files;
@@ -15,6 +16,7 @@ mod releases;
 mod sandbox;
 mod selection;
 mod stages;
+mod submission;
 mod terminal;
 mod triage;
 mod verdicts;

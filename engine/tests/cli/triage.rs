@@ -1,7 +1,5 @@
 //! `mirsmith triage`.
 
-use std::process::Command;
-
 use crate::sandbox::{Sandbox, corpus_file};
 
 #[test]
@@ -41,33 +39,21 @@ fn markup_in_a_file_stays_text() {
 }
 
 #[test]
-#[ignore = "needs llc-22 and FileCheck-22"]
-fn a_lit_test_fails_while_the_bug_is_there() {
+#[ignore = "needs llc-22"]
+fn a_failure_that_needs_a_kill_flag_or_an_undefined_source_is_edge() {
     let sandbox = Sandbox::new();
-    for name in ["riscv/peep-vmerge-lmul-mismatch", "riscv/peep-sink-past-kill", "amdgpu/cse-vcmp-across-loop-exit"] {
-        sandbox.write(&format!("in/{name}.mir"), corpus_file(&format!("known/{name}.mir")));
-    }
-    sandbox.run("triage in --llc llc-22 --out out").expect(1, "3 findings");
-    for (id, _) in sandbox.buckets("out") {
-        let test = sandbox.read(&format!("out/findings/{id}/test.mir"));
-        let run = test
-            .lines()
-            .next()
-            .unwrap()
-            .trim_start_matches("# RUN: ")
-            .replace("llc ", "llc-22 ")
-            .replace("FileCheck", "FileCheck-22")
-            .replace("%s", "test.mir");
-        let passes = |command: &str| {
-            Command::new("sh")
-                .args(["-c", command])
-                .current_dir(sandbox.path(&format!("out/findings/{id}")))
-                .output()
-                .unwrap()
-                .status
-                .success()
-        };
-        let pass = run.split(' ').find(|word| word.starts_with("-run-pass")).unwrap();
-        assert!(!passes(&run) && passes(&run.replace(pass, "-run-pass=none")), "{test}");
+    let accident = corpus_file("found/amdgpu/fold-or-minus-one.mir").replace("COPY %2", "COPY killed %2");
+    let cases = [
+        (corpus_file("found/riscv/peephole-select-past-kill.mir"), "edge"),
+        (corpus_file("known/riscv/sink-undef-copy.mir"), "edge"),
+        (corpus_file("found/amdgpu/peephole-cmp-of-cselect-kill.mir"), "edge"),
+        (corpus_file("found/amdgpu/vgprlr-undef-read-in-then.mir"), "edge"),
+        (accident, "pipeline"),
+    ];
+    for (number, (text, shape)) in cases.into_iter().enumerate() {
+        sandbox.write("a.mir", text);
+        sandbox.run(&format!("triage a.mir --llc llc-22 --out {number}")).expect(1, "1 finding");
+        let id = sandbox.buckets(&number.to_string()).remove(0).0;
+        assert_eq!(sandbox.json(&format!("{number}/findings/{id}/finding.json"))["shape"], shape, "{id}");
     }
 }
