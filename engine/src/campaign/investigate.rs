@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::finding::{self, Finding, Record, Recurrence, Release, header, shell_words, verifier_flag};
 use super::hits::recurrences;
-use super::{Hit, IrReproducer, Known, provenance, submission};
+use super::{Hit, IrReproducer, Known, provenance, reach, submission};
 use crate::generate::Shape;
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcError};
-use crate::oracle::{Case, Cause, FirstWrong, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
+use crate::oracle::{Case, Cause, FirstWrong, Kind, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
 use crate::subjects::AnySubject;
 
 pub(crate) struct Investigator {
@@ -106,7 +106,7 @@ impl Investigator {
             return Ok(known(hit, failing));
         }
         // All that marks a finding as reached from IR follows from this.
-        let ir = hit.ir.clone();
+        let ir = if hit.ir.is_some() { hit.ir.clone() } else { self.lifted(hit, failing)? };
         let mut finding = finding(hit, failing, ir);
         if finding.ir.is_none() {
             finding.record.shape = provenance::tested_shape(&*hit.subject, failing)?;
@@ -124,6 +124,15 @@ impl Investigator {
             self.add_tests(hit, failing, &mut finding)?;
         }
         Ok(Conclusion::New(Box::new(finding)))
+    }
+
+    /// IR on which the same pass fails in the same way. Each try on a hang would cost the whole time limit.
+    fn lifted(&self, hit: &Hit, failing: &Reduced) -> Result<Option<IrReproducer>, LlcError> {
+        if !self.stores || hit.subject.llc().is_none() || failing.verdict.kind() == Some(Kind::Hang) {
+            return Ok(None);
+        }
+        let reached = reach(&hit.subject, failing, &self.cancel)?.ok();
+        Ok(reached.map(|reached| IrReproducer::new(&reached.ir, reached.flags)))
     }
 
     /// Gives `found` the fewest flags and a telling name, unless the baseline then fares otherwise.

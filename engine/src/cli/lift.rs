@@ -35,7 +35,7 @@ pub(super) fn run(args: Args) -> Result {
     let llc = args.llc.open(program, &cancel)?;
     let hit = args.target.loader(&args.passes, &args.llc, Some(&llc), &args.states).first_failure(&args.file)?;
     let file = args.file.display();
-    if hit.program.is_some() {
+    if hit.ir.is_some() {
         return Err(format!("{file} is IR already").into());
     }
     match reach(&hit.subject, &hit.failing, &cancel)? {
