@@ -3,6 +3,8 @@
 ; pass: amdgpu-prelegalizer-combiner
 ; kind: miscompile
 ; wrong: A negation is moved into fmul.legacy, which gives +0.0 for a zero factor whatever the signs are.
+; source: none found
+; confirmed: reading
 
 define float @negated_product(float %x, float %y) {
   %product = call float @llvm.amdgcn.fmul.legacy(float %x, float %y)

@@ -3,6 +3,7 @@
 ; pass: prologepilog
 ; kind: miscompile
 ; wrong: V_ADD of a frame index and an immediate that cancels its offset becomes a move of 0, without the frame register.
+; source: none found
 define void @pei_add_zero_drops_frame(i32 %i32.5, ptr addrspace(1) %ptr.11) nounwind {
   %ptr.1 = alloca [64 x i8], align 256, addrspace(5)
   %i32.2 = call i32 @llvm.amdgcn.readfirstlane(i32 0)

@@ -3,6 +3,8 @@
 ; pass: amdgpu-isel
 ; kind: miscompile
 ; wrong: A uniform 64-bit ctlz that moves to the VALU adds 32 to -1 without saturation, so zero gives 31 instead of 64.
+; source: https://github.com/llvm/llvm-project/pull/216707
+; confirmed: reading
 
 define amdgpu_kernel void @leading_zeros(ptr addrspace(1) %out, ptr addrspace(1) %in) {
   %byte = load i8, ptr addrspace(1) %in

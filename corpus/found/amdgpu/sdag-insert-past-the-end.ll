@@ -3,6 +3,8 @@
 ; pass: amdgpu-isel
 ; kind: miscompile
 ; wrong: An index past the end of a vector, which only makes the result poison, is used to write a register outside it.
+; source: none found
+; confirmed: reading
 
 define void @insert(ptr addrspace(1) %p, <16 x i32> %v, i32 inreg %index, i32 %kept) {
   %changed = insertelement <16 x i32> %v, i32 5, i32 %index

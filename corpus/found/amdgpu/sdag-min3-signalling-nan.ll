@@ -2,7 +2,9 @@
 ; args: -mtriple=amdgcn -mcpu=tahiti
 ; pass: amdgpu-isel
 ; kind: miscompile
-; wrong: Two minimumnum of vectors become V_MIN3_F32 on inputs that were not quieted, so a signalling NaN gives NaN instead of the other value.
+; wrong: Two minimumnum, of scalars or vectors, become V_MIN3_F32 on inputs that were not quieted, so a signalling NaN as the last operand gives NaN instead of the least of the others.
+; source: none found
+; confirmed: reading
 
 define <2 x float> @least(<2 x float> %a, <2 x float> %b, <2 x float> %c) {
   %first = call <2 x float> @llvm.minimumnum.v2f32(<2 x float> %a, <2 x float> %b)

@@ -3,6 +3,8 @@
 ; pass: amdgpu-isel
 ; kind: miscompile
 ; wrong: A select of the smaller of a value and +0.0 becomes a minimum, which gives -0.0 where the select gives +0.0.
+; source: https://github.com/llvm/llvm-project/issues/93414 (fixed by pull request 210077)
+; confirmed: reading
 
 define double @not_positive(i16 %x) {
   %magnitude = sitofp i16 %x to double

@@ -1,8 +1,10 @@
-; llc: 21 22 23
+; llc: 19 20 21 22 23
 ; args: -mtriple=amdgcn -mcpu=gfx900
 ; pass: si-wqm
 ; kind: miscompile
-; wrong: A kill is lowered to instructions that write SCC while SCC holds the condition of a later branch.
+; wrong: SI_KILL_F32_COND_IMM does not declare that it writes SCC, so it is lowered to instructions that do while SCC holds the condition of a later branch.
+; source: https://github.com/llvm/llvm-project/pull/193143
+; confirmed: reading
 
 define amdgpu_ps float @kill_then_branch(float %x, i32 inreg %mode, ptr addrspace(1) %p) {
 entry:

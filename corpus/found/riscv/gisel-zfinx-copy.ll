@@ -3,6 +3,7 @@
 ; pass: postrapseudos
 ; kind: crash
 ; wrong: A float in an integer register is copied between registers of different sizes, which cannot be expanded.
+; source: none found
 
 define float @choose(i1 %condition, float %x, float %y) {
   %result = select i1 %condition, float %x, float %y
