@@ -131,7 +131,11 @@ impl Investigator {
         if !self.stores || hit.subject.llc().is_none() || failing.verdict.kind() == Some(Kind::Hang) {
             return Ok(None);
         }
-        let reached = reach(&hit.subject, failing, &self.cancel)?.ok();
+        let reached = match reach(&hit.subject, failing, &self.cancel) {
+            Err(LlcError::Cancelled) => return Err(LlcError::Cancelled),
+            // The finding stands even if this llc cannot compile IR.
+            searched => searched.ok().and_then(Result::ok),
+        };
         Ok(reached.map(|reached| IrReproducer::new(&reached.ir, reached.flags)))
     }
 

@@ -311,5 +311,9 @@ fn is_faithful(translated: &Function) -> bool {
     // It fixes an order for the parts of a volatile aggregate, which IR leaves open.
     let has_volatile_parts =
         ["volatile [", "volatile {", "volatile <{", "volatile %"].map(|it| definition.contains(it));
-    !translated.header.is(Property::FailedIsel) && !has_other_convention && !has_volatile_parts.contains(&true)
+    // It drops the index into a vector of one element, and with it the poison of a wrong index.
+    let has_lost_index =
+        definition.lines().any(|line| line.contains("element <1 x ") && !line.trim_end().ends_with(" 0"));
+    let is_unfaithful = has_other_convention || has_volatile_parts.contains(&true) || has_lost_index;
+    !translated.header.is(Property::FailedIsel) && !is_unfaithful
 }

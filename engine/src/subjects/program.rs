@@ -22,8 +22,8 @@ use crate::target::Target;
 /// What is blamed for a failure before and after the machine passes.
 const IR_PASSES: &str = "ir-passes";
 const EMISSION: &str = "asm-printer";
-/// Generic instructions run several times slower than selected ones.
-const SELECTION_STATES: u32 = 24;
+/// Generic instructions run several times slower than selected ones, so a longer function gets fewer start states.
+const SHORT_TRANSLATION: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -168,7 +168,9 @@ impl Program {
         selected: &Case,
         verdict: &mut Verdict,
     ) -> Option<(Case, Verdict)> {
-        let settings = Settings { states: selected.settings.states.min(SELECTION_STATES), ..selected.settings };
+        let is_long = translated.as_ref().is_some_and(|function| function.all_insts().count() > SHORT_TRANSLATION);
+        let states = selected.settings.states;
+        let settings = Settings { states: if is_long { states.div_ceil(8) * 3 } else { states }, ..selected.settings };
         let Some(case) = translated.map(|function| Case::new(*function, settings)) else {
             verdict.caveat = verdict.caveat.or(Some(Caveat::Untranslated));
             return None;

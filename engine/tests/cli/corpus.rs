@@ -108,7 +108,8 @@ fn lifting_finds_ir_for_most_bugs_that_have_it() {
     let (sandbox, mut tried, mut missed) = (Sandbox::new(), 0, Vec::new());
     for entry in entries("ll") {
         let mir = entry.path.replace(".ll", ".mir");
-        let has_mir = entry.path.contains("/found/") && entry.field("llc").contains("22");
+        let has_mir =
+            entry.path.contains("/found/") && std::path::Path::new(&mir).exists() && entry.field("llc").contains("22");
         if !has_mir || entry.field("kind") == "hang" {
             continue;
         }
