@@ -31,6 +31,24 @@ define double @f(double %a, double %b, double %c) {
   %s = fadd double %p, %c
   ret double %s
 }";
+const LESSER: &str = "
+define float @f(float %a, float %b) {
+  %is_less = fcmp olt float %a, %b
+  %r = select i1 %is_less, float %a, float %b
+  ret float %r
+}";
+const ON_LOW_BIT: &str = "
+define void @f(i32 %a, ptr addrspace(1) %p) {
+entry:
+  %narrow = trunc i32 %a to i17
+  %bit = trunc i17 %narrow to i1
+  br i1 %bit, label %then, label %exit
+then:
+  store i32 %a, ptr addrspace(1) %p
+  br label %exit
+exit:
+  ret void
+}";
 const LEADING_ZEROS: &str = "
 define i64 @f(i64 %a) {
   %n = call i64 @llvm.ctlz.i64(i64 %a, i1 false)
@@ -49,6 +67,8 @@ fn right_selection_gets_no_alarm() {
         (PRODUCT_SUM, "-mtriple=riscv32 -mattr=+zdinx -start-after=finalize-isel"),
         (PRODUCT_SUM, "-mtriple=amdgcn -mcpu=gfx900 -global-isel -fp-contract=fast"),
         (PRODUCT_SUM, "-mtriple=riscv64 -mattr=+d -fp-contract=fast"),
+        (LESSER, "-mtriple=amdgcn -mcpu=tahiti -global-isel -run-pass=amdgpu-postlegalizer-combiner"),
+        (ON_LOW_BIT, "-mtriple=amdgcn -mcpu=gfx900 -global-isel -run-pass=legalizer"),
         (LEADING_ZEROS, "-mtriple=amdgcn -mcpu=gfx900 -global-isel -run-pass=legalizer"),
     ] {
         sandbox.write("p.ll", program);

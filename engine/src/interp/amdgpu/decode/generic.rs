@@ -10,7 +10,7 @@ use crate::interp::backend::Op;
 use crate::interp::copies::Copier;
 use crate::isa::amdgpu::{Bank, Condition};
 use crate::isa::generic::{self, Access, Element, Extension, Integer, Meaning};
-use crate::mir::{Constraint, Function, Inst, Operand, Preloaded, Reg, Special, VReg};
+use crate::mir::{Constraint, Function, Inst, Operand, Preloaded, Property, Reg, Special, VReg};
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -71,7 +71,9 @@ impl Decoder<'_> {
                     self.isa.class_bank(class) == Some(Bank::Sgpr)
                         && self.isa.target.class_bits(class) == self.isa.masks.lanes
                 };
-                if function[reg].class().is_some_and(is_mask_sized) && function.opcode_name(inst) != "G_TRUNC" {
+                // Once banks are chosen, a truncation gives a bit in a register and never a lane mask.
+                let is_bit = function.opcode_name(inst) == "G_TRUNC" && function.header.is(Property::RegBankSelected);
+                if function[reg].class().is_some_and(is_mask_sized) && !is_bit {
                     self.program.masks.insert(reg);
                 }
             }

@@ -199,7 +199,7 @@ impl Decoder<'_> {
             *clamps = name == "G_AMDGPU_CLAMP";
             // Combines move negations through these, which changes a NaN, and do not order the zeros.
             let is_ordering = ["MED3", "_MAX", "_MIN"].iter().any(|word| template.contains(word));
-            let open = if name == "class" {
+            let open = if name == "class" || (is_ordering && template.contains("LEGACY")) {
                 MiFlags::empty()
             } else if is_ordering {
                 MiFlags::NNAN | MiFlags::NSZ
