@@ -3,6 +3,7 @@
 ; pass: amdgpu-postlegalizer-combiner
 ; kind: verifier
 ; wrong: A merge of the unmerged elements of a vector becomes a copy from the vector to a scalar.
+; source: none found
 
 define amdgpu_kernel void @vector_as_scalar(ptr addrspace(1) noalias %base, ptr addrspace(1) noalias %in, i64 %i64.1, i32 %i32.2, i64 %i64.3, i32 %i32.4) nounwind {
 entry:

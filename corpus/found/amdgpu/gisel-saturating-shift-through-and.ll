@@ -2,7 +2,9 @@
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -global-isel
 ; pass: amdgpu-prelegalizer-combiner
 ; kind: miscompile
-; wrong: Two saturating shifts are merged across an AND, although the first one saturates on bits that the AND clears.
+; wrong: Two saturating shifts are merged across an AND, so the merged shift saturates on high bits that the AND would have cleared before the second. 0x01000000 gives 0x1fffe0 instead of 0.
+; source: none found
+; confirmed: reading
 
 define i32 @shift_twice(i32 %x) {
   %first = call i32 @llvm.ushl.sat.i32(i32 %x, i32 3)

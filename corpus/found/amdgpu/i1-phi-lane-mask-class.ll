@@ -3,6 +3,8 @@
 ; pass: si-i1-copies
 ; kind: verifier
 ; wrong: A lane mask PHI replaces a register whose other uses need a narrower class.
+; source: none found
+; same-as: i1-phi-replaces-constrained-reg
 
 define i1 @boolean_phi(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 inreg %i32.1, i16 signext %i16.2, i32 inreg %i32.3, i16 %i16.4, i32 %i32.5, i32 inreg %i32.6) nounwind {
 entry:

@@ -2,7 +2,8 @@
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030
 ; pass: ir-passes
 ; kind: crash
-; wrong: A load of a vector of i24 that is used in another block is rewritten with a bitcast to a type of another size.
+; wrong: A vector of i24 that is used in another block is packed into i32 elements by amdgpu-late-codegenprepare, with a bitcast to a type of another size: "Invalid bitcast".
+; source: https://github.com/llvm/llvm-project/pull/201520 (issue 196582)
 
 define i1 @use_later(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 inreg %i32.1, i32 %i32.2, i64 %i64.3) nounwind {
 entry:

@@ -3,6 +3,8 @@
 ; pass: prologepilog
 ; kind: miscompile
 ; wrong: A whole-wave register is spilled to a free AGPR, which overwrites that AGPR in the lanes that are inactive in the caller.
+; source: none found
+; confirmed: reading
 
 define i16 @whole_wave_spill(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 zeroext %i32.1, i64 %i64.2, i64 %i64.3) nounwind {
 entry:

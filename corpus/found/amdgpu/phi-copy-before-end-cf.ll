@@ -2,7 +2,9 @@
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -global-isel -O0
 ; pass: phi-node-elimination
 ; kind: miscompile
-; wrong: The copy for a PHI at the exit of a divergent loop is put before SI_END_CF, where no lane is active.
+; wrong: The copy that replaces a boolean PHI stands before SI_END_CF at the exit of a divergent loop, so the copies for the VGPR PHIs are put before it too, where no lane is active.
+; source: none found
+; confirmed: reading
 
 declare i32 @callee(i32, i64, i32, i32, i64, i32, i32, i32, i32, i64)
 declare i32 @small(i32)

@@ -2,7 +2,8 @@
 ; args: -mtriple=riscv32
 ; pass: machine-outliner
 ; kind: verifier
-; wrong: An outlined sequence becomes a tail call in a block that still falls through to a successor.
+; wrong: The call of an outlined sequence returns, but PseudoCALLReg is marked as a barrier, so a block that ends with it and falls through does not verify. The assembly is right.
+; source: https://github.com/llvm/llvm-project/pull/214155
 
 define void @outlined_tail(ptr noalias %out, ptr noalias %in, i64 %i64.1, i32 %i32.2, i32 %i32.3) nounwind minsize {
 entry:

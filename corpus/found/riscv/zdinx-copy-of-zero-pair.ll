@@ -2,7 +2,9 @@
 ; args: -mtriple=riscv32 -mattr=+zdinx
 ; pass: postrapseudos
 ; kind: verifier
-; wrong: The high half of the register pair for zero is copied as if it were a register, and the copy becomes a vector move.
+; wrong: The high half of the register pair for zero is copied as if it were a register, and the copy becomes a vector move. Without the verifier, the high word of the stored 0.0 is whatever a2 held.
+; source: https://github.com/llvm/llvm-project/pull/209964
+; confirmed: reading
 
 define i16 @zero_pair(ptr noalias %out, ptr noalias %in, float %f32.1, i32 %i32.2, i64 %i64.3, i32 %i32.4, i32 zeroext %i32.5) nounwind {
 entry:

@@ -3,6 +3,7 @@
 ; pass: riscv-expand-pseudo
 ; kind: verifier
 ; wrong: A store of a register pair is split into two stores, of which one reads an undefined half without an undef flag.
+; source: none found
 
 define i32 @half_defined_pair(ptr noalias %out, ptr noalias %in, float %f32.1, half %f16.2, i64 %i64.3, i32 %i32.4, double %f64.5, i64 %i64.6) nounwind {
 entry:

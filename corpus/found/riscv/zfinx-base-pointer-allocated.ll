@@ -3,6 +3,8 @@
 ; pass: prologepilog
 ; kind: miscompile
 ; wrong: With floats in integer registers, the 32-bit part of the base pointer is not reserved, so a float overwrites it.
+; source: none found
+; confirmed: reading
 
 declare i32 @callee(i32, i64, i32, i32, i64, i32, i32, i32, i32, i64)
 define i16 @float_in_base_pointer(ptr noalias %out, ptr noalias %in, half %f16.1, i32 %i32.2, float %f32.3, i32 zeroext %i32.4) nounwind {
