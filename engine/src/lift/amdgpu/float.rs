@@ -46,7 +46,7 @@ impl Builder {
                 return Some(self.compare(PREDICATES.get(usize::from(outcomes))?, a, b));
             }
             (FloatOp::Legacy(is_greater), &[a, b]) => {
-                let first_wins = self.compare(if is_greater { "ogt" } else { "olt" }, a, b);
+                let first_wins = self.compare(if is_greater { "oge" } else { "olt" }, a, b);
                 return Some(self.select(first_wins, a, b));
             }
             (FloatOp::FromByte(byte), &[a]) => {
