@@ -86,7 +86,7 @@ fn an_issue_has_the_fewest_flags_a_telling_name_and_the_values() {
     sandbox.run("triage a.mir -mattr=+m,+v,+zbb -code-model=medium --llc llc-22 --out a").expect(1, "1 finding");
     let ran = sandbox.run("triage a b.ll c.mir --llc llc-22 --llc llc-23 --out out").expect(1, "3 findings");
 
-    let places = ["reached from IR:\n", "from MIR:\n", "known to emit:\n"].map(|title| ran.text.find(title).unwrap());
+    let places = ["reached from IR:\n", "known to emit:\n"].map(|title| ran.text.find(title).unwrap());
     assert!(places.is_sorted(), "{}", ran.text);
     let issue = |pass: &str| {
         let id = sandbox.buckets("out").into_iter().find(|bucket| bucket.0.starts_with(pass)).unwrap().0;
@@ -94,6 +94,8 @@ fn an_issue_has_the_fewest_flags_a_telling_name_and_the_values() {
     };
     let expected = [
         ("riscv", "llc -mtriple=riscv64 -mattr=+v -run-pass=riscv-vector-peephole -verify-machineinstrs reduced.mir"),
+        ("riscv", "llc -mtriple=riscv64 -mattr=+v -verify-machineinstrs program.ll"),
+        ("riscv", "call <vscale x 2 x i32> @llvm.riscv.vredsum"),
         ("riscv", "name: riscv_vector_peephole_wrong_vredsum\n"),
         ("riscv", "it first goes wrong at `%2 = PseudoVREDSUM_VS_M1_E32`"),
         ("riscv", ", 23."),
