@@ -168,6 +168,12 @@ impl Behaviour {
         self.values.push((slot.into(), value));
     }
 
+    /// A loop that shows wide registers in every lane would use gigabytes before it had spent its steps.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.values.len() > 1 << 20
+    }
+
     /// The values of the latest event.
     pub fn latest(&self) -> &[(Slot, Word)] {
         &self.values[self.events.last().map_or(0, |event| event.first_value)..]
