@@ -11,7 +11,7 @@ use super::seeds::Seed;
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{Compilation, Compiled, LlcError, Outcome, Request, Translation};
+use crate::llvm::{Compilation, Compiled, LlcError, Outcome, Request};
 use crate::mir::Function;
 use crate::oracle::{Case, Reason, make_rereadable};
 use crate::subjects::REMAT;
@@ -40,17 +40,7 @@ impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
         if let Some((FromIr::Carried(stop, options), llc)) = variant.from_ir.as_ref().zip(variant.subject.llc()) {
             let (source, mut inputs) = (self.program(job, variant, indices.clone()), Inputs::default());
-            let (target, translation) = (variant.target, Translation::None);
-            let compilation = Compilation {
-                source: &source,
-                target,
-                options,
-                start: None,
-                reference: None,
-                stop: Some(stop),
-                verify: false,
-                translation,
-            };
+            let compilation = Compilation::up_to(stop, &source, variant.target, options);
             let mut hangs = Hangs::default();
             llc.compile(compilation, &mut |Compiled { outcome, .. }| {
                 let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));

@@ -116,17 +116,7 @@ fn of_ir(path: &Path, loader: &Loader, jobs: &[Job]) -> Result<Vec<Seed>, UnitEr
         let Some(stop) = job.entry.as_ref().filter(|_| !phases.contains(&job.phase)) else { continue };
         phases.push(job.phase);
         let options = &job.variants[0].subject.action().invocation().options;
-        let (source, target) = (&program.source, program.target);
-        let compilation = Compilation {
-            source,
-            target,
-            options,
-            start: None,
-            reference: None,
-            stop: Some(stop),
-            verify: false,
-            translation: crate::llvm::Translation::None,
-        };
+        let compilation = Compilation::up_to(stop, &program.source, program.target, options);
         program.llc.compile(compilation, &mut |compiled| {
             if let Outcome::Output(function) = compiled.outcome {
                 seeds.push(Seed { case: Case::new(*function, Settings::default()), passes: Some(job.aim.clone()) });

@@ -33,6 +33,14 @@ pub(crate) struct Compilation<'a> {
     pub translation: Translation,
 }
 
+impl<'a> Compilation<'a> {
+    /// Takes the MIR at `stop` as an input for later passes, without checking how it was made.
+    pub fn up_to(stop: &'a Cut, source: &'a Arc<ir::Module>, target: Target, options: &'a [String]) -> Self {
+        let (stop, translation) = (Some(stop), Translation::None);
+        Compilation { source, target, options, start: None, reference: None, stop, verify: false, translation }
+    }
+}
+
 /// Whether the IR translator's output at `-O0` is wanted. It says what the IR means, for either selector.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Translation {
