@@ -28,21 +28,32 @@ const CALLERS_BYTES: u64 = 0x1000;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Layout {
     shift: u64,
-    /// The object that is at address 0.
-    lowest: Option<FrameRef>,
-    /// Whether the objects are as far from the end of the stack as they usually are from its start.
-    is_mirrored: bool,
+    placement: Placement,
+}
+
+/// Where the objects are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Placement {
+    /// Far from the stack pointer, and away from the powers of two near which computed values gather.
+    Apart,
+    /// As far from the end of the stack as they usually are from its start.
+    Mirrored,
+    /// Next to the caller's frame, where lowering will put them.
+    AtCaller,
+    /// This one is at address 0.
+    Lowest(FrameRef),
 }
 
 impl Layout {
-    pub const USUAL: Layout = Layout { shift: 0, lowest: None, is_mirrored: false };
+    pub const USUAL: Layout = Layout { shift: 0, placement: Placement::Apart };
 
     /// Each bit of an address differs from the usual one in one of these. A kernel's frame starts at 0, where a sum has no carry.
     pub fn others(function: &Function) -> impl Iterator<Item = Layout> {
         let shifted = [0x15_5554, 0x0a_aaa8, 0x1e_dcbc].map(|shift| Layout { shift, ..Layout::USUAL });
         let objects = function.frame().objects.iter().filter(|_| function.info().is_entry_function).take(8);
-        let lowest = objects.map(|object| Layout { shift: 0x1f_0000, lowest: Some(object.id), is_mirrored: false });
-        shifted.into_iter().chain([Layout { is_mirrored: true, ..Layout::USUAL }]).chain(lowest)
+        let lowest = objects.map(|object| Layout { shift: 0x1f_0000, placement: Placement::Lowest(object.id) });
+        let moved = [Placement::Mirrored, Placement::AtCaller].map(|placement| Layout { shift: 0, placement });
+        shifted.into_iter().chain(moved).chain(lowest)
     }
 }
 
@@ -161,12 +172,13 @@ impl Frame {
         if total > room {
             return Err(Stop::Unmodelled("a frame of this size".into()));
         }
-        // Far from the stack pointer, and away from the powers of two near which computed values gather.
-        let is_mirrored = layout.is_mirrored && total <= MIRRORED_ROOM;
-        let first = if is_mirrored { stack.end - 0x9e_0000 } else { stack.start + 0x9d_0000 + layout.shift };
-        let is_block_lowest =
-            layout.lowest.and_then(|id| info.object(id)).is_some_and(|object| object.local_offset.is_some());
-        let first = if is_block_lowest { 0 } else { first };
+        let first = match layout.placement {
+            Placement::Mirrored if total <= MIRRORED_ROOM => stack.end - 0x9e_0000,
+            Placement::AtCaller if total <= DYNAMIC_ROOM / 2 && self.grows_up => self.caller_sp + self.argument_bytes,
+            Placement::AtCaller if total <= DYNAMIC_ROOM / 2 => self.caller_sp - total,
+            Placement::Lowest(id) if info.object(id).is_some_and(|object| object.local_offset.is_some()) => 0,
+            _ => stack.start + 0x9d_0000 + layout.shift,
+        };
         let least_alignment = if layout == Layout::USUAL { STACK_ALIGNMENT } else { 1 };
         // Once objects have a `local-offset`, code may reach one from the address of another.
         let locals = || info.objects.iter().filter_map(|object| Some((object.local_offset?, object)));
@@ -184,7 +196,7 @@ impl Frame {
             let start = match object.local_offset {
                 _ if !survey.has_frame_indices && !is_listed => continue,
                 _ if object.id.fixed || is_listed => self.caller_sp.wrapping_add_signed(object.offset),
-                None if layout.lowest == Some(object.id) => 0,
+                None if layout.placement == Placement::Lowest(object.id) => 0,
                 Some(offset) => block.wrapping_add_signed(offset),
                 None => {
                     let start =
@@ -297,6 +309,13 @@ impl Frame {
         let is_near_sp =
             (start - if self.grows_up { 0 } else { 2 * DYNAMIC_ROOM }..end + 2 * DYNAMIC_ROOM).contains(&at.address);
         !self.is_private || is_near_sp || self.find(at.address).is_some_and(holds)
+    }
+
+    /// Whether `address` is in no object, and clear of the caller's frame and of the `outgoing` bytes above `sp`.
+    /// Where the stack grows down, lowering may put anything there, or leave it below the stack pointer.
+    pub fn is_unclaimed(&self, address: u64, sp: u64, outgoing: u64) -> bool {
+        let is_argument = (sp..sp + outgoing.max(CALLERS_BYTES)).contains(&address);
+        self.is_private && !is_argument && address < self.caller_sp - CALLERS_BYTES && self.find(address).is_none()
     }
 
     /// Starts or ends a lifetime in these lanes, and returns where the object is.

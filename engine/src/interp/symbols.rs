@@ -52,6 +52,8 @@ pub(super) struct Symbols {
     constants: Range<u64>,
     /// By cell index.
     contents: FxHashMap<u64, Word>,
+    /// What follows each constant, if reading that is undefined. Instruction selection folds such a load to anything.
+    beyond: Option<Vec<Range<u64>>>,
     /// The constants whose contents are still to be written.
     pending: Vec<(u64, Box<str>)>,
 }
@@ -82,6 +84,7 @@ impl Symbols {
             (platform.symbols, |zone: Range<u64>| platform.symbols + zone.start..platform.symbols + zone.start);
         let mut symbols =
             Symbols { base, variables: empty(VARIABLES), constants: empty(CONSTANTS), ..Symbols::default() };
+        symbols.beyond = functions.first().filter(|reference| reference.0.origin.is_translated).map(|_| Vec::new());
         for (&(function, ref survey), role) in functions.iter().zip([Role::Reference, Role::Candidate]) {
             for symbol in survey.symbols.iter().filter_map(|(_, operand)| function.symbol(operand)) {
                 symbols.add(function, role, &symbol.kind);
@@ -174,7 +177,12 @@ impl Symbols {
             let target = self.add(function, Role::Reference, &kind).unwrap_or(0).wrapping_add_signed(relocation.addend);
             self.write(address + relocation.at.start, relocation.at.end - relocation.at.start, target);
         }
-        for bytes in value.undefined.iter().chain(&value.unknown).filter(|bytes| bytes.end <= LARGEST) {
+        let padding = self.beyond.as_mut().filter(|_| value.size < LARGEST).map(|beyond| {
+            let end = value.size.next_multiple_of(8);
+            beyond.push(address + end..address + end + ALIGNMENT);
+            value.size..end
+        });
+        for bytes in value.undefined.iter().chain(&value.unknown).chain(&padding).filter(|bytes| bytes.end <= LARGEST) {
             for_each_cell(address + bytes.start, bytes.end - bytes.start, |index, mask| {
                 self.contents.entry(index).or_default().undef |= mask;
             });
@@ -212,6 +220,7 @@ impl Symbols {
     }
 
     pub fn contents(&self, cell: u64) -> Option<Word> {
-        self.contents.get(&cell).copied()
+        let is_beyond = || self.beyond.iter().flatten().any(|bytes| bytes.contains(&(8 * cell)));
+        self.contents.get(&cell).copied().or_else(|| is_beyond().then_some(Word::undefined(0)))
     }
 }

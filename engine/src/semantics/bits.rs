@@ -6,24 +6,41 @@ use smallvec::{SmallVec, smallvec};
 use super::{Word, low_bits};
 
 /// The lowest word comes first, and the bits above the width are defined zeros.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Bits {
     width: u32,
     words: SmallVec<[Word; 2]>,
 }
 
+/// The derived one goes through an iterator, which is slow for the usual single word.
+impl Clone for Bits {
+    #[inline]
+    fn clone(&self) -> Bits {
+        let words = match *self.words {
+            [only] => SmallVec::from_buf_and_len([only; 2], 1),
+            ref all => SmallVec::from_slice(all),
+        };
+        Bits { width: self.width, words }
+    }
+}
+
 impl Bits {
     /// `word` over and over.
     pub fn repeat(width: u32, word: Word) -> Bits {
-        Bits { width, words: smallvec![word; width.div_ceil(64).max(1) as usize] }.trimmed()
+        if width <= 64 {
+            return Bits::new(width, word);
+        }
+        Bits { width, words: smallvec![word; width.div_ceil(64) as usize] }.trimmed()
     }
 
     /// `word`, cut or extended with zeros.
     #[inline]
     pub fn new(width: u32, word: Word) -> Bits {
-        let mut words: SmallVec<_> = smallvec![word];
-        words.resize(width.div_ceil(64).max(1) as usize, Word::known(0));
-        Bits { width, words }.trimmed()
+        let mut words = SmallVec::from_buf_and_len([word.zero_extend(width.min(64)); 2], 1);
+        if width > 64 {
+            words.resize(width.div_ceil(64) as usize, Word::known(0));
+        }
+        Bits { width, words }
     }
 
     pub fn known(width: u32, value: u64) -> Bits {
@@ -93,6 +110,9 @@ impl Bits {
 
     /// Cut, or extended with the bits of `fill`.
     pub fn resized(&self, width: u32, fill: Word) -> Bits {
+        if width <= 64 {
+            return Bits::new(width, Word::known(low_bits(self.width.min(64))).select(self.low(), fill));
+        }
         let mut resized = Bits::repeat(width, fill);
         resized.insert(0, self);
         resized

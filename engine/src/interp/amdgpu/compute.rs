@@ -66,7 +66,10 @@ impl State {
         }
         if let Some(dst) = compute.dst {
             if dst_ty.bits() == 16 {
-                result.update(count, |_, value| value.zero_extend(16));
+                // LLVM may move a scalar operation on halves to the vector unit, which need not clear the rest.
+                let is_rest_open = alu.unit == Unit::Scalar && dst_ty == Ty::F16 && env.is_reference();
+                let rest = Word { bits: 0, undef: if is_rest_open { 0xffff_0000 } else { 0 } };
+                result.update(count, |_, value| value.zero_extend(16) | rest);
             }
             if let Some((sel, unused, old)) = compute.placement {
                 registers.read(if unused == Unused::Preserve { old } else { Src::Const(0) }, lanes, a, env);

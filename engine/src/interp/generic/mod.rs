@@ -9,7 +9,7 @@ mod memory;
 mod routines;
 mod sweep;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 pub(super) use boundary::{Selection, obstacle};
 pub(super) use sweep::visit;
@@ -19,8 +19,8 @@ use super::env::Env;
 use super::machine::Machine;
 use super::stand_in::StandIn;
 use super::stop::Stop;
-use crate::isa::generic::{self, Element, FloatRules, Integer, Meaning};
-use crate::mir::{Function, Inst, Llt, MiFlags, Operand, RegOperand, ScalarKind, Special, SymbolKind};
+use crate::isa::generic::{self, Element, Float, FloatRules, Integer, Meaning};
+use crate::mir::{Function, Inst, Llt, MiFlags, Operand, Property, RegOperand, ScalarKind, Special, SymbolKind};
 use crate::semantics::{Bits, Word};
 use crate::target::InstFlags;
 
@@ -239,6 +239,10 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         if *meaning == Meaning::Map(Element::Integer(Integer::Select)) {
             rules.flags = self.function[inst].flags;
         }
+        // What is legal is an instruction that flushes in every mode.
+        if *meaning == Meaning::Map(Element::Float(Float::Unfused)) && self.function.header.is(Property::Legalized) {
+            rules.flushes = [true; 2];
+        }
         let (first, garbage) = (*shapes.first()?, self.env.garbage());
         let results = match *meaning {
             Meaning::Map(op) => map(op, sources, shapes, &rules, garbage)?,
@@ -292,6 +296,14 @@ fn apply(op: Element, sources: &[Bits], widths: [u32; 2], rules: &FloatRules, ga
 
 fn map(op: Element, sources: &[Value], shapes: &[Shape], rules: &FloatRules, garbage: Word) -> Option<Results> {
     let widths = [shapes[0].element, shapes.get(1).map_or(0, |shape| shape.element)];
+    if let [Shape { count: 1, element }] = *shapes
+        && sources.iter().all(|source| source.shape.count == 1)
+    {
+        let mut scalars = SmallVec::<[_; 4]>::new();
+        sources.iter().for_each(|source| scalars.push(source.bits.clone()));
+        let [result, _] = apply(op, &scalars, widths, rules, garbage)?;
+        return Some(smallvec![result.resized(element, Word::known(0))]);
+    }
     let mut results: Results = shapes.iter().map(|shape| Bits::known(shape.bits(), 0)).collect();
     for at in 0..shapes[0].count {
         let elements: SmallVec<[_; 3]> = sources.iter().map(|source| source.element(at)).collect();

@@ -110,22 +110,42 @@ pub(super) fn promise_arguments(function: &Function, architecture: &Architecture
     }
 }
 
-pub(super) fn clobber(function: &Function, regs: &mut Registers, mask: Option<RegMask>, env: &mut Env) {
+/// Sets of registers. Bit N stands for slot N, or for `$vN`.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Clobbered {
+    scalars: u64,
+    /// Those of them whose low 32 bits are preserved.
+    singles_kept: u64,
+    vectors: u32,
+}
+
+impl Clobbered {
+    pub fn by(mask: RegMask, function: &Function, regs: &Registers) -> Clobbered {
+        let (architecture, mut clobbered) = (regs.architecture, Clobbered::default());
+        let preserves = |reg| function.mask_preserves(mask, reg);
+        for (slot, &reg) in architecture.scalars.iter().enumerate().skip(FIRST_TEMPORARY) {
+            clobbered.scalars |= u64::from(!preserves(reg) && !architecture.is_kept_by_user(slot)) << slot;
+            clobbered.singles_kept |= u64::from(slot >= F0 && preserves(architecture.singles[slot - F0])) << slot;
+        }
+        for (number, &reg) in architecture.vectors.iter().enumerate() {
+            clobbered.vectors |= u32::from(!preserves(reg)) << number;
+        }
+        clobbered
+    }
+}
+
+pub(super) fn clobber(regs: &mut Registers, clobbered: Option<Clobbered>, env: &mut Env) {
     for slot in [RA, VL, VTYPE, VXRM] {
         regs.scalars[slot] = env.garbage();
     }
     regs.scalars[RA] = regs.scalars[RA].sign_extend(regs.architecture.xlen);
-    let Some(mask) = mask else { return };
-    let (architecture, garbage) = (regs.architecture, env.garbage());
-    let preserves = |reg| function.mask_preserves(mask, reg);
-    for (slot, &reg) in architecture.scalars.iter().enumerate().skip(FIRST_TEMPORARY) {
-        if !preserves(reg) && !architecture.is_kept_by_user(slot) {
-            let keeps_single = slot >= F0 && preserves(architecture.singles[slot - F0]);
-            let kept = Word::known(if keeps_single { low_bits(32) } else { 0 });
-            regs.set(slot, 64, kept.select(regs.scalars[slot], garbage));
-        }
+    let Some(Clobbered { scalars, singles_kept, vectors }) = clobbered else { return };
+    let garbage = env.garbage();
+    for slot in (0..VL).filter(|slot| scalars >> slot & 1 != 0) {
+        let kept = Word::known(if singles_kept >> slot & 1 != 0 { low_bits(32) } else { 0 });
+        regs.set(slot, 64, kept.select(regs.scalars[slot], garbage));
     }
-    for (first, _) in architecture.vectors.iter().enumerate().filter(|&(_, &reg)| !preserves(reg)) {
+    for first in (0..32).filter(|first| vectors >> first & 1 != 0) {
         regs.words_mut(Place::Vector { first, count: 1 }).fill(garbage);
     }
 }

@@ -33,6 +33,11 @@ impl Step<'_> {
             let step = std::mem::replace(&mut self.progress.lowest_touched, at.address) - at.address;
             self.progress.longest_step = self.progress.longest_step.max(step);
         }
+        if at.space == Space::Frame && self.env.is_reference() {
+            let (sp, outgoing) = (self.regs.scalars[SP].bits, self.progress.call_frame.unwrap_or(0));
+            self.env
+                .assume(!self.env.frame.is_unclaimed(at.address, sp, outgoing), "an access misses its stack object")?;
+        }
         let has_fixed_frame = self.env.frame.has_epilogue || (self.env.is_reference() && !self.env.frame.is_private);
         let is_lost = at.space == Space::Frame && has_fixed_frame && at.address < self.regs.scalars[SP].bits;
         if is_lost { Err(Stop::Trap("an access is below the stack pointer")) } else { Ok(at) }

@@ -3,7 +3,7 @@
 //! After allocation an instruction may read a group of which only a part is live. The rest holds
 //! leftovers that any pass may change, so in the reference they must not count as defined.
 
-use super::registers::{PHYSICAL_VECTORS, Place, Registers};
+use super::registers::{Place, Registers};
 use crate::mir::{Block, Function, InstData, Property, RegFlags};
 use crate::target::PhysReg;
 
@@ -13,6 +13,11 @@ fn vector_set(regs: &Registers, reg: PhysReg) -> u64 {
         Some(Place::Vector { first, count }) => ((1 << count) - 1) << first,
         _ => 0,
     }
+}
+
+pub(super) fn named_vectors(regs: &Registers, function: &Function) -> u64 {
+    let named = function.all_insts().flat_map(|inst| function[inst].regs()).filter_map(|operand| operand.reg.phys());
+    named.fold(0, |set, reg| set | vector_set(regs, reg))
 }
 
 fn forget(regs: &mut Registers, mut set: u64) {
@@ -35,7 +40,7 @@ pub(super) fn forget_after(regs: &mut Registers, inst: &InstData) {
     forget(regs, ended & !defined);
 }
 
-pub(super) fn forget_on_entry(regs: &mut Registers, function: &Function, block: Block) {
+pub(super) fn forget_on_entry(regs: &mut Registers, function: &Function, block: Block, named: u64) {
     if !function.header.is(Property::TracksRegLiveness) {
         return;
     }
@@ -48,5 +53,5 @@ pub(super) fn forget_on_entry(regs: &mut Registers, function: &Function, block: 
             live &= if is_listed { u64::MAX } else { !vector_set(regs, part) };
         }
     }
-    forget(regs, !live & ((1 << PHYSICAL_VECTORS) - 1));
+    forget(regs, named & !live);
 }

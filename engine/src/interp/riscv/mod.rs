@@ -41,6 +41,10 @@ pub(super) struct Hart<'f> {
     /// The integer and floating-point registers at entry, and then the saved vector ones.
     at_entry: Vec<Word>,
     saved_vectors: u32,
+    /// The physical vector registers that the function names.
+    named_vectors: u64,
+    /// What the mask of the latest call does not preserve.
+    clobbered: Option<(RegMask, abi::Clobbered)>,
     stack_alignment: u64,
     /// If the function probes its stack, a distance that no two neighbouring accesses to it may have.
     probe_limit: Option<u64>,
@@ -139,6 +143,8 @@ impl<'f> Backend<'f> for Hart<'f> {
         let hart = Hart {
             function,
             program,
+            named_vectors: liveness::named_vectors(&regs, function),
+            clobbered: None,
             regs,
             at_entry,
             saved_vectors,
@@ -174,7 +180,7 @@ impl<'f> Backend<'f> for Hart<'f> {
     }
 
     fn step(&mut self, inst: Inst, env: &mut Env) -> Result<Flow, Stop> {
-        let Hart { function, program, regs, progress, words, buffers, .. } = self;
+        let Hart { function, program, regs, progress, words, buffers, named_vectors, .. } = self;
         let mut step = Step { function, inst, data: &function[inst], env, regs, progress };
         let mut flow = Flow::Next;
         match &program.actions[inst] {
@@ -187,7 +193,7 @@ impl<'f> Backend<'f> for Hart<'f> {
             Action::Trap(reason) => return Err(Stop::Trap(reason)),
         }
         step.env.end_access(None);
-        if step.env.is_reference() && program.uses_vectors {
+        if step.env.is_reference() && *named_vectors != 0 {
             liveness::forget_after(step.regs, step.data);
         }
         Ok(flow)
@@ -200,8 +206,8 @@ impl<'f> Backend<'f> for Hart<'f> {
         for &(def, temporary) in &self.program.phis.arriving[to] {
             self.regs.transfer(def, registers::Source::Contents(temporary), env)?;
         }
-        if env.is_reference() {
-            liveness::forget_on_entry(&mut self.regs, self.function, to);
+        if env.is_reference() && self.named_vectors != 0 {
+            liveness::forget_on_entry(&mut self.regs, self.function, to, self.named_vectors);
         }
         Ok(())
     }
@@ -238,8 +244,8 @@ impl<'f> Backend<'f> for Hart<'f> {
     fn get(&mut self, reg: RegOperand, width: u32, _: usize, env: &mut Env) -> Option<Bits> {
         self.words.clear();
         self.regs.fetch(reg, &mut self.words, env).ok()?;
-        let mut value = Bits::known(width, 0);
-        (0..width).step_by(64).zip(&self.words).for_each(|(from, &word)| value.set_field(from, 64, word));
+        let mut value = Bits::new(width, *self.words.first()?);
+        (64..width).step_by(64).zip(&self.words[1..]).for_each(|(from, &word)| value.set_field(from, 64, word));
         Some(value)
     }
 
@@ -305,7 +311,11 @@ impl<'f> Backend<'f> for Hart<'f> {
     }
 
     fn clobber(&mut self, mask: Option<RegMask>, rounding: Option<u64>, env: &mut Env) {
-        abi::clobber(self.function, &mut self.regs, mask, env);
+        let clobbered = mask.map(|mask| {
+            self.clobbered.take_if(|latest| latest.0 != mask);
+            self.clobbered.get_or_insert_with(|| (mask, abi::Clobbered::by(mask, self.function, &self.regs))).1
+        });
+        abi::clobber(&mut self.regs, clobbered, env);
         if let Some(bits) = rounding {
             self.regs.scalars[FRM] = Word::known(bits % 5);
         }

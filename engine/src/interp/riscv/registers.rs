@@ -148,10 +148,11 @@ impl Registers {
         }
     }
 
+    #[inline]
     pub fn place(&self, operand: RegOperand) -> Result<Place, Stop> {
         let whole = self.whole(operand.reg);
         let part = operand.sub.map_or(whole, |sub| self.part(whole?, sub));
-        part.ok_or(Stop::Unmodelled(std::borrow::Cow::Borrowed("a register of this kind")))
+        part.ok_or_else(|| Stop::Unmodelled("a register of this kind".into()))
     }
 
     pub fn part(&self, whole: Place, sub: SubRegIdx) -> Option<Place> {

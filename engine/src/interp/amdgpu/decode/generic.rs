@@ -124,11 +124,21 @@ impl Decoder<'_> {
         const CONVERSION: Meaning = Meaning::Map(Element::Integer(Integer::Resize(Extension::Any)));
         let (data, function) = (&self.function[inst], self.function);
         let (to, from) = (data.reg(0).filter(|_| function.is_copy(inst))?, data.reg(1)?);
+        let masks = [self.isa.masks.vcc, self.isa.masks.exec].map(Reg::from);
+        let is_plain_sgpr =
+            to.reg.phys().is_some() && !masks.contains(&to.reg) && self.isa.bank(function, to.reg) == Some(Bank::Sgpr);
+        let is_unbanked = from.reg.virt().is_some_and(|reg| function[reg].constraint == Constraint::Generic);
         let mut is_mask = |operand: &crate::mir::RegOperand| {
             let reg = operand.reg.virt().filter(|&reg| function.llt(reg).is_some_and(|ty| ty.bits() == 1))?;
             Some(self.loc(operand)?.file == File::Boolean || self.program.masks.contains(&reg))
         };
         match (is_mask(to), is_mask(from)) {
+            // Until it has a bank, nothing says whether such a register is to get a lane mask or a bit.
+            (None, Some(true)) if is_plain_sgpr && is_unbanked => {
+                let to = self.loc(to)?;
+                self.copy(to, Src::Garbage);
+                Some(Op::Own)
+            }
             // A mask does not fit a class of another size.
             (Some(false), Some(true))
                 if to.reg.virt().is_some_and(|reg| function[reg].class().is_some())
