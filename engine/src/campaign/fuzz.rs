@@ -156,8 +156,9 @@ impl Examiner<'_> {
         job: usize,
         subject: &AnySubject,
         mut counts: PassCounts,
-        checked: Vec<(Case, Verdict)>,
+        mut checked: Vec<(Case, Verdict)>,
     ) -> Result<(), LlcError> {
+        super::companions::attach(&mut checked);
         checked.iter().for_each(|(_, verdict)| counts.add(verdict));
         let earlier = self.examined.sifted.hits.len();
         self.note(subject, checked)?;

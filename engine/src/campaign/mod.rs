@@ -7,6 +7,7 @@ mod assurance;
 mod attention;
 mod buckets;
 mod case_file;
+mod companions;
 mod counts;
 mod engine;
 mod file_command;

@@ -31,7 +31,9 @@ impl Finding {
         let flags = LlcFlags::from(&record.target);
         let file =
             CaseFile::with_flags("reduced.mir".into(), self.reduced.clone(), flags, Some(record.target.llvm.into()));
-        file.and_then(|file| file.cases(settings)).map(|mut cases| cases.remove(0)).map_err(|error| error.to_string())
+        let mut cases = file.and_then(|file| file.cases(settings)).map_err(|error| error.to_string())?;
+        let first = cases.remove(0);
+        Ok(Case { companions: cases.into_iter().map(|case| case.function).collect(), ..first })
     }
 
     /// `options` are the user's, and take precedence over the stored ones.

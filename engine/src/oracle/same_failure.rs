@@ -124,7 +124,7 @@ pub(crate) struct SameFailure<'a> {
 
 impl<'a> SameFailure<'a> {
     pub fn new(pass: &'a dyn Pass, original: &'a Reduced, cancel: &'a Cancel) -> SameFailure<'a> {
-        let Case { function, settings, script } = &original.case;
+        let Case { function, settings, script, .. } = &original.case;
         SameFailure {
             pass,
             demand: &|_, _| Ok(true),
@@ -150,7 +150,7 @@ impl<'a> SameFailure<'a> {
 
     /// The module to reduce. If possible its IR leaves the target to llc's flags, so that all of it can go.
     pub fn start(&mut self) -> Result<Module, LlcError> {
-        let original = self.original.case.module();
+        let original = Module::from(self.original.case.function.clone());
         match reduce::without_target(&original) {
             Some(module) if self.test(&[&module])?[0] => Ok(module),
             _ => Ok(original),
@@ -159,11 +159,7 @@ impl<'a> SameFailure<'a> {
 
     /// `module` with the rest of the case as it is now.
     pub fn case(&self, module: &Module) -> Case {
-        Case {
-            function: module.functions[0].clone(),
-            script: self.script.clone(),
-            settings: self.original.case.settings,
-        }
+        Case { script: self.script.clone(), ..self.original.case.with_function(module.functions[0].clone()) }
     }
 
     /// What a candidate does matters only if that is the failure, so no other is run.

@@ -40,13 +40,25 @@ impl InLlc {
         verify: bool,
         visit: &mut dyn FnMut(usize, Outcome) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>, LlcError> {
-        let (inputs, mut flow): (Vec<_>, _) =
-            (indices.iter().map(|&index| &cases[index].function).collect(), ControlFlow::Continue(()));
-        self.llc.run(Request { invocation: &self.invocation, verify }, &inputs, &mut |position, outcome| {
+        let (request, mut flow) = (Request { invocation: &self.invocation, verify }, ControlFlow::Continue(()));
+        let (indices, accompanied): (Vec<_>, Vec<_>) =
+            indices.iter().partition(|&&index| cases[index].companions.is_empty());
+        for index in accompanied {
+            if visit(index, self.alone(request, &cases[index])?).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        let inputs: Vec<_> = indices.iter().map(|&index: &usize| &cases[index].function).collect();
+        self.llc.run(request, &inputs, &mut |position, outcome| {
             flow = visit(indices[position], outcome);
             flow
         })?;
         Ok(flow)
+    }
+
+    /// What becomes of a case in a process of its own.
+    fn alone(&self, request: Request, case: &Case) -> Result<Outcome, LlcError> {
+        Ok(self.llc.run_all(request, &case.functions().collect::<Vec<_>>())?.swap_remove(0))
     }
 
     pub(super) fn verdict(&self, case: &Case, outcome: Outcome) -> Verdict {
@@ -56,10 +68,9 @@ impl InLlc {
         // The cause needs the output that llc's verifier kept it from printing. In a range of passes, it needs the pass first.
         let is_one_pass = self.blamed.is_some() || !matches!(self.invocation.passes, LlcPasses::Range { .. });
         if verdict.kind() == Some(Kind::Verifier) && verdict.rewritten.is_none() && is_one_pass {
-            let unverified =
-                self.llc.run_all(Request { invocation: &self.invocation, verify: false }, &[&case.function]);
+            let unverified = self.alone(Request { invocation: &self.invocation, verify: false }, case);
             // An error here is an interruption, which the next process reports.
-            if let Ok(Some(Outcome::Output(output))) = unverified.map(|mut outcomes| outcomes.pop()) {
+            if let Ok(Outcome::Output(output)) = unverified {
                 verdict.rewritten = Some(output);
             }
         }
@@ -152,8 +163,11 @@ impl Route for InLlc {
     }
 
     fn outcomes(&self, passes: &LlcPasses, verify: bool, cases: &[&Case]) -> Result<Vec<Outcome>, LlcError> {
-        let inputs: Vec<_> = cases.iter().map(|case| &case.function).collect();
-        self.llc.run_all(Request { invocation: &self.invocation.with(passes.clone()), verify }, &inputs)
+        let request = Request { invocation: &self.invocation.with(passes.clone()), verify };
+        if cases.iter().any(|case| !case.companions.is_empty()) {
+            return cases.iter().map(|case| self.alone(request, case)).collect();
+        }
+        self.llc.run_all(request, &cases.iter().map(|case| &case.function).collect::<Vec<_>>())
     }
 
     fn shortened(&self, passes: &LlcPasses, blamed: Stage) -> AnySubject {

@@ -81,7 +81,11 @@ pub(crate) trait Subject: Pass {
     fn adopt(&self, case: &Case) -> Result<Result<Case, String>, LlcError> {
         let Some(llc) = self.llc() else { return Ok(Ok(case.clone())) };
         let target = counterpart(case.function.file_target(), llc);
-        Ok(target.and_then(|target| translate(&case.function, target)).map(|function| case.with_function(function)))
+        let all = target.and_then(|target| case.functions().map(|function| translate(function, target)).collect());
+        Ok(all.map(|mut companions: Vec<_>| {
+            let first = case.with_function(companions.remove(0));
+            Case { companions, ..first }
+        }))
     }
 
     /// The IR that the subject starts from, if its cases do not hold all of its input.

@@ -9,7 +9,7 @@ use crate::interp;
 use crate::isa::riscv;
 use crate::llvm::{Invocation, Llc, LlcError, LlcFlags, LlcPasses, unless_refused};
 use crate::mir::{Function, Module};
-use crate::oracle::{Kind, Pass, Reduced};
+use crate::oracle::{Case, Kind, Pass, Reduced};
 use crate::passes::transformations;
 use crate::subjects::{Action, AnySubject, InLlc};
 use crate::target::{Arch, Target};
@@ -31,10 +31,12 @@ pub(in crate::campaign) fn tidy_mir(
     let attempt = |flags: &LlcFlags| {
         let target = flags.spec(function.file_target().spec().release()).and_then(|spec| Target::from_spec(&spec).ok());
         let module = target.and_then(|target| Module::parse(&text, target).ok());
-        let smaller = module.and_then(|mut module| module.functions.pop());
-        let Some(smaller) = smaller.filter(|smaller| stays_legal(function, smaller.target())) else { return Ok(None) };
+        let mut functions = module.into_iter().flat_map(|module| module.functions);
+        let smaller = functions.next().filter(|smaller| stays_legal(function, smaller.target()));
+        let Some(smaller) = smaller else { return Ok(None) };
         let invocation = Invocation { options: flags.options.clone(), ..invocation.clone() };
-        let (subject, case) = (InLlc::new(llc, invocation).named(subject.stage()), failing.case.with_function(smaller));
+        let subject = InLlc::new(llc, invocation).named(subject.stage());
+        let case = Case { companions: functions.collect(), ..failing.case.with_function(smaller) };
         let again = unless_refused(subject.check_one(&case))?.and_then(|verdict| Reduced::new(case, verdict));
         let same = again.filter(|again| again.cause == failing.cause);
         Ok(same.map(|same| (Arc::new(subject) as AnySubject, Reduced { is_minimal: failing.is_minimal, ..same })))
