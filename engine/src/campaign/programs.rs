@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::plan::{self, FromIr, Job, PlanError, Variant};
 use crate::generate;
-use crate::llvm::known::{self, Role};
+use crate::llvm::known::{self, NeedOfIr, Role};
 use crate::llvm::{Invocation, Llc, LlcFlags, LlcPasses};
 use crate::passes::transformations;
 use crate::subjects::{AnySubject, InLlc};
@@ -14,7 +14,7 @@ use crate::target::Target;
 const SELECTION_DAG: &str = "from-ir";
 const GLOBAL_ISEL: &str = "global-isel";
 /// The pipelines that such a job takes turns with, unless the user has chosen a level.
-const LEVELS: [Option<&str>; 3] = [None, Some("-O3"), Some("-O0")];
+const LEVELS: [&[&str]; 4] = [&[], &["-O3"], &["-O0"], &["-O1", "-relocation-model=pic"]];
 
 pub(super) struct Programs<'a> {
     pub llc: &'a Arc<Llc>,
@@ -39,9 +39,9 @@ impl Programs<'_> {
         let mut job = Job::direct(&self.subject(passes.clone(), options), &self.targets);
         let has_level = options.iter().any(|option| option.starts_with("-O"));
         let levels = LEVELS.into_iter().take(if has_level || *passes != LlcPasses::WHOLE { 1 } else { LEVELS.len() });
-        let at_level = |level: Option<&str>| {
-            let subject = self
-                .subject(passes.clone(), &[options, &level.map(String::from).into_iter().collect::<Vec<_>>()].concat());
+        let at_level = |level: &[&str]| {
+            let own = LlcFlags { options: options.to_vec(), ..LlcFlags::default() };
+            let subject = self.subject(passes.clone(), &own.or(LlcFlags::from_words(level.iter().copied())).options);
             job.variants.iter().map(move |variant| Variant {
                 subject: subject.clone(),
                 from_ir: Some(FromIr::Checked),
@@ -104,9 +104,13 @@ impl Programs<'_> {
         if !self.can_generate() {
             return Ok(());
         }
-        for job in jobs.iter_mut().filter(|job| known::facts(&job.aim).depends_on_ir) {
+        for job in jobs.iter_mut() {
             let (own, Some(entry)) = (job.variants[0].clone(), job.entry.clone()) else { continue };
-            let from_ir = Some(FromIr::Carried(entry, own.subject.action().invocation().options));
+            let from_ir = Some(match known::facts(&job.aim).need_of_ir {
+                NeedOfIr::None => continue,
+                NeedOfIr::Inputs => FromIr::Carried(entry, own.subject.action().invocation().options),
+                NeedOfIr::State => FromIr::Checked,
+            });
             let variant = |&target| Variant {
                 target,
                 carry: None,

@@ -19,9 +19,11 @@ const RISCV_ATTRS: [&str; 3] = [
 /// Generated IR leaves the choice of instructions to llc, so it can take these as well. Each is a processor and features.
 const NEWER_AMDGPUS: [(&str, &str); 5] =
     [("gfx942", ""), ("gfx1200", ""), ("gfx1250", ""), ("gfx1100", "+real-true16"), ("gfx1030", "+wavefrontsize64")];
+/// The triple that has shaders, and the processors for them.
+const GRAPHICS: (&str, [&str; 2]) = ("amdgcn-amd-amdpal", ["gfx1030", "gfx1200"]);
 /// A triple, a processor, features and an ABI.
 #[rustfmt::skip]
-const RISCV_PLATFORMS: [(&str, &str, &str, &str); 9] = [
+const RISCV_PLATFORMS: [(&str, &str, &str, &str); 10] = [
     ("riscv64", "", "+v,+m,+a,+d,+c,+zba,+zbb,+zbs,+zicond,+zfa,+zfh,+zvfh,+zvbb", "lp64d"),
     ("riscv32", "", "+m,+a,+c,+zcb,+zcmp,+zba,+zbb", "ilp32"),
     ("riscv64", "sifive-u74", "+save-restore", "lp64d"),
@@ -31,6 +33,7 @@ const RISCV_PLATFORMS: [(&str, &str, &str, &str); 9] = [
     ("riscv32", "", "+m,+f,+zicond,+save-restore", "ilp32f"),
     ("riscv64", "", "+e,+m,+v", "lp64e"),
     ("riscv32", "", "+m,+zdinx,+zbb", "ilp32"),
+    ("riscv32", "", "+m,+a,+c,+zilsd,+zba,+zbs", "ilp32"),
 ];
 
 /// The target flags of a campaign. What is left out ranges over the defaults.
@@ -72,7 +75,9 @@ impl TargetChoice {
         let targets: Vec<_> = match arch {
             Arch::Amdgpu => {
                 let newer = NEWER_AMDGPUS.iter().filter_map(|(cpu, attrs)| with(&spec.triple, cpu, attrs, ""));
-                usual.iter().copied().chain(newer).collect()
+                let graphics = GRAPHICS.1.iter().filter(|_| flags.triple.is_none());
+                let graphics = graphics.filter_map(|cpu| with(GRAPHICS.0, cpu, "", ""));
+                usual.iter().copied().chain(newer).chain(graphics).collect()
             }
             Arch::Riscv => {
                 let is_wanted = |row: &&(&str, _, _, _)| flags.triple.is_none() || spec.triple.starts_with(row.0);

@@ -31,6 +31,15 @@ pub(crate) enum Role {
     Allocator,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum NeedOfIr {
+    None,
+    /// Much of what the pass does is switched on by attributes, intrinsics or targets that only generated IR has.
+    Inputs,
+    /// It also needs state that printed MIR lacks, so llc must get to it from the IR in one process.
+    State,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Facts {
     /// Its name in LLVM 22, then those in other releases and in the new pass manager.
@@ -45,8 +54,7 @@ pub(crate) struct Facts {
     pub allocates: bool,
     /// Whether it does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
     pub uses_intervals_if_any: bool,
-    /// Whether much of what it does is switched on by attributes, intrinsics or targets that only generated IR has.
-    pub depends_on_ir: bool,
+    pub need_of_ir: NeedOfIr,
     /// What it is there for, if the oracle cannot see that.
     pub unseen: Option<&'static str>,
     /// What the new pass manager must be told to do the same, on one backend or on any.
@@ -71,7 +79,7 @@ const fn pass(names: &'static [&'static str]) -> Facts {
         enabled_by: &[],
         allocates: false,
         uses_intervals_if_any: false,
-        depends_on_ir: false,
+        need_of_ir: NeedOfIr::None,
         unseen: None,
         new_manager: None,
     }
@@ -86,7 +94,7 @@ const fn optional(names: &'static [&'static str], enabled_by: &'static [&'static
 }
 
 const fn from_ir(names: &'static [&'static str]) -> Facts {
-    Facts { depends_on_ir: true, ..pass(names) }
+    Facts { need_of_ir: NeedOfIr::Inputs, ..pass(names) }
 }
 
 const fn unseen(purpose: &'static str, names: &'static [&'static str]) -> Facts {
@@ -122,7 +130,7 @@ static PASSES: &[Facts] = &[
 
     optional(&["early-ifcvt"], &["-amdgpu-early-ifcvt"]),
     optional(&["pipeliner"], &["-riscv-enable-pipeliner"]),
-    Facts { depends_on_ir: true, ..optional(&["machine-outliner"], &["-enable-machine-outliner"]) },
+    Facts { need_of_ir: NeedOfIr::Inputs, ..optional(&["machine-outliner"], &["-enable-machine-outliner"]) },
     optional(&["amdgpu-regbankselect"], &["-new-reg-bank-select"]),
     optional(&["amdgpu-regbanklegalize"], &["-new-reg-bank-select"]),
     optional(&["machine-function-splitter"], &["-split-machine-functions"]),
@@ -138,6 +146,20 @@ static PASSES: &[Facts] = &[
     from_ir(&["riscv-move-merge"]),
     from_ir(&["riscv-make-compressible"]),
     from_ir(&["riscv-expand-atomic-pseudo"]),
+    from_ir(&["riscv-load-store-opt"]),
+    from_ir(&["riscv-prera-zilsd-opt"]),
+    from_ir(&["riscv-dead-defs"]),
+    from_ir(&["stack-coloring"]),
+    from_ir(&["stack-slot-coloring"]),
+    from_ir(&["localstackalloc"]),
+    from_ir(&["machinelicm"]),
+    from_ir(&["machine-latecleanup"]),
+    from_ir(&["patchable-function"]),
+    from_ir(&["amdgpu-preload-kern-arg-prolog"]),
+    from_ir(&["si-insert-waitcnts"]),
+    from_ir(&["si-late-branch-lowering"]),
+    from_ir(&["si-lower-sgpr-spills"]),
+    from_ir(&["si-mode-register"]),
     from_ir(&["gcn-dpp-combine"]),
     from_ir(&["si-pre-allocate-wwm-regs"]),
     Facts { unseen: Some("helper lanes"), ..from_ir(&["si-wqm"]) },
@@ -150,17 +172,17 @@ static PASSES: &[Facts] = &[
     pass(&["rewrite-partial-reg-uses", "amdgpu-rewrite-partial-reg-uses"]),
     pass(&["RegUsageInfoCollector", "reg-usage-collector"]),
 
-    unseen("caches and the order of accesses between threads", &["si-memory-legalizer"]),
+    Facts { unseen: Some("caches and the order of accesses between threads"), ..from_ir(&["si-memory-legalizer"]) },
     unseen("which of 1,024 registers an encoding names", &["amdgpu-lower-vgpr-encoding"]),
     unseen(HAZARDS, &["post-RA-hazard-rec"]),
-    unseen(HAZARDS, &["amdgpu-wait-sgpr-hazards"]),
+    Facts { unseen: Some(HAZARDS), ..from_ir(&["amdgpu-wait-sgpr-hazards"]) },
     unseen(HAZARDS, &["amdgpu-insert-delay-alu"]),
     unseen(HAZARDS, &["si-insert-hard-clauses"]),
     Facts { unseen: Some(HAZARDS), ..optional(&["amdgpu-set-wave-priority"], &["-amdgpu-set-wave-priority"]) },
     unseen(DEBUG_INFO, &["livedebugvalues", "live-debug-values"]),
     unseen(DEBUG_INFO, &["removeredundantdebugvalues", "remove-redundant-debug-values"]),
-    unseen("unwind information", &["cfi-fixup"]),
-    unseen("the reach of a branch", &["branch-relaxation"]),
+    Facts { unseen: Some("unwind information"), ..from_ir(&["cfi-fixup"]) },
+    Facts { need_of_ir: NeedOfIr::State, ..unseen("the reach of a branch", &["branch-relaxation"]) },
     unseen(HARDENING, &["kcfi"]),
     unseen(HARDENING, &["riscv-indirect-branch-tracking", "riscv-indrect-branch-tracking"]),
 ];

@@ -197,7 +197,7 @@ fn tidied(
 
 fn without_unused_declarations(text: &str) -> String {
     let is_unused = |item: &ir::Item| {
-        item.starts_with("declare")
+        (item.starts_with("declare") || item.text.contains(" = external "))
             && item.name().is_some_and(|own| ir::names(text).filter(|&name| name == own).count() == 1)
     };
     ir::items(text).into_iter().filter(|item| !is_unused(item)).map(|item| item.text).collect()

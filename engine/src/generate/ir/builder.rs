@@ -1,8 +1,10 @@
-//! The text of a function, the values in scope, and the kinds of code that it draws from.
+//! The text of a function, and the values in scope.
 
 use arbitrary::Unstructured;
 
-use super::Ty;
+use super::signature::Convention;
+use super::topics::Topics;
+use super::{Topic, Ty};
 use crate::generate::Choose;
 use crate::target::{Arch, Target};
 
@@ -25,41 +27,49 @@ pub(super) struct Builder<'a, 'u> {
     names: u32,
     /// How many bytes of `%out` have results.
     pub stored: u32,
-    pub has_floats: bool,
-    pub has_vectors: bool,
-    pub has_odd_widths: bool,
-    pub has_branches: bool,
-    pub wants_frames: bool,
-    pub wants_lanes: bool,
-    pub wants_size: bool,
+    topics: Topics,
+    pub convention: Convention,
+    /// What the function returns.
+    pub result: Option<Ty>,
+    /// Pointers to parts that only this lane touches, with their types. The first is `%out`.
+    pub scratch: Vec<(&'static str, &'static str)>,
+    /// Whether a callee may know the address of an object on the stack.
+    pub has_lent_object: bool,
 }
 
 impl<'a, 'u> Builder<'a, 'u> {
-    /// Each function uses a random part of the kinds of code.
     pub fn new(target: Target, pass: &str, u: &'a mut Unstructured<'u>) -> Self {
-        let is_gpu = target.arch() == Arch::Amdgpu;
-        let is_for_frames =
-            ["prologepilog", "shrink-wrap", "riscv-push-pop-opt", "riscv-move-merge", "si-lower-sgpr-spills"]
-                .contains(&pass);
-        let is_for_lanes = ["gcn-dpp-combine", "si-wqm", "si-pre-allocate-wwm-regs"].contains(&pass);
+        let (is_gpu, topics) = (target.arch() == Arch::Amdgpu, Topics::draw(pass, u));
+        let (pointer, convention) =
+            (if is_gpu { "ptr addrspace(1)" } else { "ptr" }, Convention::draw(target, topics, u));
+        let result =
+            (convention.returns() && u.chance(70)).then(|| u.pick(&[Ty::I32, Ty::I64, Ty::int(16), Ty::int(1)]));
         Builder {
             target,
             is_gpu,
-            pointer: if is_gpu { "ptr addrspace(1)" } else { "ptr" },
+            pointer,
             text: String::new(),
             values: Vec::new(),
             block: "entry".into(),
             names: 0,
             stored: 0,
-            has_floats: u.chance(25),
-            has_vectors: u.chance(30),
-            has_odd_widths: u.chance(25),
-            has_branches: u.chance(35),
-            wants_frames: u.chance(if is_for_frames { 90 } else { 12 }),
-            wants_lanes: is_gpu && u.chance(if is_for_lanes { 90 } else { 4 }),
-            wants_size: ["machine-outliner", "riscv-make-compressible"].contains(&pass),
+            topics,
+            convention,
+            result,
+            scratch: vec![(pointer, "%out")],
+            has_lent_object: false,
             u,
         }
+    }
+
+    pub fn has(&self, topic: Topic) -> bool {
+        self.topics.has(topic)
+    }
+
+    /// Adds an instruction without a result.
+    pub fn effect(&mut self, instruction: String) {
+        self.mark_used(&instruction);
+        self.line(instruction);
     }
 
     pub fn fresh(&mut self, prefix: &str) -> String {
@@ -102,8 +112,8 @@ impl<'a, 'u> Builder<'a, 'u> {
 
     pub fn scalar_type(&mut self) -> Ty {
         match () {
-            () if self.has_floats && self.u.chance(45) => Ty::float(self.u.pick(&[32, 32, 64, 16])),
-            () if self.has_odd_widths && self.u.chance(40) => {
+            () if self.has(Topic::Floats) && self.u.chance(45) => Ty::float(self.u.pick(&[32, 32, 64, 16])),
+            () if self.has(Topic::OddWidths) && self.u.chance(40) => {
                 Ty::int(self.u.pick(&[24, 128, 48, 33, 7, 3, 17, 31, 63, 96, 2]))
             }
             () => Ty::int(self.u.pick(&[32, 32, 32, 64, 64, 16, 16, 8, 1])),
@@ -112,7 +122,7 @@ impl<'a, 'u> Builder<'a, 'u> {
 
     pub fn any_type(&mut self) -> Ty {
         let element = self.scalar_type();
-        let is_vector = self.has_vectors
+        let is_vector = self.has(Topic::Vectors)
             && element.bits.is_power_of_two()
             && element.bits <= 64
             && element.bits != 2

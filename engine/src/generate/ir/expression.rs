@@ -1,6 +1,6 @@
 //! Values of a wanted type. Each operation is made total: amounts are masked, and divisors kept from 0 and -1.
 
-use super::{Builder, Ty};
+use super::{Builder, Topic, Ty};
 use crate::generate::Choose;
 
 /// How deep operands nest.
@@ -105,11 +105,17 @@ impl Builder<'_, '_> {
                 let value = self.variable(from, depth);
                 self.convert(&value, from, ty)
             }
-            4..=6 if self.has_vectors && ty.bits.is_power_of_two() && ty.bits <= 64 => self.rearrangement(ty, depth),
+            4..=6 if self.has(Topic::Vectors) && ty.bits.is_power_of_two() && ty.bits <= 64 => {
+                self.rearrangement(ty, depth)
+            }
             _ if ty.is_float => self.float_operation(ty, depth),
             7..=15 if ty.bits == 1 => {
                 let compared = Ty { lanes: ty.lanes, ..self.scalar_type() };
                 let (a, b) = (self.variable(compared, depth), self.operand(compared, depth));
+                if compared.is_float && self.u.chance(20) {
+                    let classes = self.u.below(1024).to_string();
+                    return self.call(ty, "is.fpclass", &[(compared, &a), (Ty::I32, &classes)]);
+                }
                 self.compare(compared, &a, &b)
             }
             7..=11 if ty.bits >= 8 => self.idiom(ty, depth),
@@ -159,6 +165,14 @@ impl Builder<'_, '_> {
                 let other = self.operand(ty, depth);
                 self.select(ty, &flag, &other, &value)
             }
+            11 if ty.bits > 1 && self.u.chance(40) => {
+                if self.u.chance(50) {
+                    let (name, amount) = (self.u.pick(&["ushl.sat", "sshl.sat"]), self.amount(ty, depth));
+                    return self.call(ty, name, &[(ty, &a), (ty, &amount)]);
+                }
+                let (name, b) = (self.u.pick(&["scmp", "ucmp"]), self.operand(ty, depth));
+                self.call(ty, name, &[(ty, &a), (ty, &b)])
+            }
             _ => {
                 let (opcode, b) =
                     (self.u.pick(&["add", "and", "or", "xor", "sub", "mul", "add", "and"]), self.operand(ty, depth));
@@ -196,6 +210,7 @@ impl Builder<'_, '_> {
                 "sqrt",
                 "canonicalize",
                 "round",
+                "roundeven",
             ]) {
                 "fneg" => self.emit(ty, format!("fneg {ty} {a}")),
                 name => self.call(ty, name, &[(ty, &a)]),

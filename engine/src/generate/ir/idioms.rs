@@ -1,17 +1,17 @@
 //! The shapes that combines look for. Their constants, predicates and operands are drawn freely, so most
 //! are one step away from what the combine expects.
 
-use super::{Builder, Ty};
+use super::{Builder, Topic, Ty};
 use crate::generate::Choose;
 
 impl Builder<'_, '_> {
     /// `ty` has integers of at least 8 bits.
     pub fn idiom(&mut self, ty: Ty, depth: u32) -> String {
-        if self.is_gpu && ty == Ty::I32 && self.u.chance(if self.wants_lanes { 70 } else { 12 }) {
+        if self.is_gpu && ty == Ty::I32 && self.u.chance(if self.has(Topic::Lanes) { 70 } else { 12 }) {
             return self.intrinsic(depth);
         }
         let a = self.variable(ty, depth);
-        match self.u.below(9) {
+        match self.u.below(11) {
             0 => self.field(ty, &a, depth),
             1 => self.clamp(ty, &a),
             2 => self.in_wider_type(ty, &a, depth),
@@ -19,6 +19,8 @@ impl Builder<'_, '_> {
             4 => self.bytes(ty, &a, depth),
             5 => self.select_of_compare(ty, &a, depth),
             6 => self.with_known_bits(ty, &a, depth),
+            9 => self.with_flag(ty, &a, depth),
+            10 => self.rotation(ty, &a, depth),
             7 => {
                 let (mask, b) = (self.operand(ty, depth), self.operand(ty, depth));
                 let inverse = self.with_number("xor", ty, &mask, -1);
@@ -130,6 +132,42 @@ impl Builder<'_, '_> {
         self.select(ty, &condition, &first, &second)
     }
 
+    /// `disjoint`, `exact` or `nneg`, on operands that are masked to make it hold.
+    fn with_flag(&mut self, ty: Ty, a: &str, depth: u32) -> String {
+        let low = self.u.between(1, (ty.bits - 2).into());
+        let (mask, choice) = ((1i128 << low) - 1, self.u.below(4));
+        let part = self.with_number("and", ty, a, if choice == 0 { mask } else { !mask });
+        match choice {
+            0 if ty.bits < 64 => {
+                let wide = ty.ints(64);
+                let extended = self.emit(wide, format!("zext nneg {ty} {part} to {wide}"));
+                let changed = self.shifted_or_masked(wide, &extended, depth);
+                self.convert(&changed, wide, ty)
+            }
+            0 => self.with_number("shl nuw", ty, &part, (ty.bits - low as u32).into()),
+            1 => {
+                let opcode = self.u.pick(&["lshr exact", "ashr exact"]);
+                self.with_number(opcode, ty, &part, low.into())
+            }
+            _ => {
+                let b = self.operand(ty, depth);
+                let rest = self.with_number("and", ty, &b, mask);
+                self.binary("or disjoint", ty, &part, &rest)
+            }
+        }
+    }
+
+    /// Shifts in both directions, by amounts that add up to about the width.
+    fn rotation(&mut self, ty: Ty, a: &str, depth: u32) -> String {
+        let (b, up) = (if self.u.chance(60) { a.to_owned() } else { self.variable(ty, depth) }, self.amount(ty, depth));
+        let whole = ty.number(self.u.pick(&[0, 0, ty.bits, ty.bits - 1]).into());
+        let rest = self.binary("sub", ty, &whole, &up);
+        let down = self.with_number("and", ty, &rest, (1 << ty.bits.ilog2()) - 1);
+        let (high, low) = (self.binary("shl", ty, a, &up), self.binary("lshr", ty, &b, &down));
+        let opcode = self.u.pick(&["or", "or", "add", "xor"]);
+        self.binary(opcode, ty, &high, &low)
+    }
+
     /// An operation whose operands are so narrow that its flags hold.
     fn with_known_bits(&mut self, ty: Ty, a: &str, depth: u32) -> String {
         let (b, opcode) = (
@@ -140,57 +178,5 @@ impl Builder<'_, '_> {
         let bits = self.u.pick(&[most, 24, 16, 8, 23]).min(most);
         let [a, b] = [a, &b].map(|value| self.with_number("and", ty, value, (1 << bits) - 1));
         self.binary(opcode, ty, &a, &b)
-    }
-
-    fn intrinsic(&mut self, depth: u32) -> String {
-        let (ty, bit) = (Ty::I32, Ty::int(1));
-        let (a, b) = (self.variable(ty, depth), self.operand(ty, depth));
-        match self.u.below(if self.wants_lanes { 14 } else { 6 }) {
-            0 | 1 => {
-                let (name, from, width) =
-                    (self.u.pick(&["amdgcn.ubfe", "amdgcn.sbfe"]), self.amount(ty, depth), self.amount(ty, depth));
-                self.call(ty, name, &[(ty, &a), (ty, &from), (ty, &width)])
-            }
-            2 => {
-                let name = self.u.pick(&["amdgcn.mul.u24", "amdgcn.mul.i24", "amdgcn.mulhi.u24", "amdgcn.mulhi.i24"]);
-                self.call(ty, name, &[(ty, &a), (ty, &b)])
-            }
-            3 => self.call(ty, "amdgcn.readfirstlane", &[(ty, &a)]),
-            4 => {
-                let selectors = (0..4).fold(0, |all, _| all << 8 | self.u.below(14)).to_string();
-                self.call(ty, "amdgcn.perm", &[(ty, &a), (ty, &b), (ty, &selectors)])
-            }
-            5 => {
-                let (condition, mask) =
-                    (self.compare(ty, &a, &b), Ty::int(if self.target.is_wave32() { 32 } else { 64 }));
-                let lanes = self.call(mask, "amdgcn.ballot", &[(bit, &condition)]);
-                self.convert(&lanes, mask, ty)
-            }
-            choice => {
-                let is_whole_wave = choice >= 12;
-                let a = if is_whole_wave { self.call(ty, "amdgcn.set.inactive", &[(ty, &a), (ty, "0")]) } else { a };
-                let (control, old) = (
-                    self.u.pick(&[0x111, 0x1b, 0x101, 0x112, 0x124, 0x140, 0xb1]),
-                    self.u.pick(&["0", "0", "-1", "1", "7"]),
-                );
-                let [rows, banks] = [(); 2].map(|()| if self.u.chance(30) { self.u.below(16) } else { 15 }.to_string());
-                let reads_zero = self.u.chance(50).to_string();
-                let moved = self.call(
-                    ty,
-                    "amdgcn.update.dpp",
-                    &[(ty, old), (ty, &a), (ty, &control.to_string()), (ty, &rows), (ty, &banks), (bit, &reads_zero)],
-                );
-                let (opcode, other) =
-                    (self.u.pick(&["add", "or", "and", "sub", "xor"]), if is_whole_wave { &a } else { &b });
-                let [x, y] = if self.u.chance(30) { [other, &moved] } else { [&moved, other] };
-                let result = self.binary(opcode, ty, x, y);
-                if !is_whole_wave {
-                    return result;
-                }
-                // What whole-wave code computes is for `strict.wwm` alone.
-                self.values.truncate(self.values.len() - 3);
-                self.call(ty, "amdgcn.strict.wwm", &[(ty, &result)])
-            }
-        }
     }
 }

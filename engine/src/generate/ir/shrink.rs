@@ -13,7 +13,7 @@ fn result(line: &str) -> Option<&str> {
 }
 
 fn is_effect(line: &str) -> bool {
-    ["  store ", "  call void "].iter().any(|start| line.starts_with(start))
+    ["  store ", "  call void ", "  fence "].iter().any(|start| line.starts_with(start))
 }
 
 fn replaced(line: &str, name: &str, by: &str) -> String {
@@ -65,7 +65,7 @@ pub(crate) fn smaller(function: &str) -> Vec<String> {
         }
     }
     if let Some((head, attributes)) = lines.first().and_then(|line| line.split_once(" nounwind ")) {
-        for word in attributes.split(' ').filter(|&word| word != "{") {
+        for word in attributes.split(' ').filter(|&word| word != "{" && !word.contains("InitialPSInputAddr")) {
             let shorter = format!("{head} nounwind{}", format!(" {attributes}").replacen(&format!(" {word}"), "", 1));
             all.push(edited(&|at, line| Some(if at == 0 { shorter.clone() } else { line.into() })));
         }

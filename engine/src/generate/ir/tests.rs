@@ -4,8 +4,9 @@ use std::process::{Command, Stdio};
 use super::*;
 use crate::testing;
 
-fn targets() -> [Target; 2] {
-    [Target::new("riscv32", "", "+m,+a,+d", 22).unwrap(), testing::amdgpu("gfx1100", 22)]
+fn targets() -> [Target; 3] {
+    let shaders = Target::new("amdgcn-amd-amdpal", "gfx1030", "", 22).unwrap();
+    [Target::new("riscv32", "", "+m,+a,+d,+v", 22).unwrap(), testing::amdgpu("gfx1100", 22), shaders]
 }
 
 #[test]
@@ -13,7 +14,7 @@ fn a_name_tells_its_type() {
     for ty in [Ty::I32, Ty::int(128), Ty { lanes: 4, ..Ty::float(16) }] {
         assert_eq!(Ty::of_value(&format!("%{}.12", ty.tag())), Some(ty));
     }
-    assert_eq!(["%in", "%t.3", "%loop.4", "%join.5", "%exit.6", "%carried.7"].map(Ty::of_value), [None; 6]);
+    assert_eq!(["%in", "%t.3", "%loop.4", "%join.5", "%exit.6", "%carried.7", "%id"].map(Ty::of_value), [None; 7]);
 }
 
 #[test]
@@ -30,8 +31,9 @@ fn shrinking_ends_with_next_to_nothing() {
 #[test]
 #[ignore = "needs opt-22"]
 fn functions_and_their_smaller_versions_are_valid() {
-    for (target, pass) in
-        targets().into_iter().flat_map(|target| ["", "prologepilog", "si-wqm"].map(|pass| (target, pass)))
+    for (target, pass) in targets()
+        .into_iter()
+        .flat_map(|target| ["", "prologepilog", "si-wqm", "si-insert-waitcnts"].map(|pass| (target, pass)))
     {
         let mut text = module(target, pass, 7, 0..300);
         for index in 300..305 {
