@@ -1,4 +1,4 @@
-; llc: 19 20 21 22
+; llc: 19 20 21 22 23
 ; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -O0
 ; pass: prologepilog
 ; kind: miscompile

@@ -1,4 +1,4 @@
-; llc: 20 21 22
+; llc: 20 21 22 23
 ; args: -mtriple=riscv32 -mattr=+zdinx
 ; pass: prologepilog
 ; kind: miscompile
