@@ -280,6 +280,10 @@ fn check_observed(subject: &AnySubject, cases: Vec<Case>) -> Result<Vec<(Case, V
     let (places, cases): (Vec<_>, Vec<_>) = checked.iter().enumerate().filter_map(observed).unzip();
     let verdicts = subject.check(&cases)?;
     for ((place, case), mut verdict) in places.into_iter().zip(cases).zip(verdicts) {
+        // The added uses keep values alive, which a test that limits the registers may have no room for.
+        if verdict.failure().is_some_and(|failure| failure.detail.contains("ran out of registers")) {
+            continue;
+        }
         // If the pass now leaves the function alone, it had only removed what nothing read.
         if verdict.rewritten.is_none() && matches!(verdict.status, Status::Compared | Status::Inconclusive(_)) {
             if checked[place].1.is_compared() {

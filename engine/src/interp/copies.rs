@@ -47,6 +47,9 @@ pub(super) fn decode<C: Copier>(copier: &mut C, function: &Function, inst: Inst)
         Some(Generic::RegSequence) => assemble(copier, data, None, 1),
         Some(Generic::InsertSubreg) => assemble(copier, data, data.operands.get(1), 2),
         Some(Generic::SubregToReg) => assemble(copier, data, None, data.explicit().len().saturating_sub(2)),
+        None if function.opcode_name(inst) == "ARITH_FENCE" => {
+            data.reg(0).zip(data.reg(1)).and_then(|(def, source)| copier.copy_register(def, source))
+        }
         // These give a register some value. The second is how LLVM 18 spells it.
         None if ["INIT_UNDEF", "PseudoRVVInitUndef"]
             .iter()

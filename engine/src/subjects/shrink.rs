@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use rustc_hash::FxHashSet;
+
 use super::Program;
 use crate::generate::ir::{PRELUDE, smaller};
 use crate::ir;
@@ -10,6 +12,13 @@ use crate::oracle::{Kind, Reduced};
 
 /// How many smaller versions go to llc in one module.
 const AT_A_TIME: usize = 32;
+
+/// The lines that only one of the two has.
+fn edit(text: &str, version: &str) -> String {
+    let (old, new): (FxHashSet<_>, FxHashSet<_>) = (text.lines().collect(), version.lines().collect());
+    let lost = text.lines().filter(|line| !new.contains(line));
+    lost.chain(version.lines().filter(|line| !old.contains(line))).collect()
+}
 
 impl Program {
     /// The smallest version of the function that fails in the same way. `None` unless the generator wrote it.
@@ -21,10 +30,15 @@ impl Program {
             .find(|item| item.text.trim_start().starts_with("define") && item.name().is_some_and(|own| own.1 == name));
         // Every attempt that hangs would cost a whole time limit.
         let Some(item) = item.filter(|_| is_generated && failing.cause.kind != Kind::Hang) else { return Ok(None) };
-        let mut text = item.text.to_owned();
+        let (mut text, mut needed) = (item.text.to_owned(), FxHashSet::default());
         'rounds: while !cancel.requested() {
-            for versions in smaller(&text).chunks(AT_A_TIME) {
-                if let Some(at) = self.first_failing(versions, failing)? {
+            // What could not be removed from a larger version is seldom any different now.
+            let mut untried = smaller(&text);
+            untried.retain(|version| !needed.contains(&edit(&text, version)));
+            for versions in untried.chunks(AT_A_TIME) {
+                let found = self.first_failing(versions, failing)?;
+                needed.extend(versions[..found.unwrap_or(versions.len())].iter().map(|other| edit(&text, other)));
+                if let Some(at) = found {
                     text.clone_from(&versions[at]);
                     continue 'rounds;
                 }
@@ -43,7 +57,10 @@ impl Program {
 
     fn first_failing(&self, versions: &[String], failing: &Reduced) -> Result<Option<usize>, LlcError> {
         let own = format!("@{}(", failing.case.function.name());
-        let renamed = versions.iter().enumerate().map(|(at, version)| version.replacen(&own, &format!("@v{at}("), 1));
+        let renamed = versions.iter().enumerate().map(|(at, version)| {
+            // The versions have much in common, which a function that stands alone has with none.
+            version.replacen(&own, &format!("@v{at}("), 1).replacen(" nounwind", " nounwind \"nooutline\"", 1)
+        });
         let (program, mut found) =
             (self.with_text(renamed.fold(PRELUDE.into(), |text, version| text + &version)), None);
         let rule =

@@ -54,6 +54,26 @@ define i64 @f(i64 %a) {
   %n = call i64 @llvm.ctlz.i64(i64 %a, i1 false)
   ret i64 %n
 }";
+const PAST_CONSTANT: &str = r#"
+@text = private addrspace(4) constant [3 x i8] c"ab\00"
+define void @f(ptr addrspace(1) %p) {
+  call void @llvm.memcpy(ptr addrspace(1) %p, ptr addrspace(4) @text, i64 12, i1 false)
+  ret void
+}"#;
+const ADDRESS_AS_FLOAT: &str = "
+define float @f(float %a) {
+  %object = alloca i32, addrspace(5)
+  %number = ptrtoint ptr addrspace(5) %object to i32
+  %tiny = bitcast i32 %number to float
+  %r = fmul float %a, %tiny
+  ret float %r
+}";
+const FENCED: &str = "
+define float @f(float %a) {
+  %kept = call float @llvm.arithmetic.fence(float %a)
+  %r = fneg float %kept
+  ret float %r
+}";
 
 #[test]
 #[ignore = "needs llc-22"]
@@ -67,6 +87,9 @@ fn right_selection_gets_no_alarm() {
         (PRODUCT_SUM, "-mtriple=riscv32 -mattr=+zdinx -start-after=finalize-isel"),
         (PRODUCT_SUM, "-mtriple=amdgcn -mcpu=gfx900 -global-isel -fp-contract=fast"),
         (PRODUCT_SUM, "-mtriple=riscv64 -mattr=+d -fp-contract=fast"),
+        (PAST_CONSTANT, "-mtriple=amdgcn -mcpu=gfx900"),
+        (ADDRESS_AS_FLOAT, "-mtriple=amdgcn -mcpu=gfx900 -start-after=finalize-isel"),
+        (FENCED, "-mtriple=amdgcn -mcpu=gfx900 -start-after=finalize-isel"),
         (LESSER, "-mtriple=amdgcn -mcpu=tahiti -global-isel -run-pass=amdgpu-postlegalizer-combiner"),
         (ON_LOW_BIT, "-mtriple=amdgcn -mcpu=gfx900 -global-isel -run-pass=legalizer"),
         (LEADING_ZEROS, "-mtriple=amdgcn -mcpu=gfx900 -global-isel -run-pass=legalizer"),

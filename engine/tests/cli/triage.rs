@@ -27,6 +27,15 @@ fn a_file_that_fails_only_once_is_flaky() {
 
 #[test]
 #[ignore = "needs llc-22"]
+fn a_fault_of_the_outliner_is_stored_with_the_functions_that_it_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.mir", corpus_file("known/riscv/outliner-tail-clobbers-t1.mir"));
+    sandbox.run("triage a.mir --llc llc-22 --out out").expect(1, "3 x miscompile in machine-outliner");
+    sandbox.run("replay out --llc llc-22").expect(1, "still fails");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
 fn markup_in_a_file_stays_text() {
     let sandbox = Sandbox::new();
     let hostile = corpus_file("known/riscv/peep-load-sunk-past-call.mir")

@@ -43,6 +43,36 @@ fn pruned(mut lines: Vec<String>) -> String {
     lines.join("\n") + "\n"
 }
 
+/// All blocks as one, in their order. Each PHI gives way to its first input, which comes before it.
+fn straightened(lines: &[&str]) -> String {
+    let (mut kept, mut rest): (Vec<String>, Vec<String>) =
+        (Vec::new(), lines.iter().map(|&line| line.into()).collect());
+    for at in 0..rest.len() {
+        let line = rest[at].clone();
+        let first_input =
+            || Some(line.split_once(" = phi ")?.1.split_once("[ ")?.1.split_once(" ]")?.0.rsplit_once(", ")?.0);
+        let is_early_return = line.starts_with("  ret ") && at + 2 < rest.len();
+        let is_flow =
+            ["  br ", "  switch "].iter().any(|start| line.starts_with(start)) || (line.ends_with(':') && at > 1);
+        match result(&line).zip(first_input()) {
+            Some((name, by)) => rest[at..].iter_mut().for_each(|later| *later = replaced(later, name, by)),
+            None if is_flow || is_early_return => {}
+            None => kept.push(line.clone()),
+        }
+    }
+    pruned(kept)
+}
+
+/// The first line without the parameters that nothing uses.
+fn without_unused_parameters(lines: &[&str]) -> Option<String> {
+    let (start, rest) = lines.first()?.split_once('(')?;
+    let (parameters, end) = rest.split_once(") nounwind")?;
+    let is_used = |parameter: &&str| {
+        names(parameter).any(|own| lines[1..].iter().any(|line| names(line).any(|used| used == own)))
+    };
+    Some(format!("{start}({}) nounwind{end}", parameters.split(", ").filter(is_used).collect::<Vec<_>>().join(", ")))
+}
+
 /// `function` is the text of one definition. The shortest come first.
 pub(crate) fn smaller(function: &str) -> Vec<String> {
     let lines: Vec<_> = function.trim().lines().collect();
@@ -50,6 +80,9 @@ pub(crate) fn smaller(function: &str) -> Vec<String> {
         pruned(lines.iter().enumerate().filter_map(|(at, line)| edit(at, line)).collect())
     };
     let mut all = vec![edited(&|_, line| (!is_effect(line)).then(|| line.into()))];
+    all.push(straightened(&lines));
+    let head = without_unused_parameters(&lines);
+    all.extend(head.map(|head| edited(&|at, line| Some(if at == 0 { head.clone() } else { line.into() }))));
     for (at, &line) in lines.iter().enumerate() {
         if is_effect(line) {
             all.push(edited(&|other, line| (other != at).then(|| line.into())));

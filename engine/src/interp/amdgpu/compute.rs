@@ -30,7 +30,8 @@ impl State {
         let sources = [&*a, or_zero(&*b, compute.sources[1].is_some()), or_zero(&*c, has_third)];
         let dst_ty = alu.dst.unwrap_or(Ty::Unsigned(1));
         let mode = registers.scalar(Loc::MODE);
-        let float = &FloatContext { dst: dst_ty, mode: mode.bits as u16, flags: compute.flags, omod: compute.omod };
+        let (omod, generation) = (compute.omod, self.isa.generation);
+        let float = &FloatContext { dst: dst_ty, mode: mode.bits as u16, flags: compute.flags, omod, generation };
         alu.op.apply(ty, float, sources, count, result);
         if mode.undef as u8 != 0 && matches!(alu.op, Op::Float { .. }) {
             result.undef.fill(u64::MAX);

@@ -54,7 +54,8 @@ impl Selection {
             let promises = &reference[inst].memory;
             promises.iter().any(|promise| {
                 // A wave may read constant memory once for all its lanes.
-                let is_shared = promise.address_space.is_some_and(|space| CONSTANT_SPACES.contains(&space));
+                let pointers = reference[inst].uses().filter_map(|used| super::type_of(reference, used)?.address_space);
+                let is_shared = pointers.chain(promise.address_space).any(|space| CONSTANT_SPACES.contains(&space));
                 promise.flags.contains(MemFlags::VOLATILE)
                     && (promises.len() > 1
                         || is_shared

@@ -5,6 +5,7 @@ use crate::interp::access::Location;
 use crate::interp::atomics::Order;
 use crate::interp::backend::Backend;
 use crate::interp::machine::Machine;
+use crate::interp::memory::Space;
 use crate::interp::stop::Stop;
 use crate::isa::generic::{Access, Extension};
 use crate::mir::{Inst, MemOperand, MemType};
@@ -70,6 +71,10 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let Some(pointer) = sources.get(position).filter(|pointer| pointer.bits.width() <= 64) else { return Ok(None) };
         let address = self.env.decide(pointer.bits.low(), "an address is undefined")?;
         let Some(at) = self.backend.locate(space, site.lane, address, &self.env) else { return Ok(None) };
+        let is_elsewhere =
+            || self.backend.locate(0, site.lane, address, &self.env).is_some_and(|flat| flat.space != at.space);
+        let is_in_aperture = space != 0 && at.space == Space::Global && is_elsewhere();
+        self.env.assume(!is_in_aperture, "a global address lies in an aperture")?;
         if self.env.is_reference() && self.env.accesses.order.is_none() {
             self.backend.note_access(at, size, site.racer, writes);
         }

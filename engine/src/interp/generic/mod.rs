@@ -107,6 +107,8 @@ fn fits(function: &Function, inst: Inst, meaning: &Meaning, env: &Env) -> bool {
             op.fits(&sources.collect::<SmallVec<[_; 4]>>(), result.element_bits)
                 && !types().flatten().any(may_be_bfloat)
         }
+        // LLVM's verifier does not check the types of a target's own generic instructions.
+        Meaning::Map(Element::Integer(Integer::WideMultiplyAdd(_))) => types().nth(4).flatten() == Some(result),
         _ => true,
     }
 }

@@ -82,6 +82,7 @@ pub(crate) struct FloatContext {
     pub flags: MiFlags,
     /// The operand: 1, 2 and 3 multiply the result by 2, 4 and one half.
     pub omod: u8,
+    pub generation: u32,
 }
 
 impl FloatContext {
@@ -120,7 +121,12 @@ impl FloatOp {
                 (Extreme::Minimum, _) => Ieee::Minimum,
                 (Extreme::Maximum, _) => Ieee::Maximum,
             };
-            op.apply([a, b, b], context)
+            // Before gfx9 these leave denormals alone.
+            arithmetic(op, [a, b, b], if float.generation < 9 { 3 } else { denormals | 2 })
+        };
+        let converted = |op: Ieee, context| {
+            let result = op.apply([flushed_if(a, width, denormals & 1 == 0), b, c], context);
+            flushed_if(result, result_width, float.setting(4, float.dst) & 2 == 0)
         };
         let mut result = match self {
             FloatOp::Add => arithmetic(Ieee::Add, sources, denormals),
@@ -150,11 +156,16 @@ impl FloatOp {
             FloatOp::Median if sources.iter().any(|source| is_nan(source.bits, width)) => {
                 extreme(Extreme::Min, extreme(Extreme::Min, a, b), c)
             }
-            FloatOp::Median => extreme(
-                Extreme::Max,
-                extreme(Extreme::Min, a, b),
-                extreme(Extreme::Min, extreme(Extreme::Max, a, b), c),
-            ),
+            // Among zeros of both signs, this is not the middle one.
+            FloatOp::Median => {
+                let greatest = extreme(Extreme::Max, extreme(Extreme::Max, a, b), c);
+                let is_greatest = |source| {
+                    let source = flushed_if(source, width, denormals & 1 == 0 && float.generation >= 9);
+                    Ieee::Compare(Cond::Eq).apply([greatest, source, source], context).sign_extend(1)
+                };
+                let without_b_or_c = is_greatest(b).select(extreme(Extreme::Max, a, c), extreme(Extreme::Max, a, b));
+                is_greatest(a).select(extreme(Extreme::Max, b, c), without_b_or_c)
+            }
             FloatOp::Legacy(is_max) => {
                 let holds = Ieee::Compare(if is_max { Cond::Ge } else { Cond::Lt }).apply(sources, context);
                 holds.sign_extend(1).select(a, b)
@@ -200,16 +211,18 @@ impl FloatOp {
                 return Word { bits: if is_nan(a.bits, width) { 0 } else { result.bits }, ..result };
             }
             FloatOp::FromInteger => Ieee::FromInt { signed: ty.is_signed() }.apply(sources, context),
-            FloatOp::Resize => Ieee::Resize.apply(sources, context),
-            FloatOp::Integral(round) => Ieee::Integral.apply(sources, Context { round, ..context }),
-            FloatOp::Scale => Ieee::Scale.apply(sources, context),
+            FloatOp::Resize => converted(Ieee::Resize, context),
+            FloatOp::Integral(round) => converted(Ieee::Integral, Context { round, ..context }),
+            FloatOp::Scale => converted(Ieee::Scale, context),
         };
-        if float.omod != 0 {
+        let obeys_omod = float.generation >= 12 || (float.mode & IEEE == 0 && float.setting(4, float.dst) & 2 == 0);
+        if float.omod != 0 && obeys_omod {
             let power = Word::known([0, 1, 2, u64::MAX][usize::from(float.omod % 4)]);
             result = Ieee::Scale.apply([result, power, power], Context { width: result_width, ..context });
-            result = if float.setting(4, float.dst) & 2 == 0 { flushed(result, result_width) } else { result };
+            result = flushed(result, result_width);
+            result.bits = if result.bits & low_bits(result_width - 1) == 0 { 0 } else { result.bits };
         }
-        if clamps { clamped(result, result_width, float.mode & DX10_CLAMP != 0) } else { result }
+        if clamps { clamped(result, result_width, float) } else { result }
     }
 }
 
@@ -233,13 +246,13 @@ fn is_ordinary(value: Word, width: u32) -> bool {
     if width == 16 { (1..infinity(16)).contains(&magnitude) } else { is_near_one }
 }
 
-/// Positive numbers are ordered as their bits are, and negative ones give 0. LLVM folds the clamp of -0 to
-/// itself, and AMD's manuals do not say, so that sign is undefined.
-fn clamped(value: Word, width: u32, zeroes_nan: bool) -> Word {
+/// Positive numbers are ordered as their bits are, and negative ones give 0. From gfx11 on, AMD's manuals
+/// say that of -0 too. The earlier ones are silent, and LLVM folds it to itself, so there that sign is undefined.
+fn clamped(value: Word, width: u32, float: &FloatContext) -> Word {
     let (bits, sign) = (value.bits & low_bits(width), 1 << (width - 1));
-    if is_nan(bits, width) && !zeroes_nan {
+    if is_nan(bits, width) && float.mode & DX10_CLAMP == 0 {
         return value;
     }
     let result = mixed(if bits > infinity(width) { 0 } else { bits.min(one(width)) }, &[value], width);
-    Word { undef: result.undef | if bits == sign { sign } else { 0 }, ..result }
+    Word { undef: result.undef | if bits == sign && float.generation < 11 { sign } else { 0 }, ..result }
 }

@@ -59,6 +59,11 @@ pub(super) fn parse(scope: &mut Scope, cursor: &mut Cursor) -> Result<InstData, 
             break;
         }
     }
+    // An implicit register may stand before the `=`, but LLVM keeps it after the explicit operands.
+    let is_implicit = |operand: &Operand| operand.reg().is_some_and(RegOperand::is_implicit);
+    if inst.operands.first().is_some_and(is_implicit) {
+        inst.operands.sort_by_key(is_implicit);
+    }
     let mut more = cursor.token("::");
     while more {
         inst.memory.push(super::memory::parse(&mut scope.function, cursor)?);

@@ -144,7 +144,12 @@ fn replayable(checker: &Checker, inst: &Instruction) -> Verdict {
     let target = checker.target;
     let is_off = || target.spec().attrs.split(',').any(|feature| feature == "-xnack");
     // A prologue reads the driver's tables, which are better aligned than it says.
-    let is_prologue = || inst.data.defs().any(|def| def.is_implicit());
+    let function = checker.function;
+    let is_prologue = || {
+        let mut earlier = std::iter::successors(Some(inst.id), |&inst| function.previous_inst(inst)).take(4);
+        inst.data.defs().any(|def| def.is_implicit())
+            || earlier.any(|inst| function.opcode_name(inst).starts_with("S_GETPC"))
+    };
     let may_split =
         inst.data.memory.iter().any(|promise| promise.size().is_some_and(|size| promise.alignment() < size))
             && !is_prologue();

@@ -123,6 +123,11 @@ impl Decoder<'_> {
                     self.shuffle(src, Pattern::Select { low, high, crosses_rows }, reads_zero, reads_inactive);
                 self.select(dst, enabled, plain(Src::Reg(moved), Ty::U64), plain(old, Ty::U64))?;
             }
+            // A wave of 32 has no other half, and the instruction writes nothing.
+            Lanewise::SwapHalves if self.isa.masks.lanes == 32 => {
+                let dst = self.dst(decoded, Role::Dst, File::Vector)?;
+                self.copy(dst, Src::Stale(dst));
+            }
             Lanewise::SwapHalves => {
                 let (src, dst) = (self.src(decoded, Role::Src(0))?, self.dst(decoded, Role::Dst, File::Vector)?);
                 let moved = self.shuffle(src, Pattern::SwapHalves, true, true).0;

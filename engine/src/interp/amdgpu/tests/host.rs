@@ -18,6 +18,7 @@ const LANES: usize = 64;
 const ARGUMENTS: usize = 4;
 /// Leaves local arrays on the stack, where they test scratch accesses.
 const KEEP_ARRAYS: &str = "-disable-promote-alloca-to-vector";
+const NO_FUSION: &str = "-ffp-contract=off";
 const EXECS: [u64; 2] = [u64::MAX, 0x9b3c_0e71_5a86_d2e4];
 
 /// The arguments of a lane, and then its memory.
@@ -57,7 +58,7 @@ fn host_results(folder: &Path, count: usize) -> Vec<u32> {
     )
     .unwrap();
     std::fs::write(folder.join("main.c"), main).unwrap();
-    run(folder, "clang-22", &["-w", "main.c", "-o", "host"]);
+    run(folder, "clang-22", &["-w", NO_FUSION, "main.c", "-lm", "-o", "host"]);
     run(folder, folder.join("host").to_str().unwrap(), &[])
         .split_whitespace()
         .map(|word| word.parse().unwrap())
@@ -110,7 +111,11 @@ fn compare_with_host(count: usize, cpus: &[&str], stops: &[&str], flags: &[&str]
         let (target, mcpu) = (testing::amdgpu(cpu, 22), format!("-mcpu={cpu}"));
         let to_ir =
             ["--target=amdgcn-amd-amdhsa", &mcpu, "-nogpulib", "-w", "-O1", "-fno-strict-aliasing", "-S", "-emit-llvm"];
-        run(folder, "clang-22", &[&to_ir[..], &["-mllvm", KEEP_ARRAYS, "kernels.c"]].concat());
+        run(
+            folder,
+            "clang-22",
+            &[&to_ir[..], &[NO_FUSION, "-fno-math-errno", "-mllvm", KEEP_ARRAYS, "kernels.c"]].concat(),
+        );
         for stop in stops {
             let text = run(folder, "llc-22", &[&[&mcpu, *stop, KEEP_ARRAYS, "kernels.ll", "-o", "-"], flags].concat());
             let module = Module::parse(&text, target).unwrap_or_else(|error| panic!("{}", error.render("llc")));
@@ -140,7 +145,12 @@ fn kernels_before_register_allocation_agree_with_the_host() {
 #[ignore = "needs clang-22 and llc-22"]
 fn kernels_after_register_allocation_agree_with_the_host() {
     let stops = ["-stop-before=prologepilog", "-stop-after=branch-relaxation"];
-    compare_with_host(testing::count(20), &["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100"], &stops, &[]);
+    compare_with_host(
+        testing::count(20),
+        &["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"],
+        &stops,
+        &[],
+    );
 }
 
 /// Without optimisation, every value that crosses a block is spilled.

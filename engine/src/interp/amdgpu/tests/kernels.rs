@@ -16,6 +16,15 @@ typedef unsigned u32; typedef unsigned long long u64; typedef unsigned short u16
 #define GLOBAL
 #define UNIFORM(x) (x)
 #endif
+#define F32(x) __builtin_bit_cast(u32, (float)(x))
+#define F64(x) (u32)(__builtin_bit_cast(u64, (double)(x)) >> 17)
+#define F16(x) (u32)__builtin_bit_cast(u16, (_Float16)(x))
+#define HALF(x) (_Float16)(short)((x) & 0x3ff)
+#define REAL(x) ((float)(int)(x) * 0.37f)
+static inline __attribute__((always_inline)) u32 swap(GLOBAL u32 *at, u32 expected, u32 value) {
+  __atomic_compare_exchange_n(at, &expected, value, 0, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+  return expected;
+}
 ";
 
 /// `@` is an expression and `#` a constant.
@@ -56,6 +65,19 @@ const EXPRESSIONS: &[&str] = &[
     "p[@ & 7]",
     "(u32)((GLOBAL u8 *)p)[@ & 31]",
     "t[@ & 3]",
+    "F32(REAL(@) + (float)@)",
+    "F32(REAL(@) / (float)(@ | 1))",
+    "F32(__builtin_sqrtf((float)@))",
+    "F32(__builtin_fmaf(REAL(@), REAL(@), -(float)(@ | 1)))",
+    "F32(__builtin_floorf(REAL(@)) - __builtin_rintf(REAL(@)) + __builtin_roundf(REAL(@)))",
+    "F32(__builtin_ldexpf(REAL(@), (@ & 255) - 200))",
+    "F32(__builtin_fminf(REAL(@ | 1), __builtin_fabsf(REAL(@))))",
+    "F32((float)w)",
+    "F64((double)@ / (double)(@ | 1) + __builtin_ceil(REAL(@)))",
+    "F64(__builtin_sqrt((double)w))",
+    "F16(HALF(@) * (_Float16)0.37f)",
+    "F16(HALF(@) / HALF(@ | 1))",
+    "(u32)(int)REAL(@)",
 ];
 
 /// A `?` that no space precedes is a condition.
@@ -83,13 +105,18 @@ const STATEMENTS: &[&str] = &[
     "p[@ & 7] = @;",
     "((GLOBAL u8 *)p)[@ & 31] = @;",
     "t[@ & 3] = @;",
+    "$ ^= __atomic_fetch_add(&p[@ & 7], @, __ATOMIC_RELAXED);",
+    "__atomic_fetch_max(&p[@ & 7], @, __ATOMIC_SEQ_CST);",
+    "$ += __atomic_fetch_nand(&p[@ & 7], @, __ATOMIC_ACQUIRE);",
+    "$ += __atomic_exchange_n((GLOBAL u8 *)p + (@ & 31), @, __ATOMIC_RELEASE);",
+    "$ += swap(&p[@ & 7], p[@ & 7], @);",
     "if (?) { % }",
     "if (?) { % } else { % }",
     "for (u32 n = @ & 7; n; n--) { % $ += n; }",
     "for (u32 n = 0; n < (u & 3) + 2; n++) { % if (?) break; % }",
     "for (u32 n = 0; n < 5; n++) { if (?) continue; % if (?) return @; }",
 ];
-const SIMPLE_STATEMENTS: usize = 8;
+const SIMPLE_STATEMENTS: usize = 13;
 
 struct Writer<'a> {
     u: Unstructured<'a>,

@@ -5,6 +5,7 @@ mod known;
 mod pipeline;
 mod real_code;
 mod rules;
+mod waits;
 
 use super::Wave;
 use super::registers::{File, Loc};

@@ -142,3 +142,12 @@ fn a_register_that_llc_reserves_for_copies_holds_no_input() {
         assert_eq!(matches!(refines(&function(end), &after, &Settings::default()), Equivalence::Refines), is_refined);
     }
 }
+
+#[test]
+fn an_implicit_result_may_stand_before_the_opcode() {
+    let end = "\nS_ENDPGM 0, implicit $vcc";
+    same(
+        &format!("implicit $vcc = V_CMP_EQ_U32_e32 $vgpr0, $vgpr1{end}"),
+        &format!("V_CMP_EQ_U32_e32 $vgpr0, $vgpr1, implicit-def $vcc{end}"),
+    );
+}

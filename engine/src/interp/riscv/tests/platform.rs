@@ -1,7 +1,7 @@
 //! The liberties of the hardware, RV32, and what lies outside the instructions.
 
 use super::{function, function_with, symptom};
-use crate::interp::{self, Equivalence, Settings, Symptom};
+use crate::interp::{self, Equivalence, Settings, Stop, Symptom};
 use crate::target::Target;
 use crate::testing;
 
@@ -88,4 +88,15 @@ fn the_abi_says_how_much_of_a_float_register_is_preserved() {
         symptom(&before, &after)
     };
     assert_eq!(["lp64", "lp64f", "lp64d"].map(clobbering), [None, Some(Symptom::Value), Some(Symptom::Value)]);
+}
+
+#[test]
+fn an_access_that_only_a_lowered_frame_would_put_below_the_stack_pointer_is_undefined() {
+    let target = Target::new("riscv32", "", "", 22).unwrap();
+    let stray = "$x5 = LUI 16\n    $x5 = SUB $x2, $x5\n    SW $x0, $x5, 0\n    $x10 = ADDI $x0, 1";
+    let text = format!(
+        "name: f\nstack:\n  - {{ id: 0, size: 4 }}\nbody: |\n  bb.0:\n    SW $x0, %stack.0, 0\n    {stray}\n    PseudoRET implicit $x10"
+    );
+    let verdict = interp::is_comparable(&testing::parse(target, &text), &Settings::default());
+    assert!(matches!(verdict, Equivalence::Inconclusive(Stop::Undefined(_))), "{verdict:?}");
 }
