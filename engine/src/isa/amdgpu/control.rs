@@ -156,6 +156,7 @@ const UNOFFERED: &[(&str, Control, &[Role])] = &[
     ("SI_WATERFALL_LOOP", Control::Branch(Condition::Exec(true)), &[Target]),
     ("SI_BR_UNDEF", Control::Undecided, &[Target]),
     ("S_SETPC_B64", Control::FarBranch, &[Src(0)]),
+    ("S_ADD_PC_I64", Control::FarBranch, &[Src(0)]),
     ("S_SETHALT", Control::EndProgram, &[Other]),
     ("S_SENDMSG", Control::Message, &[]),
     ("ATOMIC_FENCE", Control::Fence, &[]),

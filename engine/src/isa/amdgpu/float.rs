@@ -37,6 +37,17 @@ pub(super) fn dual_parts() -> [(&'static str, Alu); 11] {
     ]
 }
 
+/// On gfx1250 these can be the first half.
+pub(super) fn wide_dual_parts() -> [(&'static str, Alu); 5] {
+    [
+        ("ADD_F64_pseudo_e32", binary(FloatOp::Add, Ty::F64)),
+        ("MUL_F64_pseudo_e32", binary(FloatOp::Mul, Ty::F64)),
+        ("MIN_NUM_F64_e32", binary(MIN, Ty::F64)),
+        ("MAX_NUM_F64_e32", binary(MAX, Ty::F64)),
+        ("FMA_F64_e64", ternary(FloatOp::Fused, Ty::F64)),
+    ]
+}
+
 pub(super) fn rows() -> Vec<Row> {
     let (sub, fused, unfused) =
         (binary(FloatOp::Sub, Ty::F32), ternary(FloatOp::Fused, Ty::F32), ternary(FloatOp::Unfused, Ty::F32));

@@ -74,6 +74,10 @@ fn unoffered() -> Vec<Row> {
         [("ADD", Op::Add), ("SUB", Op::Sub), ("MUL", Op::Mul)]
             .map(|(name, op)| binary(op, U64).named(format!("V_{name}_U64"))),
     );
+    for spelling in ["", "_gfx1250", "_gfx1250_t16", "_gfx1250_fake16"] {
+        const ROLES: &[Role] = &[Dst, Mods(0), Src(0), Mods(1), Src(1), Mods(2), Src(2), TruthTable];
+        rows.push(ternary(Op::Table(0), U16).named(format!("V_BITOP3_B16{spelling}")).with_roles(ROLES));
+    }
     for bits in [32, 64] {
         let (b, i) = (Ty::Unsigned(bits), Ty::Signed(bits));
         let shifts = [("LSHL_B", Op::Shl, b), ("LSHR_B", Op::Shr, b), ("ASHR_I", Op::Shr, i)];
@@ -269,7 +273,7 @@ fn duals() -> Vec<Row> {
         let row = |suffix| Row::new(format!("V_DUAL_{x}_X_{y}_{suffix}"), Kind::Dual([first, second]), &[]).on(NOWHERE);
         ["gfx11", "gfx12", "gfx1250", "e96_gfx1250"].map(row)
     };
-    parts().flat_map(|x| parts().flat_map(move |y| pair(x, y))).collect()
+    parts().chain(float::wide_dual_parts()).flat_map(|x| parts().flat_map(move |y| pair(x, y))).collect()
 }
 
 fn comparisons(ty: Ty) -> Vec<Row> {

@@ -245,7 +245,7 @@ impl Decoder<'_> {
 
     pub(super) fn dual(&mut self, decoded: Decoded, parts: &[Alu; 2]) -> Option<()> {
         let (first, second) = (self.loc(decoded.data.reg(0)?)?, self.loc(decoded.data.reg(1)?)?);
-        let held = self.allocate(File::Vector, 32);
+        let held = self.allocate(File::Vector, first.bits);
         let (is_long, operands, mut next) = (decoded.form.row.name.contains("_e96"), &decoded.data.operands, 2);
         for (alu, dst) in parts.iter().zip([held, second]) {
             let mut sources = [None; 3];

@@ -109,7 +109,7 @@ impl<'f> Decoder<'f> {
                 let (a, b) = (self.src(decoded, Role::Src(0))?, self.src(decoded, Role::Src(1))?);
                 let first = self.dst(decoded, Role::Dst, File::Vector)?;
                 let second = self.dst(decoded, Role::SecondDst, File::Vector)?;
-                let held = self.allocate(File::Vector, 32);
+                let held = self.allocate(File::Vector, first.bits);
                 [(held, b), (first, a), (second, Src::Reg(held))]
                     .into_iter()
                     .for_each(|(dst, src)| self.copy(dst, src));

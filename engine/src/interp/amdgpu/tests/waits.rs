@@ -3,23 +3,24 @@
 use crate::generate::ir;
 use crate::interp::{Equivalence, Settings, refines};
 use crate::mir::{Function, Inst, Module, Waits};
+use crate::target::InstFlags;
 use crate::testing;
 
 const PASS: &str = "si-insert-waitcnts";
 const FUNCTIONS_AT_A_TIME: u64 = 20;
 
-/// The waits for a load that the pass has added to protect a register. Those at the entry of a function are
-/// for loads of its caller's that may not exist, and those of fences are for other waves.
-fn needed_waits(before: &Function, after: &Function) -> Vec<Inst> {
-    let is_wait = |function: &Function, inst| function.opcode_name(inst).starts_with("S_WAIT");
-    let is_for_loads = |&inst: &Inst| {
-        let name = after.opcode_name(inst);
+/// Whether `wait` is the only one before an instruction that reads what a load of the same block has written.
+fn is_needed(function: &Function, wait: Inst) -> bool {
+    let is_wait = |inst| {
+        let name = function.opcode_name(inst);
         name == "S_WAITCNT" || ["LOADCNT", "DSCNT", "KMCNT"].iter().any(|counter| name.ends_with(counter))
     };
-    if before.all_insts().any(|inst| is_wait(before, inst)) {
-        return Vec::new();
-    }
-    after.all_insts().skip_while(|&inst| is_wait(after, inst)).filter(is_for_loads).collect()
+    let (Some(reader), true) = (function.next_inst(wait), is_wait(wait)) else { return false };
+    let earlier = std::iter::successors(function.previous_inst(wait), |&inst| function.previous_inst(inst));
+    let loads = earlier.take_while(|&inst| !is_wait(inst)).filter(|&inst| function.desc(inst).is(InstFlags::MAY_LOAD));
+    let mut loaded = loads.flat_map(|load| function[load].defs()).filter_map(|def| def.reg.phys());
+    let read: Vec<_> = function[reader].uses().filter(|used| used.reads()).filter_map(|used| used.reg.phys()).collect();
+    loaded.any(|loaded| read.iter().any(|&read| function.target().overlap(loaded, read)))
 }
 
 #[test]
@@ -41,7 +42,7 @@ fn a_deleted_wait_is_flagged_and_an_intact_output_is_not() {
                 Equivalence::Inconclusive(_) => continue,
                 Equivalence::Differs(witness) => panic!("{cpu}: {witness:?}\n{after}"),
             }
-            let waits = needed_waits(&before, &after);
+            let waits: Vec<_> = after.all_insts().filter(|&inst| is_needed(&after, inst)).collect();
             for &wait in waits.iter().step_by(waits.len().div_ceil(3).max(1)) {
                 let mut broken = after.clone();
                 broken.remove(wait);
