@@ -84,6 +84,7 @@ impl Op {
             _ if desc.is(InstFlags::GENERIC) || function.opcode_name(inst).starts_with("G_ASSERT_") => {
                 generic::decode(function, inst, env)
             }
+            (_, "PATCHABLE_FUNCTION_ENTER") => Op::Nothing,
             (_, "LIFETIME_START") => Op::Lifetime { starts: true },
             (_, "LIFETIME_END") => Op::Lifetime { starts: false },
             _ if desc.is(InstFlags::META) && function[inst].defs().next().is_none() => Op::Nothing,

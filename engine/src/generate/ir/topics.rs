@@ -58,7 +58,7 @@ const ODDS: [(Topic, u32, &[&str]); 19] = [
     (Topic::Memory, 20, &["si-insert-waitcnts", "si-memory-legalizer"]),
     (Topic::Atomics, 8, &["si-insert-waitcnts", "si-memory-legalizer", "riscv-expand-atomic-pseudo", "riscv-dead-defs"]),
     (Topic::Pairs, 4, &["riscv-load-store-opt", "riscv-prera-zilsd-opt"]),
-    (Topic::Lanes, 4, &["gcn-dpp-combine", "si-wqm", "si-pre-allocate-wwm-regs"]),
+    (Topic::Lanes, 6, &["gcn-dpp-combine", "si-wqm", "si-pre-allocate-wwm-regs"]),
     (Topic::Pixels, 50, &["si-wqm", "si-late-branch-lowering"]),
     (Topic::Modes, 1, &["si-mode-register"]),
     (Topic::SmallCode, 0, &["machine-outliner", "riscv-make-compressible"]),

@@ -78,11 +78,13 @@ impl Builder<'_, '_> {
 
     pub fn pixel_statement(&mut self) {
         let (a, b) = (self.variable(Ty::I32, 2), self.operand(Ty::I32, 2));
-        if self.u.chance(30) {
+        // Helper lanes have no model, and only a function with both kinds of statement has any.
+        if self.has(Topic::Lanes) {
             let name = self.u.pick(&["amdgcn.wqm", "amdgcn.softwqm"]);
             self.call(Ty::I32, name, &[(Ty::I32, &a)]);
         } else {
-            let (stays, name) = (self.compare(Ty::I32, &a, &b), self.u.pick(&["kill", "wqm.demote"]));
+            let (few, name) = (self.with_number("and", Ty::I32, &a, 7), self.u.pick(&["kill", "wqm.demote"]));
+            let stays = self.emit(Ty::int(1), format!("icmp ne i32 {few}, {b}"));
             self.effect(format!("call void @llvm.amdgcn.{name}(i1 {stays})"));
         }
     }

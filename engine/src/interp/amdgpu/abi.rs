@@ -96,7 +96,13 @@ impl Wave<'_> {
                 let kept = state.all_lanes() & if is_owed() { u64::MAX } else { others };
                 Some((0..64 - kept.leading_zeros() as usize).filter(|lane| kept >> lane & 1 != 0).find(differs)?)
             } else {
-                (differs(&0) && (dword.number == usize::from(Place::SP) || is_owed())).then_some(None)?
+                // `si-lower-sgpr-spills` saves these before the last virtual register goes, so no later pass owes that.
+                let is_past_saving = env.is_reference()
+                    && !program.has_virtuals
+                    && is_saved(dword.reg)
+                    && !(Place::FP..=Place::FP + 1).contains(&(dword.number as _));
+                (differs(&0) && (dword.number == usize::from(Place::SP) || is_owed() || is_past_saving))
+                    .then_some(None)?
             };
             let (at_entry, at_exit) = values(lane.unwrap_or(0));
             Some(Unrestored { reg: dword.reg, lane: lane.map(|lane| lane as u16), at_entry, at_exit })

@@ -194,8 +194,9 @@ fn vector(direction: Direction, &(size, lds_size, bytes, signed, half): &Size) -
         }
         if segment == Segment::Buffer {
             // gfx12's spelling, those that helper lanes skip, and the 64-bit addresses of gfx6 and gfx7.
-            let others =
-                [format!("_VBUFFER{suffix}"), format!("_VBUFFER{suffix}_exact"), format!("{suffix}_exact")].into_iter().chain(roles.contains(&VAddr).then(|| "_ADDR64".into()));
+            let others = [format!("_VBUFFER{suffix}"), format!("_VBUFFER{suffix}_exact"), format!("{suffix}_exact")]
+                .into_iter()
+                .chain(roles.contains(&VAddr).then(|| "_ADDR64".into()));
             let names = others.map(|other| format!("{prefix}_{verb}_{size}{other}"));
             rows.extend(names.map(|name| row(name, access(segment), roles).on(Chips::empty())));
         }

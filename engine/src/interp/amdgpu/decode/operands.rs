@@ -124,7 +124,13 @@ impl Decoder<'_> {
     }
 
     pub(super) fn src(&mut self, decoded: Decoded, role: Role) -> Option<Src> {
-        self.value(decoded.operand(role)?)
+        // A far branch adds up the address of its block's only successor, and nothing else reads that.
+        let function = self.function;
+        let is_far_branch = || {
+            let last = function.block_of(decoded.inst).and_then(|block| function.last_inst(block));
+            last.is_some_and(|last| function.opcode_name(last) == "S_SETPC_B64")
+        };
+        self.value(decoded.operand(role)?).or_else(|| is_far_branch().then_some(Src::Garbage))
     }
 
     /// A source that the wave has once.
