@@ -81,7 +81,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [parse, roundtrip, fold_masks, i1_copies, exec_masking, remat, reduce, pipeline, ir, run_lines]
+        target: [parse, roundtrip, fold_masks, i1_copies, exec_masking, remat, reduce, pipeline, ir, run_lines, programs]
     steps:
       - uses: actions/checkout@v4
       - run: cargo install cargo-fuzz --locked

@@ -107,6 +107,26 @@ pub fn check_run_lines(text: &str) {
     }
 }
 
+/// Generates IR from `bytes` and shrinks it. Each version must be readable, and define all that it uses.
+pub fn check_program(bytes: &[u8]) {
+    use crate::generate::{Choose, ir};
+    const TARGETS: [(&str, &str, &str); 3] =
+        [("riscv32", "", "+m,+a,+d,+v"), ("amdgcn-amd-amdhsa", "gfx1100", ""), ("amdgcn-amd-amdpal", "gfx1030", "")];
+    let u = &mut Unstructured::new(bytes);
+    let (triple, cpu, features) = u.pick(&TARGETS);
+    let target = crate::target::Target::new(triple, cpu, features, 22).expect("its tables are built in");
+    let mut text = ir::function(target, u.pick(&["", "prologepilog", "si-insert-waitcnts"]), "f", u);
+    for _ in 0..2 {
+        assert_eq!(ir::undefined_name(&text), None, "{text}");
+        check_ir(&format!("{}{text}", ir::PRELUDE));
+        let mut versions = ir::smaller(&text);
+        if versions.is_empty() {
+            return;
+        }
+        text = versions.swap_remove(bytes.len() % versions.len());
+    }
+}
+
 /// Names a [`FuzzTarget`] in a type, so that `cargo fuzz fmt` knows how to read the bytes.
 pub trait Which {
     const TARGET: FuzzTarget;

@@ -7,6 +7,7 @@
 mod analyses;
 mod behaviour;
 mod masks;
+mod programs;
 mod reducer;
 mod remat_order;
 mod rollback;
@@ -31,19 +32,23 @@ fn least_percent(target: FuzzTarget) -> u64 {
     }
 }
 
-/// Fails with a reduced function if a case of `target` breaks `invariant`.
-///
-/// It also fails if too few cases were compared, since a pass that changes nothing breaks nothing.
-fn holds(invariant: Invariant, target: FuzzTarget, default_cases: u32) {
+fn config(default_cases: u32) -> Config {
     let from_environment = Config::default();
     let is_set = |name| std::env::var_os(name).is_some();
-    let config = Config {
+    Config {
         cases: if is_set("PROPTEST_CASES") { from_environment.cases } else { default_cases },
         rng_seed: if is_set("PROPTEST_RNG_SEED") { from_environment.rng_seed } else { RngSeed::Fixed(1) },
         max_shrink_iters: SHRINK_STEPS,
         failure_persistence: None,
         ..from_environment
-    };
+    }
+}
+
+/// Fails with a reduced function if a case of `target` breaks `invariant`.
+///
+/// It also fails if too few cases were compared, since a pass that changes nothing breaks nothing.
+fn holds(invariant: Invariant, target: FuzzTarget, default_cases: u32) {
+    let config = config(default_cases);
     let (cases, count) = (config.cases, Cell::new(0));
     let broken = |bytes: &[u8]| {
         let result = compared(target, bytes).map(|was_compared| count.set(count.get() + u32::from(was_compared)));

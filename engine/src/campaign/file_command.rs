@@ -8,7 +8,7 @@ use super::summary::{Category, SetAside};
 use super::units::{Loaded, UnitError};
 use super::{FileRun, Hit, Investigator, Purpose, plan};
 use crate::llvm::{Llc, LlcError};
-use crate::oracle::{Agreement, Case, Verdict};
+use crate::oracle::{Agreement, Case, Caveat, Verdict};
 use crate::subjects::AnySubject;
 
 /// A second subject, to put each function to.
@@ -27,7 +27,7 @@ impl Other {
 /// What `check` tells the user as it goes. A place is a file, its RUN line if it has several, and a function.
 pub(crate) enum Report {
     /// Of a function in a file that the user named.
-    Sound { place: String, is_changed: bool, obstacle: Option<String> },
+    Sound { place: String, is_changed: bool, obstacle: Option<String>, caveat: Option<Caveat> },
     /// `is_bisected` is whether the command ran more passes than the one at fault.
     Failed { is_bisected: bool, place: String, hit: Box<Hit> },
     /// With both outputs if they differ only in text.
@@ -86,6 +86,7 @@ impl FileRun {
                     place: place(case),
                     is_changed: verdict.rewritten.is_some(),
                     obstacle: why.clone(),
+                    caveat: verdict.caveat,
                 });
             }
             obstacle = obstacle.take().or(why);

@@ -17,10 +17,10 @@ use crate::interp::Settings;
 use crate::llvm::{Llc, LlcError, LlcPasses};
 use crate::mir::Function;
 use crate::oracle::{Agreement, Case, Status, Verdict, judge, make_rereadable};
-use crate::subjects::{AnySubject, Managers, Program, Subject, Tool};
+use crate::subjects::{AnySubject, Program, Subject, Tool, Twice, Way};
 
-/// The most functions of a batch that are put to both of llc's pass managers, which triples their cost.
-const MANAGER_SAMPLE: usize = 256;
+/// The most functions of a batch that are run again in a second way, which triples their cost.
+const SECOND_RUN_SAMPLE: usize = 256;
 /// Compiling IR costs so much more than running it that a function deserves more start states.
 const PROGRAM_STATES: u32 = 12;
 
@@ -82,8 +82,9 @@ impl Examiner<'_> {
         if let Some(Some(other)) = self.campaign.against.get(block.number) {
             self.compare_with(other, &inputs.cases, &verdicts, &mut counts)?;
         }
-        if block.compare_managers && !job.is_range() {
-            self.compare_managers(block, &inputs.cases, &verdicts, &mut counts)?;
+        if let Some(way) = block.second_way.filter(|_| !job.is_range()) {
+            let compared = self.run_again(way, block, &inputs.cases, &verdicts)?;
+            counts.both_managers += if way == Way::NewManager { compared } else { 0 };
         }
         if self.attention.is_some() {
             self.check_carrying(variant, inputs.generated, &inputs.cases)?;
@@ -211,26 +212,19 @@ impl Examiner<'_> {
         self.note(other, answers.into_iter().flatten())
     }
 
-    fn compare_managers(
-        &mut self,
-        block: &Block,
-        cases: &[Case],
-        verdicts: &[Verdict],
-        counts: &mut PassCounts,
-    ) -> Result<(), LlcError> {
+    /// Returns how many of the cases were compared.
+    fn run_again(&mut self, way: Way, block: &Block, cases: &[Case], verdicts: &[Verdict]) -> Result<u64, LlcError> {
         let (subject, target) = (&block.variant.subject, block.variant.target);
-        let Some(llc) = subject.llc() else { return Ok(()) };
-        let managers = Managers {
-            llc: llc.clone(),
-            legacy: subject.action().invocation().with(LlcPasses::RunPass(block.job.aim.clone())),
-        };
-        if managers.accepts(target).is_err() {
-            return Ok(());
+        let Some(llc) = subject.llc() else { return Ok(0) };
+        let plain = subject.action().invocation().with(LlcPasses::RunPass(block.job.aim.clone()));
+        let twice = Twice { llc: llc.clone(), plain, way };
+        if twice.accepts(target).is_err() {
+            return Ok(0);
         }
         let sound = cases.iter().zip(verdicts).filter(|(_, verdict)| verdict.failure().is_none());
-        let sound: Vec<_> = sound.take(MANAGER_SAMPLE).map(|(case, _)| case.clone()).collect();
-        let verdicts = check_batch(&managers, &sound)?;
-        counts.both_managers += verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
-        self.note(&(std::sync::Arc::new(managers) as AnySubject), sound.into_iter().zip(verdicts))
+        let sound: Vec<_> = sound.take(SECOND_RUN_SAMPLE).map(|(case, _)| case.clone()).collect();
+        let verdicts = check_batch(&twice, &sound)?;
+        let compared = verdicts.iter().filter(|verdict| verdict.is_compared()).count() as u64;
+        self.note(&(std::sync::Arc::new(twice) as AnySubject), sound.into_iter().zip(verdicts)).map(|()| compared)
     }
 }

@@ -9,7 +9,7 @@ use crate::interp::Settings;
 use crate::llvm::{Llc, LlcError, LlcFlags, Stage, untrusted_option};
 use crate::mir::Function;
 use crate::oracle::{Case, Cause, Verdict};
-use crate::subjects::{Action, AnySubject, InLlc, Managers, Opinion, Program, Subject};
+use crate::subjects::{Action, AnySubject, InLlc, Opinion, Program, Subject, Twice};
 use crate::target::Target;
 
 impl Finding {
@@ -52,8 +52,10 @@ impl Finding {
                 "`{option}` could load code or touch other files, so it must be given on the command line again"
             ));
         }
+        if let Some(way) = action.second_way() {
+            return Ok(Arc::new(Twice { llc: llc.clone(), plain: invocation, way }));
+        }
         Ok(match action {
-            Action::Managers(_) => Arc::new(Managers { llc: llc.clone(), legacy: invocation }),
             Action::Program { reference, .. } => {
                 let source = crate::ir::Module::new(&self.ir.as_ref().ok_or("program.ll is missing")?.text);
                 Program {

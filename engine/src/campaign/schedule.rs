@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use super::plan::{Job, Variant};
+use crate::subjects::Way;
 
 /// Early blocks are small, so that every pass is seen soon; later ones spread the cost of starting llc.
 const FIRST_BLOCK: u64 = 32;
-/// One block in this many is also put to llc's other pass manager.
-const MANAGER_INTERVAL: u64 = 16;
+/// One block in this many is also put to llc's other pass manager, and one is run with debug information.
+const SECOND_RUN_INTERVAL: u64 = 16;
 
 /// Part `index`, from 1, of `count`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -46,7 +47,7 @@ pub(super) struct Block<'a> {
     pub variant: &'a Variant,
     /// Numbers in the sequence of functions for the job's aim and the variant's target.
     pub indices: Range<u64>,
-    pub compare_managers: bool,
+    pub second_way: Option<Way>,
 }
 
 /// A pass that runs alone gets larger blocks, since no other waits for its turn.
@@ -87,7 +88,11 @@ pub(super) fn blocks(jobs: &[Job], count: Option<u64>, shard: Shard) -> impl Ite
                     job,
                     variant,
                     indices: start..start + size,
-                    compare_managers: round % MANAGER_INTERVAL == 2,
+                    second_way: match round % SECOND_RUN_INTERVAL {
+                        2 => Some(Way::NewManager),
+                        6 => Some(Way::WithDebugInfo),
+                        _ => None,
+                    },
                 });
             }
         }

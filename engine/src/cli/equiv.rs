@@ -41,7 +41,12 @@ pub(super) fn run(args: Args) -> Result {
         counts.add(&verdict);
         let name = function.name().to_owned();
         if verdict.failure().is_none() {
-            show::sound(&name, verdict.rewritten.is_some(), verdict.obstacle().filter(|_| verdict.is_unchecked()));
+            show::sound(
+                &name,
+                verdict.rewritten.is_some(),
+                verdict.obstacle().filter(|_| verdict.is_unchecked()),
+                None,
+            );
         }
         Reduced::new(case, verdict).iter().for_each(|failing| show::failure(&name, None, failing, true));
     }

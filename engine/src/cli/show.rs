@@ -4,7 +4,7 @@ use super::output::{self, ADDED, BAD, GOOD, NOTE, REMOVED, styled};
 use crate::interp::Witness;
 use crate::llvm::{Stage, telling_lines};
 use crate::mir::text::diff_lines;
-use crate::oracle::{self, Excerpt, FirstWrong, Reduced};
+use crate::oracle::{self, Caveat, Excerpt, FirstWrong, Reduced};
 
 const CONTEXT_LINES: usize = 12;
 const DETAIL_LINES: usize = 24;
@@ -13,10 +13,11 @@ const SMALL_FUNCTION: usize = 24;
 const DIFF_LINES: usize = 120;
 
 /// A function on which no oracle failed. `obstacle` is why it was not checked.
-pub(super) fn sound(place: &str, is_changed: bool, obstacle: Option<String>) {
-    let verdict = match obstacle {
-        None => styled(GOOD, "ok") + if is_changed { "" } else { " (unchanged)" },
-        Some(why) => format!("{}: {why}", styled(NOTE, "inconclusive")),
+pub(super) fn sound(place: &str, is_changed: bool, obstacle: Option<String>, caveat: Option<Caveat>) {
+    let verdict = match (obstacle, caveat) {
+        (None, Some(caveat)) => format!("{} ({caveat})", styled(NOTE, "ok in part")),
+        (None, None) => styled(GOOD, "ok") + if is_changed { "" } else { " (unchanged)" },
+        (Some(why), _) => format!("{}: {why}", styled(NOTE, "inconclusive")),
     };
     output::line(format_args!("{place}: {verdict}"));
 }

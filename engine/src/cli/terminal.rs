@@ -96,7 +96,9 @@ impl Observer for Terminal<'_> {
 
     fn report(&mut self, report: Report) {
         match report {
-            Report::Sound { place, is_changed, obstacle } => self.print(|| show::sound(&place, is_changed, obstacle)),
+            Report::Sound { place, is_changed, obstacle, caveat } => {
+                self.print(|| show::sound(&place, is_changed, obstacle, caveat))
+            }
             Report::Failed { place, hit, is_bisected } => {
                 let in_full = self.has_room(hit.id(&hit.failing.cause));
                 self.print(|| {

@@ -61,8 +61,8 @@ pub(crate) enum Reason {
     SlowVerifier,
     #[error("not run, because llc hung on others of its batch")]
     NotRun,
-    #[error("no output from one of the pass managers")]
-    OneManager,
+    #[error("no output from one of the two runs")]
+    OneOfTwoRuns,
 }
 
 #[derive(Clone, Debug)]

@@ -3,21 +3,21 @@
 mod bisect;
 mod built_in;
 mod in_llc;
-mod managers;
 mod program;
 mod screening;
 mod shrink;
 mod tools;
+mod twice;
 
 use std::sync::Arc;
 
 pub(crate) use bisect::{Blamed, blame};
 pub(crate) use built_in::{REMAT, built_in, placeholder};
 pub(crate) use in_llc::InLlc;
-pub(crate) use managers::Managers;
 pub(crate) use program::Program;
 use serde::{Deserialize, Serialize};
 pub(crate) use tools::Tool;
+pub(crate) use twice::{Twice, Way};
 
 use crate::llvm::{Cut, Invocation, Llc, LlcError, LlcPasses, Stage};
 use crate::oracle::{Case, Pass, Verdict, translate};
@@ -31,6 +31,8 @@ pub(crate) enum Action {
     Llc(Invocation),
     /// A pass in both of llc's pass managers, which must print the same.
     Managers(Invocation),
+    /// A pass with and without debug information, which must make the same code.
+    WithDebugInfo(Invocation),
     /// llc on an IR module, whose MIR is trusted at `reference`.
     Program {
         invocation: Invocation,
@@ -39,14 +41,24 @@ pub(crate) enum Action {
 }
 
 impl Action {
+    /// How the pass is run a second time, if it is.
+    pub fn second_way(&self) -> Option<Way> {
+        match self {
+            Action::Managers(_) => Some(Way::NewManager),
+            Action::WithDebugInfo(_) => Some(Way::WithDebugInfo),
+            _ => None,
+        }
+    }
+
     /// What llc is told, or would be for a built-in pass. Only the new pass manager has brackets.
     pub fn invocation(&self) -> Invocation {
         match self {
             Action::BuiltIn(passes) if passes.contains(['(', '<']) => LlcPasses::Passes(passes.clone()).into(),
             Action::BuiltIn(passes) => LlcPasses::RunPass(passes.clone()).into(),
-            Action::Llc(invocation) | Action::Managers(invocation) | Action::Program { invocation, .. } => {
-                invocation.clone()
-            }
+            Action::Llc(invocation)
+            | Action::Managers(invocation)
+            | Action::WithDebugInfo(invocation)
+            | Action::Program { invocation, .. } => invocation.clone(),
         }
     }
 }

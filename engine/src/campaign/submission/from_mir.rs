@@ -79,11 +79,11 @@ pub(in crate::campaign) fn mir_test(
     };
     let print = |llc: &Llc, flags: &[String]| llc.print(flags, "mir", &input);
 
-    if let Action::Managers(_) = subject.action() {
-        let new = flags_of(&own.with(LlcPasses::like_legacy(own.passes.name(), target.arch())))?;
-        let second = format!("llc {} %s -o %t.new", shell_words(&new).replace('%', "%%"));
+    if let Some(way) = subject.action().second_way() {
+        let new = flags_of(&way.invocation(&own, target))?;
+        let second = format!("llc {} %s -o %t.second", shell_words(&new).replace('%', "%%"));
         let differs = print(llc, &flags)? != print(llc, &new)?;
-        let runs = ["{llc} -o %t.legacy", &second, "diff %t.legacy %t.new"];
+        let runs = ["{llc} -o %t.plain", &second, "diff %t.plain %t.second"];
         return Ok(draft.write(&runs, "", Vec::new()).filter(|_| differs));
     }
 

@@ -22,7 +22,7 @@ mod waves;
 use std::ops::Range;
 
 use arbitrary::Unstructured;
-pub(crate) use shrink::smaller;
+pub(crate) use shrink::{smaller, undefined_name};
 
 use super::Choose;
 use crate::target::Target;

@@ -108,3 +108,12 @@ pub(crate) fn smaller(function: &str) -> Vec<String> {
     all.dedup();
     all
 }
+
+/// A value or a block that `function` uses and does not define.
+pub(crate) fn undefined_name(function: &str) -> Option<&str> {
+    let mut lines = function.trim().lines();
+    let mut defined: Vec<_> = names(lines.next()?).collect();
+    defined.extend(lines.clone().filter_map(result));
+    let labels: Vec<_> = lines.clone().filter_map(|line| line.strip_suffix(':')).collect();
+    lines.flat_map(names).find(|name| !defined.contains(name) && !labels.contains(&&name[1..]))
+}
