@@ -1,4 +1,21 @@
 # Moves whole register files for driver.c. `tp` points at its `registers`, and `gp` at a frame.
+# Each scalar register has a word of 64 bits, of which RV32's integer registers use the low half.
+
+.macro lx operands:vararg
+  .if XLEN == 64
+    ld \operands
+  .else
+    lw \operands
+  .endif
+.endm
+
+.macro sx operands:vararg
+  .if XLEN == 64
+    sd \operands
+  .else
+    sw \operands
+  .endif
+.endm
 
 .macro caller_saved x, f, base
   .irp n, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16, 17, 28, 29, 30, 31
@@ -29,10 +46,10 @@
 .endm
 
 .macro capture
-  caller_saved sd, fsd, tp
-  callee_saved sd, fsd, tp
+  caller_saved sx, fsd, tp
+  callee_saved sx, fsd, tp
   frrm t0
-  sd t0, 512(tp)
+  sx t0, 512(tp)
   vectors vs8r.v, tp, 0, 8, 16, 24
 .endm
 
@@ -44,40 +61,69 @@ _start:
 
 enter:
   la t0, driver_registers
-  callee_saved sd, fsd, t0
-  sd ra, 8(t0)
-  sd sp, 16(t0)
+  callee_saved sx, fsd, t0
+  sx ra, 8(t0)
+  sx sp, 16(t0)
+  addi sp, sp, -64
+  .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    fld ft0, 8 * \n(a2)
+    fsd ft0, 8 * \n(sp)
+  .endr
   mv ra, a0
   mv gp, a1
-  ld t0, 512(gp)
+  lx t0, 512(gp)
   fsrm t0
   # QEMU 7.2 refuses even whole-register moves until vtype is legal.
   vsetivli zero, 0, e8, m1, ta, ma
   vectors vl8r.v, gp, 0, 8, 16, 24
-  callee_saved ld, fld, gp
-  caller_saved ld, fld, gp
+  callee_saved lx, fld, gp
+  caller_saved lx, fld, gp
   jalr ra
   capture
 abandon:
   la t0, driver_registers
-  callee_saved ld, fld, t0
-  ld ra, 8(t0)
-  ld sp, 16(t0)
+  callee_saved lx, fld, t0
+  lx ra, 8(t0)
+  lx sp, 16(t0)
   ret
 
 # Changes only the vector registers that no calling convention preserves.
 callee:
   capture
   addi sp, sp, -16
-  sd ra, 0(sp)
+  sx ra, 0(sp)
   call on_call
   mv gp, a0
-  ld ra, 0(sp)
+  lx ra, 0(sp)
   addi sp, sp, 16
   vectors vl8r.v, gp, 8, 16
   vectors vl1r.v, gp, 0
-  caller_saved ld, fld, gp
+  caller_saved lx, fld, gp
   ret
+
+# The routines of +save-restore, for `ra` and `count` saved registers.
+.macro saved move, count
+  .set .Lat, .Lsize
+  .irp r, ra, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
+    .set .Lat, .Lat - XLEN / 8
+    .if .Lsize - .Lat <= (\count + 1) * XLEN / 8
+      \move \r, .Lat(sp)
+    .endif
+  .endr
+.endm
+
+.irp count, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12
+  .set .Lsize, ((\count + 1) * XLEN / 8 + 15) / 16 * 16
+  .globl __riscv_save_\count, __riscv_restore_\count
+  __riscv_save_\count:
+    addi sp, sp, -.Lsize
+    saved sx, \count
+    jr t0
+  __riscv_restore_\count:
+    saved lx, \count
+    addi sp, sp, .Lsize
+    ret
+.endr
 
 .bss
 .balign 8

@@ -1,6 +1,7 @@
 //! Holds the interpreter and its findings against QEMU.
 
 mod confirm;
+mod from_ir;
 mod program;
 mod recording;
 mod single;
@@ -12,7 +13,7 @@ use arbitrary::Unstructured;
 use crate::generate::{self, Choose, Form, Recipe, Shape};
 use crate::interp::Settings;
 use crate::interp::start::Start;
-use crate::isa::riscv::{Decoded, Isa, Offer, ScalarInst, ScalarMeaning, VectorFamily};
+use crate::isa::riscv::{Decoded, Isa, Offer, ScalarInst, ScalarMeaning, Sew, VectorFamily, xlen};
 use crate::mir::{Function, Module};
 use crate::target::{InstFlags, Opcode, Target};
 use crate::testing;
@@ -24,22 +25,37 @@ const VLENS: [u32; 2] = [128, 256];
 const BATCH: usize = 2000;
 
 /// The extensions that the generator uses and QEMU 7.2 has.
-fn target() -> Target {
+fn target(xlen: u32) -> Target {
     let attrs = "+v,+m,+d,+zba,+zbb,+zbs,+zbkb,+zfh,+zvfh,+short-forward-branch-ialu,+conditional-cmv-fusion";
-    Target::new("riscv64", "", attrs, 22).unwrap()
+    Target::new(&format!("riscv{xlen}"), "", attrs, 22).unwrap()
 }
 
 fn vector_families() -> impl Iterator<Item = &'static VectorFamily> {
     VectorFamily::all().iter().filter(|family| family.offer == Offer::Always)
 }
 
+fn needs_rv64(name: &str) -> bool {
+    let name = name.trim_start_matches("PseudoCC");
+    let is_on_words = name.ends_with('W') && !name.starts_with('F') && !["LW", "SW"].contains(&name);
+    is_on_words
+        || ["LD", "SD", "LWU", "FMV_X_D", "FMV_D_X"].contains(&name)
+        || name.split('_').any(|part| ["L", "LU", "RV64"].contains(&part))
+}
+
 /// The scalar instructions that compute or move data, as instruction selection emits them.
 fn data_scalars(target: Target) -> impl Iterator<Item = &'static ScalarInst> {
     use ScalarMeaning::*;
-    Isa::of(target).scalars().filter(move |row| match row.meaning {
+    const RV32_ONLY: [&str; 4] = ["REV8_RV32", "ZEXT_H_RV32", "BuildPairF64Pseudo", "SplitF64Pseudo"];
+    let (isa, is_rv32) = (Isa::of(target), xlen(target) == 32);
+    let common = isa.scalars().filter(move |row| match row.meaning {
+        _ if is_rv32 && needs_rv64(target.opcode_name(row.opcode)) => false,
         LoadRegisters | StoreRegisters => !target.desc(row.opcode).is(InstFlags::PSEUDO),
         meaning => matches!(meaning, Compute { .. } | Load { .. } | Store { .. } | Select),
-    })
+    });
+    common.chain(RV32_ONLY.into_iter().filter(move |_| is_rv32).map(move |name| {
+        let Some(Decoded::Scalar(row)) = isa.decode(target.opcode(name).unwrap()) else { panic!("{name} has no row") };
+        row
+    }))
 }
 
 /// The name of the row behind `opcode`.
@@ -86,7 +102,8 @@ impl Tally {
                 if let Some(mismatch) = mismatch.filter(|_| wrong.insert(index)) {
                     self.disagreements.push(format!("# In QEMU at VLEN {vlen}, {mismatch}\n{}", functions[index]));
                 }
-                self.covered.extend(recording.executed.iter().filter_map(|&opcode| row_name(target(), opcode)));
+                let target = functions[index].target();
+                self.covered.extend(recording.executed.iter().filter_map(|&opcode| row_name(target, opcode)));
                 compared.insert(index);
                 self.runs += 1;
             }
@@ -96,9 +113,9 @@ impl Tally {
         self.uncompiled += program.compiled.iter().filter(|&&compiled| !compiled).count();
     }
 
-    fn assert_agreement(mut self) {
+    fn assert_agreement(mut self, target: Target) {
         let Tally { functions, compared, runs, uncompiled, .. } = self;
-        let rows = all_rows(target());
+        let rows = all_rows(target);
         let missed: Vec<_> = rows.difference(&self.covered).collect();
         self.disagreements.sort_by_key(String::len);
         self.disagreements.iter().for_each(|disagreement| println!("{disagreement}"));
@@ -117,7 +134,7 @@ impl Tally {
 fn generated_functions_agree_with_qemu() {
     const PASSES: [&str; 4] = ["riscv-vector-peephole", "riscv-vl-optimizer", "riscv-opt-w-instrs", "finalize-isel"];
     const SEARCH: usize = 100_000;
-    let (target, mut tally) = (target(), Tally::default());
+    let (target, mut tally) = (target(64), Tally::default());
     let recipe = |index: u64| Recipe {
         target,
         pass: PASSES[index as usize % PASSES.len()],
@@ -152,7 +169,7 @@ fn generated_functions_agree_with_qemu() {
         }
     }
     extra.chunks(BATCH).for_each(|batch| tally.compare(batch, 4));
-    tally.assert_agreement();
+    tally.assert_agreement(target);
 }
 
 #[test]
@@ -173,17 +190,30 @@ fn lowered_frames_agree_with_qemu() {
 #[test]
 #[ignore = "needs llc-22, clang-22, ld.lld-22 and qemu-riscv64"]
 fn single_instructions_agree_with_qemu() {
-    let (target, mut tally) = (target(), Tally::default());
+    compare_single_instructions(target(64));
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-22, ld.lld-22 and qemu-riscv32"]
+fn single_instructions_of_rv32_agree_with_qemu() {
+    compare_single_instructions(target(32));
+}
+
+fn compare_single_instructions(target: Target) {
+    let mut tally = Tally::default();
     let (isa, mut functions) = (Isa::of(target), Vec::new());
     for round in 0..testing::count(1000).div_ceil(all_rows(target).len()) as u64 {
         let bytes = [0, 1, 2, 3].map(|part| generate::bytes(round, part)).concat();
         let u = &mut Unstructured::new(&bytes);
         functions.extend(data_scalars(target).map(|row| single::scalar(target, row, u)));
-        for variants in vector_families().map(|family| isa.variants(family)) {
-            let (variant, opcode) = variants[u.below(variants.len())];
+        for family in vector_families() {
+            // On RV32, QEMU 7.2 zero-extends the scalar that a slide inserts from 32 bits.
+            let is_cut = |sew: Sew| family.name.contains("SLIDE1") && sew.bits() > xlen(target);
+            let variants: Vec<_> = isa.variants(family).iter().filter(|variant| !is_cut(variant.0.vtype.sew)).collect();
+            let (variant, opcode) = *variants[u.below(variants.len())];
             functions.push(single::vector(target, isa.vector(opcode).unwrap(), variant.vtype, u));
         }
     }
     functions.chunks(BATCH).for_each(|batch| tally.compare(batch, 4));
-    tally.assert_agreement();
+    tally.assert_agreement(target);
 }

@@ -1,4 +1,4 @@
-//! Compiles functions with `llc -O0`, links them with the driver, and runs them in QEMU.
+//! Compiles functions with llc, links them with the driver, and runs them in QEMU.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -12,7 +12,7 @@ use crate::interp::Settings;
 use crate::interp::frame::Layout;
 use crate::interp::riscv::Hart;
 use crate::interp::setup::Setup;
-use crate::isa::riscv::{Isa, Rounding};
+use crate::isa::riscv::{Isa, Rounding, xlen};
 use crate::mir::text::print_function_as;
 use crate::mir::{Function, Operand, RegFlags};
 use crate::target::{InstFlags, Target};
@@ -83,18 +83,43 @@ fn document(function: &Function, index: usize) -> String {
 }
 
 impl Program {
+    fn new(target: Target, functions: usize) -> Program {
+        Program { folder: TempDir::new().unwrap(), target, objects: Vec::new(), compiled: vec![false; functions] }
+    }
+
     /// The functions must have one target.
     pub fn build(functions: &[&Function]) -> Program {
-        let (folder, target) = (TempDir::new().unwrap(), functions[0].target());
-        let mut program = Program { folder, target, objects: Vec::new(), compiled: vec![false; functions.len()] };
+        let mut program = Program::new(functions[0].target(), functions.len());
         let mut stages = BTreeMap::<_, Vec<_>>::new();
         for (index, function) in functions.iter().enumerate() {
             stages.entry(start_flag(function)).or_default().push((index, document(function, index)));
         }
-        for (flag, documents) in &stages {
-            documents.chunks(250).for_each(|batch| program.compile(flag, batch));
+        for (start, documents) in &stages {
+            documents.chunks(250).for_each(|batch| program.compile(&["-x=mir", "-O0", start], "", batch));
         }
-        program.link();
+        program.compile_driver();
+        program.link(&[]).unwrap();
+        program
+    }
+
+    /// Each of `definitions` is the IR of the function `fN`, with its number. `symbols` gives external symbols their
+    /// values, in the linker's syntax. A call of any other symbol ends a run as [`UNLINKED`](super::recording::UNLINKED).
+    pub fn from_ir(
+        target: Target,
+        options: &[&str],
+        prelude: &str,
+        definitions: &[(usize, String)],
+        symbols: &[String],
+    ) -> Program {
+        let count = definitions.iter().map(|definition| definition.0 + 1).max().unwrap_or(0);
+        let mut program = Program::new(target, count);
+        program.compile(&[&["-x=ir"], options].concat(), prelude, definitions);
+        program.compile_driver();
+        if let Err(errors) = program.link(symbols) {
+            let missing = errors.lines().filter_map(|line| line.split_once("undefined symbol: "));
+            let stubs: Vec<_> = missing.map(|(_, name)| format!("{name}=unlinked")).collect();
+            program.link(&[symbols, &stubs].concat()).unwrap();
+        }
         program
     }
 
@@ -104,55 +129,59 @@ impl Program {
         command
     }
 
+    fn abi(&self) -> &'static str {
+        if xlen(self.target) == 64 { "lp64d" } else { "ilp32d" }
+    }
+
     /// Halves a batch that llc fails on.
-    fn compile(&mut self, start: &str, documents: &[(usize, String)]) {
-        let text: String = documents.iter().map(|document| document.1.as_str()).collect();
-        fs::write(self.folder.path().join("batch.mir"), text).unwrap();
+    fn compile(&mut self, flags: &[&str], prelude: &str, documents: &[(usize, String)]) {
+        let text = documents.iter().fold(prelude.to_owned(), |text, document| text + &document.1);
+        fs::write(self.folder.path().join("batch"), text).unwrap();
         let object = format!("{}.o", self.objects.len());
         let mut llc = self.command(&format!("llc-{}", self.target.llvm()));
-        llc.args(self.target.llc_flags()).args([
-            "-mattr=+d",
-            "-target-abi=lp64d",
-            "-O0",
-            start,
-            "-filetype=obj",
-            "batch.mir",
-            "-o",
-            &object,
-        ]);
+        llc.args(self.target.llc_flags()).args(["-mattr=+d", &format!("-target-abi={}", self.abi())]);
+        llc.args(flags).args(["-filetype=obj", "batch", "-o", &object]);
         if llc.output().expect("cannot run llc").status.success() {
             self.objects.push(object);
             documents.iter().for_each(|document| self.compiled[document.0] = true);
         } else if documents.len() > 1 {
-            documents.chunks(documents.len().div_ceil(2)).for_each(|half| self.compile(start, half));
+            documents.chunks(documents.len().div_ceil(2)).for_each(|half| self.compile(flags, prelude, half));
         }
     }
 
-    fn link(&self) {
-        let mut table = String::from(".data\n.balign 8\n.globl functions\nfunctions:\n");
+    fn compile_driver(&mut self) {
+        let xlen = xlen(self.target);
+        let mut assembly = format!(".set XLEN, {xlen}\n{}", include_str!("driver.s"));
+        assembly += ".data\n.balign 8\n.globl functions\nfunctions:\n";
         for (index, &compiled) in self.compiled.iter().enumerate() {
-            if compiled { writeln!(table, ".quad f{index}") } else { writeln!(table, ".quad 0") }.unwrap();
+            let entry = if compiled { format!("f{index}") } else { "0".into() };
+            writeln!(assembly, ".{}byte {entry}", xlen / 8).unwrap();
         }
-        let sources =
-            [("table.s", &*table), ("driver.c", include_str!("driver.c")), ("driver.s", include_str!("driver.s"))];
         let mut clang = self.command("clang-22");
-        clang.args([
-            "--target=riscv64-linux-gnu",
-            "-march=rv64imfdv",
-            "-O1",
-            "-ffreestanding",
-            "-fno-pic",
-            "-mno-implicit-float",
-        ]);
-        clang
-            .args(["-mno-relax", "-nostdlib", "-static", "--ld-path=ld.lld-22", "-Wl,--no-relax", "-o", "program"])
-            .args(&self.objects);
-        for (name, text) in sources {
-            fs::write(self.folder.path().join(name), text).unwrap();
+        clang.args([format!("--target=riscv{xlen}-linux-gnu"), format!("-march=rv{xlen}imfdv")]);
+        clang.arg(format!("-mabi={}", self.abi()));
+        clang.args(["-c", "-O1", "-ffreestanding", "-fno-pic", "-mno-implicit-float", "-mno-relax"]);
+        let sources = [
+            ("entry", "s", &*assembly),
+            ("driver", "c", include_str!("driver.c")),
+            ("routines", "c", include_str!("routines.c")),
+        ];
+        for (stem, extension, text) in sources {
+            let name = format!("{stem}.{extension}");
+            fs::write(self.folder.path().join(&name), text).unwrap();
             clang.arg(name);
+            self.objects.push(format!("{stem}.o"));
         }
         let output = clang.output().expect("cannot run clang-22");
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
+
+    fn link(&self, symbols: &[String]) -> Result<(), String> {
+        let mut lld = self.command("ld.lld-22");
+        lld.args(["--no-relax", "--error-limit=0", "-o", "program"]).args(&self.objects);
+        lld.args(symbols.iter().map(|symbol| format!("--defsym={symbol}")));
+        let output = lld.output().expect("cannot run ld.lld-22");
+        if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).into_owned()) }
     }
 
     /// For each function and script, the driver's reports, or `None` where QEMU itself aborted.
@@ -181,16 +210,14 @@ impl Program {
         let script = self.folder.path().join("script");
         fs::write(&script, words.flat_map(u64::to_le_bytes).collect::<Vec<_>>()).unwrap();
         let is_embedded = self.target.has_feature("zve64f") && !self.target.has_feature("zve64d");
+        let xlen = xlen(self.target);
         let cpu = format!(
-            "rv64,{}=true,vlen={vlen},vext_spec=v1.0,Zfh=true,zbkb=true,rvv_ta_all_1s={writes_ones},rvv_ma_all_1s={writes_ones}",
+            "rv{xlen},{}=true,vlen={vlen},vext_spec=v1.0,Zfh=true,zbkb=true,rvv_ta_all_1s={writes_ones},rvv_ma_all_1s={writes_ones}",
             if is_embedded { "Zve64f" } else { "v" }
         );
-        let mut qemu = self.command("qemu-riscv64");
-        let output = qemu
-            .args(["-cpu", &cpu, "program"])
-            .stdin(File::open(script).unwrap())
-            .output()
-            .expect("cannot run qemu-riscv64");
+        let mut qemu = self.command(&format!("qemu-riscv{xlen}"));
+        let output =
+            qemu.args(["-cpu", &cpu, "program"]).stdin(File::open(script).unwrap()).output().expect("cannot run QEMU");
         assert!(output.status.code().is_none_or(|code| code == 0), "{}", String::from_utf8_lossy(&output.stderr));
         output.stdout.chunks_exact(8).map(|bytes| u64::from_le_bytes(bytes.try_into().unwrap())).collect()
     }

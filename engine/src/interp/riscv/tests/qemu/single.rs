@@ -8,6 +8,7 @@ use crate::generate::Choose;
 use crate::interp::riscv::registers::{Architecture, F0, Place};
 use crate::isa::riscv::{
     Form, ImmRange, Isa, Rounding, ScalarInst, ScalarRole, VType, Variant, VectorFamily, VectorInst, VectorOperand,
+    xlen,
 };
 use crate::mir::Function;
 use crate::target::{Opcode, Target};
@@ -105,10 +106,13 @@ impl<'u, 'data> Draft<'u, 'data> {
 
 pub(super) fn scalar(target: Target, row: &ScalarInst, u: &mut Unstructured) -> Function {
     let (mut draft, mut suffix) = (Draft::new(target, row.opcode, u), "");
-    for &role in &row.sources {
+    let (xlen, further_results) = (xlen(target), draft.operands.len().saturating_sub(1));
+    for &role in &row.sources[further_results..] {
         match role {
+            // It is a shift amount or the number of a bit.
+            ScalarRole::Imm(ImmRange { min: 0, max: 63 }) => draft.immediate(ImmRange { min: 0, max: xlen as i32 - 1 }),
             ScalarRole::Imm(range) => draft.immediate(range),
-            ScalarRole::Constant => draft.constant(&[-1, 0x1234_5678_9abc, i64::MIN]),
+            ScalarRole::Constant => draft.constant(&[-1, 0x1234_5678_9abc, i64::MIN].map(|value| value >> (64 - xlen))),
             ScalarRole::Condition => draft.constant(&[0, 1, 2, 3, 4, 5]),
             ScalarRole::Rounding => suffix = draft.float_mode(),
             _ => draft.input(&[]),
