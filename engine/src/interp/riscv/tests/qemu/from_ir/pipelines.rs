@@ -101,7 +101,7 @@ impl Pipeline {
             {
                 function.origin.is_translated = self.stop == TRANSLATOR.stop;
                 if !function.origin.is_translated {
-                    drop_poison_flags(&mut function);
+                    drop_what_is_not_encoded(&mut function);
                 }
                 outputs.insert(compiled.name[1..].parse().unwrap(), function);
             }
@@ -112,9 +112,12 @@ impl Pipeline {
     }
 }
 
-/// A flag that does not hold is a bug of LLVM that no hardware shows.
-fn drop_poison_flags(function: &mut Function) {
+/// No hardware shows a flag that does not hold, or an `IMPLICIT_DEF` of a live register.
+fn drop_what_is_not_encoded(function: &mut Function) {
     for inst in function.all_insts().collect::<Vec<_>>() {
         function[inst].flags -= MiFlags::NUW | MiFlags::NSW | MiFlags::EXACT | MiFlags::DISJOINT;
+        if function.opcode_name(inst) == "IMPLICIT_DEF" {
+            function.remove(inst);
+        }
     }
 }
