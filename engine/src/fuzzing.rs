@@ -115,7 +115,7 @@ pub fn check_program(bytes: &[u8]) {
     let u = &mut Unstructured::new(bytes);
     let (triple, cpu, features) = u.pick(&TARGETS);
     let target = crate::target::Target::new(triple, cpu, features, 22).expect("its tables are built in");
-    let mut text = ir::function(target, u.pick(&["", "prologepilog", "si-insert-waitcnts"]), "f", u);
+    let mut text = ir::function(target, u.pick(&["", "prologepilog", "si-insert-waitcnts"]), "f", 0, u);
     for _ in 0..2 {
         assert_eq!(ir::undefined_name(&text), None, "{text}");
         check_ir(&format!("{}{text}", ir::PRELUDE));

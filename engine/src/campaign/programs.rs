@@ -104,30 +104,36 @@ impl Programs<'_> {
         if !self.can_generate() {
             return Ok(());
         }
-        for job in jobs.iter_mut() {
-            let (own, Some(entry)) = (job.variants[0].clone(), job.entry.clone()) else { continue };
-            let from_ir = Some(match known::facts(&job.aim).need_of_ir {
-                NeedOfIr::None => continue,
-                NeedOfIr::Inputs => FromIr::Carried(entry, own.subject.action().invocation().options),
-                NeedOfIr::State => FromIr::Checked,
-            });
-            let variant = |&target| Variant {
-                target,
-                carry: None,
-                from_ir: from_ir.clone(),
-                followers: Vec::new(),
-                ..own.clone()
-            };
-            let (mut others, mut turns) = (self.targets.iter().map(variant), Vec::new());
-            for variant in job.variants.drain(..) {
-                turns.extend([variant].into_iter().chain(others.next()));
-            }
-            job.variants = turns.into_iter().chain(others).collect();
-        }
+        jobs.iter_mut().for_each(|job| self.add_turns(job));
         if self.flags.selected_passes().is_none() {
             jobs.push(self.checked(SELECTION_DAG, &LlcPasses::WHOLE, &self.flags.options));
             jobs.push(self.checked(GLOBAL_ISEL, &LlcPasses::WHOLE, &self.with_option("-global-isel")));
         }
         Ok(())
+    }
+
+    fn add_turns(&self, job: &mut Job) {
+        let need = known::facts(&job.aim).need_of_ir;
+        let (Some(entry), true) = (&job.entry, need != NeedOfIr::None) else { return };
+        // How many batches of generated MIR come before each that is from IR.
+        let between = if need == NeedOfIr::SomeInputs { 3 } else { 1 };
+        let mut turns = Vec::new();
+        for turn in 0..self.targets.len().max(job.variants.len().div_ceil(between)) {
+            let nth = |at: usize| job.variants[at % job.variants.len()].clone();
+            turns.extend((turn * between..(turn + 1) * between).map(nth));
+            // A pass that runs more than once gets the IR at each of its places in turn.
+            let own = nth(turn);
+            let place = match own.carry.as_ref().map(|carry| carry.action().invocation().passes) {
+                Some(LlcPasses::Range { stop: Some(stop), .. }) => stop,
+                _ => entry.clone(),
+            };
+            let from_ir = Some(match need {
+                NeedOfIr::State => FromIr::Checked,
+                _ => FromIr::Carried(place, own.subject.action().invocation().options),
+            });
+            let target = self.targets[turn % self.targets.len()];
+            turns.push(Variant { target, carry: None, from_ir, followers: Vec::new(), ..own });
+        }
+        job.variants = turns;
     }
 }

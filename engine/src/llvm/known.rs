@@ -34,6 +34,8 @@ pub(crate) enum Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum NeedOfIr {
     None,
+    /// The pass has code for instructions and processors that only generated IR leads to.
+    SomeInputs,
     /// Much of what the pass does is switched on by attributes, intrinsics or targets that only generated IR has.
     Inputs,
     /// It also needs state that printed MIR lacks, so llc must get to it from the IR in one process.
@@ -97,6 +99,10 @@ const fn from_ir(names: &'static [&'static str]) -> Facts {
     Facts { need_of_ir: NeedOfIr::Inputs, ..pass(names) }
 }
 
+const fn also_from_ir(names: &'static [&'static str]) -> Facts {
+    Facts { need_of_ir: NeedOfIr::SomeInputs, ..pass(names) }
+}
+
 const fn unseen(purpose: &'static str, names: &'static [&'static str]) -> Facts {
     Facts { unseen: Some(purpose), ..pass(names) }
 }
@@ -119,7 +125,7 @@ static PASSES: &[Facts] = &[
     with_role(Role::Selector, &["instruction-select"]),
     with_role(Role::Selector, &["amdgpu-isel"]),
     with_role(Role::Selector, &["riscv-isel"]),
-    Facts { form: Some(Form::Selected), ..pass(&["si-fix-sgpr-copies"]) },
+    Facts { form: Some(Form::Selected), ..also_from_ir(&["si-fix-sgpr-copies"]) },
     Facts { form: Some(Form::Selected), ..pass(&["si-i1-copies"]) },
     Facts { form: Some(Form::Lowered), ..pass(&["si-optimize-exec-masking-pre-ra"]) },
 
@@ -140,6 +146,14 @@ static PASSES: &[Facts] = &[
     Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(branch-folder<enable-tail-merge>))")), ..pass(&["branch-folder"]) },
     Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(block-placement))")), ..pass(&["block-placement"]) },
 
+    also_from_ir(&["machine-cse"]),
+    also_from_ir(&["machine-cp"]),
+    also_from_ir(&["peephole-opt"]),
+    also_from_ir(&["si-fold-operands"]),
+    also_from_ir(&["si-load-store-opt"]),
+    also_from_ir(&["si-shrink-instructions"]),
+    also_from_ir(&["si-peephole-sdwa"]),
+    also_from_ir(&["gcn-create-vopd"]),
     from_ir(&["prologepilog", "prolog-epilog"]),
     from_ir(&["shrink-wrap"]),
     from_ir(&["riscv-push-pop-opt"]),

@@ -35,6 +35,10 @@ pub(super) struct Builder<'a, 'u> {
     pub scratch: Vec<(&'static str, &'static str)>,
     /// Whether a callee may know the address of an object on the stack.
     pub has_lent_object: bool,
+    /// Whether all lanes get to the current block together.
+    pub is_uniform: bool,
+    /// Added to some constants, to make functions that are alike but not the same.
+    pub variation: i128,
 }
 
 impl<'a, 'u> Builder<'a, 'u> {
@@ -58,6 +62,8 @@ impl<'a, 'u> Builder<'a, 'u> {
             result,
             scratch: vec![(pointer, "%out")],
             has_lent_object: false,
+            is_uniform: true,
+            variation: 0,
             u,
         }
     }
@@ -160,7 +166,8 @@ impl<'a, 'u> Builder<'a, 'u> {
                 self.u.pick(&["1.0", "0.0", "2.0", "-1.0", "0.5", "-0.0", "4.0", "3.0", "-2.0", "255.0", "0.25"]),
             );
         }
-        ty.number(self.number(ty.bits))
+        let variation = if self.has(Topic::SmallCode) && self.u.chance(30) { self.variation } else { 0 };
+        ty.number(self.number(ty.bits).wrapping_add(variation))
     }
 
     /// A value in scope, most often a recent one.

@@ -1,5 +1,6 @@
 //! Branches, loops and returns.
 
+use super::signature::Convention;
 use super::{Builder, Topic, Ty};
 use crate::generate::Choose;
 
@@ -11,13 +12,14 @@ impl Builder<'_, '_> {
 
     /// A few statements and then a value of type `ty`, with the block that they end in. Their values go out of scope.
     fn region(&mut self, ty: Ty, nesting: u32) -> (String, String) {
-        let outer = self.values.len();
+        let (outer, was_uniform) = (self.values.len(), std::mem::replace(&mut self.is_uniform, false));
         (0..self.u.below(3)).for_each(|_| self.statement(nesting + 1));
         self.pad();
         let value = self.operand(ty, 1);
         self.mark_used(&value);
         self.store_from(outer);
         self.values.truncate(outer);
+        self.is_uniform = was_uniform;
         (value, self.block.clone())
     }
 
@@ -41,7 +43,16 @@ impl Builder<'_, '_> {
 
     /// At most eight rounds, whose number may differ between lanes. What the loop computes stays in scope.
     pub fn repeat(&mut self, nesting: u32) {
-        let (ty, any) = (self.any_type(), self.variable(Ty::I32, 2));
+        // A kernel's first value is an argument, which all lanes share.
+        let shared = self.values.first().map(|first| (first.name.clone(), first.ty));
+        let shared = shared.filter(|_| self.convention == Convention::Kernel && self.u.chance(50));
+        let was_uniform = self.is_uniform;
+        self.is_uniform &= shared.is_some();
+        let any = match shared {
+            Some((value, ty)) => self.convert(&value, ty, Ty::I32),
+            None => self.variable(Ty::I32, 2),
+        };
+        let ty = self.any_type();
         let (count, start, before) =
             (self.with_number("and", Ty::I32, &any, 7), self.operand(ty, u32::MAX), self.block.clone());
         let [header, latch, exit, next, carried] =
@@ -61,6 +72,7 @@ impl Builder<'_, '_> {
         let goes_on = self.emit_other(format!("icmp ult i32 {round}, {count}"));
         self.line(format!("br i1 {goes_on}, label %{header}, label %{exit}"));
         self.start_block(&exit);
+        self.is_uniform = was_uniform;
         self.emit(ty, format!("phi {ty} [ {carried}, %{latch} ]"));
     }
 
@@ -86,6 +98,9 @@ impl Builder<'_, '_> {
 
     /// A return under a condition. The values so far stay in scope.
     pub fn early_return(&mut self) {
+        for _ in 0..self.u.pick(&[0, 0, 2, 8]) {
+            self.operation(Ty::I32, 2);
+        }
         let (a, b) = (self.variable(Ty::I32, 2), self.operand(Ty::I32, u32::MAX));
         let (condition, [early, rest]) =
             (self.compare(Ty::I32, &a, &b), ["early", "rest"].map(|name| self.fresh(name)));
@@ -94,6 +109,7 @@ impl Builder<'_, '_> {
         self.start_block(&early);
         self.effect(format!("ret {returned}"));
         self.start_block(&rest);
+        self.is_uniform = false;
     }
 
     pub fn last_return(&mut self) {

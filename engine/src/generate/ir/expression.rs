@@ -20,7 +20,7 @@ impl Builder<'_, '_> {
     }
 
     /// A value from memory, or from one of another type.
-    fn source(&mut self, ty: Ty) -> String {
+    pub fn source(&mut self, ty: Ty) -> String {
         let other = self.existing(|other| other.lanes == ty.lanes && other != ty).filter(|_| self.u.chance(65));
         match other {
             Some((value, from)) => self.convert(&value, from, ty),
@@ -37,6 +37,10 @@ impl Builder<'_, '_> {
         let is_signed = self.u.chance(50);
         let opcode = match (from.is_float, to.is_float) {
             _ if from == to => return value.into(),
+            (true, false) if to.bits == 1 && self.u.chance(90) => {
+                let other = self.constant(from);
+                return self.compare(from, value, &other);
+            }
             (true, false) if to.bits <= 64 => {
                 return self.call(to, if is_signed { "fptosi.sat" } else { "fptoui.sat" }, &[(from, value)]);
             }

@@ -33,11 +33,14 @@ impl Builder<'_, '_> {
         // A lane's whole frame has to fit its scratch.
         let words = if self.is_gpu { words.min(1024) } else { words };
         let (pointer, space) = if self.is_gpu { ("ptr addrspace(5)", ", addrspace(5)") } else { ("ptr", "") };
-        let is_dynamic = self.u.chance(20) && (!self.is_gpu || self.target.llvm() >= DYNAMIC_ON_GPU);
+        let is_dynamic = self.u.chance(20);
         let object = if is_dynamic {
-            let any = self.variable(Ty::I32, 2);
-            let extra = self.with_number("and", Ty::I32, &any, 15);
-            let count = self.with_number("add", Ty::I32, &extra, words);
+            let mut count = words.to_string();
+            if (!self.is_gpu || self.target.llvm() >= DYNAMIC_ON_GPU) && self.u.chance(70) {
+                let any = self.variable(Ty::I32, 2);
+                let extra = self.with_number("and", Ty::I32, &any, 15);
+                count = self.with_number("add", Ty::I32, &extra, words);
+            }
             self.emit_other(format!("alloca i32, i32 {count}, align {alignment}{space}"))
         } else {
             // Only an object of the entry block has a fixed place in the frame.

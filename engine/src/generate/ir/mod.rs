@@ -16,13 +16,16 @@ mod statement;
 #[cfg(test)]
 mod tests;
 mod topics;
+mod twins;
 mod ty;
 mod waves;
 
 use std::ops::Range;
 
 use arbitrary::Unstructured;
-pub(crate) use shrink::{smaller, undefined_name};
+pub(crate) use shrink::smaller;
+#[cfg(feature = "fuzzing")]
+pub(crate) use shrink::undefined_name;
 
 use super::Choose;
 use crate::target::Target;
@@ -45,13 +48,20 @@ pub(crate) const FIRST_RELEASE: u32 = 19;
 
 /// The functions `indices` of the campaign with `seed`.
 pub(crate) fn module(target: Target, pass: &str, seed: u64, indices: Range<u64>) -> String {
-    let nth = |index| function(target, pass, &format!("f{index}"), &mut Unstructured::new(&super::bytes(seed, index)));
+    // The outliner needs functions that have much in common.
+    let alike = if pass == "machine-outliner" { 4 } else { 1 };
+    let nth = |index: u64| {
+        let bytes = super::bytes(seed, index / alike);
+        function(target, pass, &format!("f{index}"), (index % alike).into(), &mut Unstructured::new(&bytes))
+    };
     indices.map(nth).fold(PRELUDE.to_owned(), |text, function| text + &function)
 }
 
-/// `pass` is the pass to aim at. Any name that it does not know gets the usual mix.
-pub(crate) fn function(target: Target, pass: &str, name: &str, u: &mut Unstructured) -> String {
+/// `pass` is the pass to aim at. Any name that it does not know gets the usual mix. Functions from the same
+/// bytes with another `variation` differ in some constants.
+pub(crate) fn function(target: Target, pass: &str, name: &str, variation: i128, u: &mut Unstructured) -> String {
     let mut builder = Builder::new(target, pass, u);
+    builder.variation = variation;
     let parameters = builder.parameters();
     if builder.has(Topic::EarlyReturn) {
         builder.early_return();

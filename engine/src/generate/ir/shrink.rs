@@ -8,7 +8,7 @@ pub(super) fn names(line: &str) -> impl Iterator<Item = &str> {
     line.split(move |c| !is_part(c)).filter(|word| word.starts_with('%'))
 }
 
-fn result(line: &str) -> Option<&str> {
+pub(super) fn result(line: &str) -> Option<&str> {
     line.trim_start().split_once(" = ").map(|parts| parts.0).filter(|name| name.starts_with('%'))
 }
 
@@ -16,7 +16,7 @@ fn is_effect(line: &str) -> bool {
     ["  store ", "  call void ", "  fence "].iter().any(|start| line.starts_with(start))
 }
 
-fn replaced(line: &str, name: &str, by: &str) -> String {
+pub(super) fn replaced(line: &str, name: &str, by: &str) -> String {
     let (mut text, mut rest) = (String::new(), line);
     while let Some(at) = rest.find(name) {
         let after = &rest[at + name.len()..];
@@ -110,6 +110,7 @@ pub(crate) fn smaller(function: &str) -> Vec<String> {
 }
 
 /// A value or a block that `function` uses and does not define.
+#[cfg(feature = "fuzzing")]
 pub(crate) fn undefined_name(function: &str) -> Option<&str> {
     let mut lines = function.trim().lines();
     let mut defined: Vec<_> = names(lines.next()?).collect();

@@ -89,7 +89,8 @@ impl Builder<'_, '_> {
         if is_kernel && has_other_spaces {
             all.push("ptr addrspace(3) align 16 %shared".into());
             self.line(format!("%lds = getelementptr [{SCRATCH_BYTES} x i8], ptr addrspace(3) %shared, i32 %id"));
-            self.scratch.push(("ptr addrspace(3)", "%lds"));
+            self.line("%cast = addrspacecast ptr addrspace(3) %lds to ptr".into());
+            self.scratch.extend([("ptr addrspace(3)", "%lds"), ("ptr addrspace(3)", "%lds"), ("ptr", "%cast")]);
         }
         if self.is_gpu && self.convention == Convention::Callable && has_other_spaces {
             all.push("ptr noalias %flat".into());

@@ -15,7 +15,8 @@ impl Builder<'_, '_> {
         let weight = |is_possible: bool, weight: u32| if is_possible { weight } else { 0 };
         let (has_branches, is_gpu) = (self.has(Topic::Branches) && nesting < NESTING, self.is_gpu);
         let has_atomics = self.has(Topic::Atomics) && (is_gpu || self.target.has_feature("a"));
-        let kinds: [(u32, Statement<Self>); 15] = [
+        let may_synchronize = has_atomics && self.convention == Convention::Kernel && self.is_uniform;
+        let kinds: [(u32, Statement<Self>); 17] = [
             (24, |this, _| {
                 let ty = this.any_type();
                 this.operation(ty, 1);
@@ -29,9 +30,9 @@ impl Builder<'_, '_> {
             (weight(self.has(Topic::Pressure), 8), |this, _| this.take_registers()),
             (weight(self.has(Topic::Memory), 14), |this, _| this.memory_statement()),
             (weight(has_atomics, 12), |this, _| this.atomic()),
-            (weight(has_atomics && self.convention == Convention::Kernel && nesting == 0, 4), |this, _| {
-                this.exchange()
-            }),
+            (weight(may_synchronize, 3), |this, _| this.exchange()),
+            (weight(may_synchronize, 8), |this, _| this.barrier()),
+            (weight(self.has(Topic::Twins), 16), |this, _| this.twins()),
             (weight(self.has(Topic::Pairs), 10), |this, _| this.pairs()),
             (weight(self.convention == Convention::PixelShader, 8), |this, _| this.pixel_statement()),
             (weight(self.has(Topic::Modes) && is_gpu, 8), |this, _| this.directed_rounding()),

@@ -31,6 +31,10 @@ pub(super) enum Topic {
     Lanes,
     /// Kills and demotes, where the function is a pixel shader.
     Pixels,
+    /// In a pixel shader, whole-quad code in place of those.
+    Quads,
+    /// The same operation on swapped inputs.
+    Twins,
     /// Conversions with a rounding mode of their own.
     Modes,
     SmallCode,
@@ -42,11 +46,11 @@ pub(super) enum Topic {
 
 /// How many functions in 100 have the topic, and the passes for which nearly all do.
 #[rustfmt::skip]
-const ODDS: [(Topic, u32, &[&str]); 19] = [
+const ODDS: [(Topic, u32, &[&str]); 21] = [
     (Topic::Floats, 25, &[]),
     (Topic::Vectors, 30, &[]),
     (Topic::OddWidths, 25, &[]),
-    (Topic::Branches, 35, &["branch-relaxation", "machinelicm", "si-insert-waitcnts", "machine-latecleanup", "amdgpu-pre-ra-long-branch-reg"]),
+    (Topic::Branches, 35, &["branch-relaxation", "machinelicm", "si-wqm", "si-insert-waitcnts", "machine-latecleanup", "amdgpu-pre-ra-long-branch-reg"]),
     (Topic::Frames, 12, &[
         "prologepilog", "shrink-wrap", "cfi-fixup", "riscv-push-pop-opt", "riscv-move-merge", "si-lower-sgpr-spills",
         "stack-coloring", "localstackalloc", "machine-latecleanup",
@@ -57,9 +61,11 @@ const ODDS: [(Topic, u32, &[&str]); 19] = [
     (Topic::FarBranches, 3, &["branch-relaxation", "amdgpu-pre-ra-long-branch-reg"]),
     (Topic::Memory, 20, &["si-insert-waitcnts", "si-memory-legalizer"]),
     (Topic::Atomics, 8, &["si-insert-waitcnts", "si-memory-legalizer", "riscv-expand-atomic-pseudo", "riscv-dead-defs"]),
-    (Topic::Pairs, 4, &["riscv-load-store-opt", "riscv-prera-zilsd-opt"]),
+    (Topic::Pairs, 4, &["riscv-load-store-opt", "riscv-prera-zilsd-opt", "si-load-store-opt"]),
     (Topic::Lanes, 6, &["gcn-dpp-combine", "si-wqm", "si-pre-allocate-wwm-regs"]),
     (Topic::Pixels, 50, &["si-wqm", "si-late-branch-lowering"]),
+    (Topic::Quads, 20, &[]),
+    (Topic::Twins, 10, &["machine-cse"]),
     (Topic::Modes, 1, &["si-mode-register"]),
     (Topic::SmallCode, 0, &["machine-outliner", "riscv-make-compressible"]),
     (Topic::Unwinding, 10, &["cfi-fixup"]),

@@ -33,17 +33,7 @@ impl Builder<'_, '_> {
             choice => {
                 let is_whole_wave = choice >= 12;
                 let a = if is_whole_wave { self.call(ty, "amdgcn.set.inactive", &[(ty, &a), (ty, "0")]) } else { a };
-                let (control, old) = (
-                    self.u.pick(&[0x111, 0x1b, 0x101, 0x112, 0x124, 0x140, 0xb1]),
-                    self.u.pick(&["0", "0", "-1", "1", "7"]),
-                );
-                let [rows, banks] = [(); 2].map(|()| if self.u.chance(30) { self.u.below(16) } else { 15 }.to_string());
-                let reads_zero = self.u.chance(50).to_string();
-                let moved = self.call(
-                    ty,
-                    "amdgcn.update.dpp",
-                    &[(ty, old), (ty, &a), (ty, &control.to_string()), (ty, &rows), (ty, &banks), (bit, &reads_zero)],
-                );
+                let moved = self.lane_move(&a);
                 let (opcode, other) =
                     (self.u.pick(&["add", "or", "and", "sub", "xor"]), if is_whole_wave { &a } else { &b });
                 let [x, y] = if self.u.chance(30) { [other, &moved] } else { [&moved, other] };
@@ -58,6 +48,19 @@ impl Builder<'_, '_> {
         }
     }
 
+    pub fn lane_move(&mut self, a: &str) -> String {
+        let (ty, bit) = (Ty::I32, Ty::int(1));
+        let (control, old) =
+            (self.u.pick(&[0x111, 0x1b, 0x101, 0x112, 0x124, 0x140, 0xb1]), self.u.pick(&["0", "0", "-1", "1", "7"]));
+        let [rows, banks] = [(); 2].map(|()| if self.u.chance(30) { self.u.below(16) } else { 15 }.to_string());
+        let reads_zero = self.u.chance(50).to_string();
+        self.call(
+            ty,
+            "amdgcn.update.dpp",
+            &[(ty, old), (ty, a), (ty, &control.to_string()), (ty, &rows), (ty, &banks), (bit, &reads_zero)],
+        )
+    }
+
     /// Neighbouring lanes of a kernel pass a value through LDS. All lanes must get here together.
     pub fn exchange(&mut self) {
         let value = self.operand(Ty::I32, 2);
@@ -70,7 +73,8 @@ impl Builder<'_, '_> {
         self.barrier();
     }
 
-    fn barrier(&mut self) {
+    /// All lanes must get here together.
+    pub fn barrier(&mut self) {
         self.line("fence syncscope(\"workgroup\") release".into());
         self.line("call void @llvm.amdgcn.s.barrier()".into());
         self.line("fence syncscope(\"workgroup\") acquire".into());
@@ -79,7 +83,7 @@ impl Builder<'_, '_> {
     pub fn pixel_statement(&mut self) {
         let (a, b) = (self.variable(Ty::I32, 2), self.operand(Ty::I32, 2));
         // Helper lanes have no model, and only a function with both kinds of statement has any.
-        if self.has(Topic::Lanes) {
+        if self.has(Topic::Quads) {
             let name = self.u.pick(&["amdgcn.wqm", "amdgcn.softwqm"]);
             self.call(Ty::I32, name, &[(Ty::I32, &a)]);
         } else {

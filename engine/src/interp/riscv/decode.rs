@@ -11,8 +11,8 @@ use crate::interp::copies::{self, Copier, Phis};
 use crate::interp::env::Env;
 use crate::interp::symbols;
 use crate::isa::riscv::{Csr, Decoded, Isa, ScalarInst, ScalarMeaning, ScalarRole, VectorFamily};
-use crate::mir::{Function, Inst, OUTLINED, Operand, Reg, RegFlags, RegOperand};
-use crate::target::SubRegIdx;
+use crate::mir::{Function, Inst, MiFlags, OUTLINED, Operand, Reg, RegFlags, RegOperand};
+use crate::target::{Generic, SubRegIdx};
 
 #[derive(Clone)]
 pub(super) enum Action {
@@ -69,6 +69,7 @@ pub(super) fn decode(function: &Function, regs: &mut Registers, env: &Env) -> (P
                 actions[inst] = Action::Vector(vector::Plan::new(function, inst, row));
                 Op::Own
             }
+            None if undefines_frame_register(function, inst, decoder.regs) => Op::Nothing,
             None => match copies::decode(&mut decoder, function, inst) {
                 Some(op) => {
                     function[inst].defs().for_each(|def| decoder.forget_other_parts(def));
@@ -81,6 +82,15 @@ pub(super) fn decode(function: &Function, regs: &mut Registers, env: &Env) -> (P
     }
     uses_vectors |= decoder.moves_vectors;
     (Program { actions, moves: decoder.moves, phis, uses_vectors, uses_floats }, ops)
+}
+
+/// A frame or base pointer is reserved, so no liveness is tracked for it, and an `IMPLICIT_DEF` does not end its value.
+fn undefines_frame_register(function: &Function, inst: Inst, regs: &Registers) -> bool {
+    let slot = |inst: Inst| regs.architecture.slot(function[inst].defs().next()?.reg);
+    let sets_it_up = |other: Inst| function[other].flags.contains(MiFlags::FRAME_SETUP) && slot(other) == slot(inst);
+    function.generic(inst) == Some(Generic::ImplicitDef)
+        && slot(inst).is_some_and(super::abi::is_saved_slot)
+        && function.all_insts().any(sets_it_up)
 }
 
 fn scalar_op(row: &ScalarInst) -> Op {

@@ -100,3 +100,11 @@ fn an_access_that_only_a_lowered_frame_would_put_below_the_stack_pointer_is_unde
     let verdict = interp::is_comparable(&testing::parse(target, &text), &Settings::default());
     assert!(matches!(verdict, Equivalence::Inconclusive(Stop::Undefined(_))), "{verdict:?}");
 }
+
+#[test]
+fn an_implicit_def_leaves_a_base_pointer_its_value() {
+    let with = |line| {
+        format!("$x9 = frame-setup ADDI $x2, 0\nSW $x10, $x9, 0\n{line}\n$x10 = LW $x9, 0\nPseudoRET implicit $x10")
+    };
+    assert!(!differs_sometimes(&with(""), &with("$x9_w = IMPLICIT_DEF")));
+}
