@@ -1,0 +1,25 @@
+; llc: 19 20 21 22 23
+; args: -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -global-isel
+; pass: si-lower-control-flow
+; kind: miscompile
+; wrong: (x & x) & 1 is folded to 1 & 1 and the condition is lost, so element 0 is 7 also when it was even.
+; source: https://github.com/llvm/llvm-project/pull/203180
+; confirmed: reading
+
+define void @same_bit_twice(ptr addrspace(1) %out, <2 x i32> inreg %x, i1 inreg %other, i1 %first) {
+entry:
+  br i1 %first, label %then, label %join
+
+then:
+  store i32 0, ptr addrspace(1) %out
+  br label %join
+
+join:
+  store volatile i32 1, ptr addrspace(1) %out
+  %a = trunc <2 x i32> %x to <2 x i1>
+  %b = insertelement <2 x i1> %a, i1 %other, i32 1
+  %both = select <2 x i1> %b, <2 x i1> %a, <2 x i1> %b
+  %result = select <2 x i1> %both, <2 x i32> splat (i32 7), <2 x i32> %x
+  store <2 x i32> %result, ptr addrspace(1) %out
+  ret void
+}
