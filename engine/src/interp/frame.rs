@@ -40,6 +40,8 @@ enum Placement {
     Mirrored,
     /// Next to the caller's frame, where lowering will put them.
     AtCaller,
+    /// Without regard to `local-offset`. An llc that starts from MIR does not know that code relies on it.
+    Scattered,
     /// This one is at address 0.
     Lowest(FrameRef),
 }
@@ -48,12 +50,17 @@ impl Layout {
     pub const USUAL: Layout = Layout { shift: 0, placement: Placement::Apart };
 
     /// Each bit of an address differs from the usual one in one of these. A kernel's frame starts at 0, where a sum has no carry.
-    pub fn others(function: &Function) -> impl Iterator<Item = Layout> {
+    pub fn others<'f>(function: &'f Function, candidate: &Function) -> impl Iterator<Item = Layout> + use<'f> {
         let shifted = [0x15_5554, 0x0a_aaa8, 0x1e_dcbc].map(|shift| Layout { shift, ..Layout::USUAL });
         let objects = function.frame().objects.iter().filter(|_| function.info().is_entry_function).take(8);
         let lowest = objects.map(|object| Layout { shift: 0x1f_0000, placement: Placement::Lowest(object.id) });
         let moved = [Placement::Mirrored, Placement::AtCaller].map(|placement| Layout { shift: 0, placement });
-        shifted.into_iter().chain(moved).chain(lowest)
+        let mut bases =
+            candidate.frame().objects.iter().filter_map(|it| Some(it.offset.wrapping_sub(it.local_offset?)));
+        let is_block_broken =
+            candidate.frame().stack_size > 0 && bases.next().is_some_and(|first| bases.any(|base| base != first));
+        let scattered = is_block_broken.then_some(Layout { shift: 0, placement: Placement::Scattered });
+        shifted.into_iter().chain(moved).chain(lowest).chain(scattered)
     }
 }
 
@@ -193,7 +200,7 @@ impl Frame {
         let mut placed = Vec::new();
         for object in info.objects.iter().filter(|object| object.kind != ObjectKind::VariableSized) {
             let is_listed = has_offsets && object.kind == ObjectKind::Default && (self.grows_up || object.offset < 0);
-            let start = match object.local_offset {
+            let start = match object.local_offset.filter(|_| layout.placement != Placement::Scattered) {
                 _ if !survey.has_frame_indices && !is_listed => continue,
                 _ if object.id.fixed || is_listed => self.caller_sp.wrapping_add_signed(object.offset),
                 None if layout.placement == Placement::Lowest(object.id) => 0,

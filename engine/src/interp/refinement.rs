@@ -172,7 +172,10 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
             return Stop::Undefined("accesses overlap that the IR says cannot").into();
         }
         if setup.may_move_frame() && relaid.is_empty() {
-            relaid.extend(Layout::others(reference.function).filter_map(|layout| setup.reference(layout).ok()));
+            relaid.extend(
+                Layout::others(reference.function, candidate.function)
+                    .filter_map(|layout| setup.reference(layout).ok()),
+            );
         }
         for other in relaid {
             other.env.guesses.share_fates(&reference.env.guesses);

@@ -89,3 +89,26 @@ fn a_pass_that_the_target_inserts_behind_another_gets_its_own_blame() {
 fn a_short_campaign_says_how_many_passes_it_missed() {
     Sandbox::new().run("fuzz --llc llc-22 -mtriple=riscv64 --count 3 --seed 1").expect(0, "ended before it reached");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn frame_lowering_from_mir_is_not_blamed_for_forgetting_the_block_of_locals() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "f.mir",
+        "name: f
+tracksRegLiveness: true
+stack:
+  - { id: 0, size: 4096, alignment: 4, local-offset: -4096 }
+  - { id: 1, size: 16, alignment: 256, local-offset: -4352 }
+body: |
+  bb.0:
+    liveins: $x11
+    $x12 = ADDI %stack.1, 8
+    SW $x11, $x12, 248
+    $x10 = LW %stack.0, 0
+    PseudoRET implicit $x10
+",
+    );
+    sandbox.run("check --llc llc-22 -mtriple=riscv64 -run-pass=prologepilog f.mir").expect(3, "layout of its frame");
+}
