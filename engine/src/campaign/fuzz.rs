@@ -117,13 +117,26 @@ impl Examiner<'_> {
     fn examine_program(&mut self, block: &Block, llc: &std::sync::Arc<Llc>) -> Result<(), LlcError> {
         let (Block { number, job, variant, indices, .. }, source) = (block, &self.campaign.source);
         let module = source.program(job, variant, indices.clone());
-        let program = Program::new(llc, module, variant.target, &variant.subject.action().invocation())?;
+        let invocation = variant.subject.action().invocation();
+        let program = Program::new(llc, module, variant.target, &invocation)?;
         let (mut counts, settings) = (
             PassCounts::new(&job.name, job.arch()),
             Settings { states: PROGRAM_STATES, ..source.settings(indices.start) },
         );
         let earlier = self.examined.sifted.hits.len();
-        for (subject, failures) in check_program(&program, settings, &mut |_, verdict| counts.add(verdict))? {
+        let mut failures = check_program(&program, settings, &mut |_, verdict| counts.add(verdict))?;
+        if let Some(mutant) = source.mutated_program(job, variant, indices.clone()) {
+            let checked = Program::new(llc, mutant.source, mutant.target, &invocation)
+                .and_then(|program| check_program(&program, settings, &mut |_, verdict| counts.add(verdict)));
+            match checked {
+                Ok(found) => failures.extend(found),
+                Err(error) if error.is_about_input() => {
+                    counts.add(&Verdict::without_output(Status::Rejected(error.to_string())));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        for (subject, failures) in failures {
             self.note(&subject, failures)?;
         }
         (self.examined.target, self.examined.is_from_ir) = (Some(variant.target), true);

@@ -7,11 +7,11 @@ use arbitrary::Unstructured;
 
 use super::hangs::Hangs;
 use super::plan::{FromIr, Job, Variant};
-use super::seeds::Seed;
+use super::seeds::{ProgramSeed, Seed};
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{Compilation, Compiled, LlcError, Outcome, Request};
+use crate::llvm::{self, Compilation, Compiled, Llc, LlcError, Outcome, Request};
 use crate::mir::Function;
 use crate::oracle::{Case, Reason, make_rereadable};
 use crate::subjects::REMAT;
@@ -25,6 +25,8 @@ pub(crate) struct Source {
     pub vlen: u32,
     /// The user's own functions, of which every other case is a mutant.
     pub seeds: Arc<[Seed]>,
+    /// The user's own IR, of which a mutant follows each generated module.
+    pub programs: Arc<[ProgramSeed]>,
 }
 
 /// The cases that reached the pass, and why each of the others did not.
@@ -38,25 +40,17 @@ pub(crate) struct Inputs {
 
 impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
-        if let Some((FromIr::Carried(stop, options), llc)) = variant.from_ir.as_ref().zip(variant.subject.llc()) {
-            let (source, mut inputs) = (self.program(job, variant, indices.clone()), Inputs::default());
-            let compilation = Compilation::up_to(stop, &source, variant.target, options);
-            let mut hangs = Hangs::default();
-            llc.compile(compilation, &mut |Compiled { outcome, .. }| {
-                let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));
-                match arrived(outcome) {
-                    Ok(function) => inputs.cases.push(Case::new(function, self.settings(indices.start))),
-                    Err(why) => inputs.lost.push(format!("on the way to the pass: {why}")),
-                }
-                flow
-            })?;
-            return Ok(inputs);
-        }
         let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.suits(job)).map(|seed| &seed.case).collect();
         let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && job.name != REMAT;
-        let generated =
-            indices.clone().filter(|index| !is_mutant(index)).map(|index| self.generated(job, variant, index));
-        let mut inputs = carry(variant, generated.collect())?;
+        let others = indices.clone().filter(|index| !is_mutant(index));
+        let mut inputs = match variant.from_ir.as_ref().zip(variant.subject.llc()) {
+            Some((FromIr::Carried(stop, options), llc)) => {
+                let source = self.program(job, variant, indices.start..indices.start + others.count() as u64);
+                let compilation = Compilation::up_to(stop, &source, variant.target, options);
+                compiled(llc, compilation, self.settings(indices.start))?
+            }
+            _ => carry(variant, others.map(|index| self.generated(job, variant, index)).collect())?,
+        };
 
         // A seed is at its pass already. Mutants of one file stay together, so that they can share a process.
         let mut mutants: Vec<_> = indices.filter(is_mutant).map(|index| self.mutant(&seeds, index)).collect();
@@ -66,14 +60,28 @@ impl Source {
     }
 
     pub fn program(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Arc<ir::Module> {
-        // Each target gets functions of its own.
-        let seed = variant
+        ir::Module::new(generate::ir::module(variant.target, &job.aim, self.seed_for(variant), indices))
+    }
+
+    /// A mutant of as many functions of one of the user's modules as there are `indices`, at most.
+    pub fn mutated_program(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Option<ProgramSeed> {
+        let bytes = generate::bytes(self.seed_for(variant), indices.start);
+        let u = &mut Unstructured::new(&bytes);
+        let seed = u.pick_any(&self.programs.iter().filter(|seed| seed.suits(job)).collect::<Vec<_>>())?;
+        let names: Vec<_> = seed.source.definitions().collect();
+        let chosen = u.pick_any(&names.chunks(indices.count().max(1)).collect::<Vec<_>>())?;
+        let text = generate::ir::mutate(llvm::extract(&seed.source, chosen, &Default::default()).text(), u);
+        Some(ProgramSeed { source: ir::Module::new(text), target: seed.target })
+    }
+
+    /// Each target gets functions of its own.
+    fn seed_for(&self, variant: &Variant) -> u64 {
+        variant
             .target
             .llc_flags()
             .concat()
             .bytes()
-            .fold(self.seed, |seed, byte| seed.wrapping_mul(31) ^ u64::from(byte));
-        ir::Module::new(generate::ir::module(variant.target, &job.aim, seed, indices))
+            .fold(self.seed, |seed, byte| seed.wrapping_mul(31) ^ u64::from(byte))
     }
 
     pub fn settings(&self, index: u64) -> Settings {
@@ -112,6 +120,19 @@ fn arrived(outcome: Outcome) -> Result<Function, String> {
         Outcome::Rejected(why) | Outcome::Unreadable(why) => Err(why),
         Outcome::Aborted(abort) => Err(abort.death.to_string()),
     }
+}
+
+fn compiled(llc: &Llc, compilation: Compilation, settings: Settings) -> Result<Inputs, LlcError> {
+    let (mut inputs, mut hangs) = (Inputs::default(), Hangs::default());
+    llc.compile(compilation, &mut |Compiled { outcome, .. }| {
+        let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));
+        match arrived(outcome) {
+            Ok(function) => inputs.cases.push(Case::new(function, settings)),
+            Err(why) => inputs.lost.push(format!("on the way to the pass: {why}")),
+        }
+        flow
+    })?;
+    Ok(inputs)
 }
 
 fn carry(variant: &Variant, cases: Vec<Case>) -> Result<Inputs, LlcError> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::plan::{self, FromIr, Job, PlanError, Variant};
+use super::seeds::Phase;
 use crate::generate;
 use crate::llvm::known::{self, NeedOfIr, Role};
 use crate::llvm::{Invocation, Llc, LlcFlags, LlcPasses};
@@ -88,6 +89,7 @@ impl Programs<'_> {
                     let mut job = Job::direct(&self.subject(passes.clone(), &invocation.options), &self.targets);
                     let from_ir = Some(FromIr::Carried(pipeline.cut(at), options));
                     job.variants.iter_mut().for_each(|variant| variant.from_ir.clone_from(&from_ir));
+                    (job.phase, job.entry) = (Phase::Unselected, Some(pipeline.cut(at)));
                     job
                 }
             }

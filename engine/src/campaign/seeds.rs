@@ -2,21 +2,24 @@
 
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::plan::Job;
+use super::plan::{FromIr, Job};
 use super::units::{Loaded, Loader, UnitError};
 use super::{CampaignError, CaseFile, input_files};
 use crate::interp::Settings;
+use crate::ir;
 use crate::llvm::{Compilation, LlcFlags, Outcome, known};
 use crate::mir::{Function, Operand};
 use crate::oracle::Case;
 use crate::passes::transformations;
+use crate::target::Target;
 use crate::verify::{Rules, verify};
 
 /// How far along the pipeline a function is. A pass may crash on one from elsewhere, and that is no bug.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Phase {
-    /// GlobalISel's registers without a class.
+    /// GlobalISel's registers without a class. Its passes each want another form, so each takes only its own tests.
     Unselected,
     Ssa,
     /// Virtual registers with several definitions.
@@ -53,13 +56,34 @@ impl Seed {
     /// Whether it is a test of the job's pass, or looks like what that pass gets.
     pub fn suits(&self, job: &Job) -> bool {
         let function = &self.case.function;
-        let [ours, theirs] = [function.target(), job.variants[0].target]
-            .map(|target| (target.arch(), target.spec().triple.starts_with("riscv32")));
         let is_own_test =
             self.passes.as_deref().and_then(|passes| transformations(passes).next()).map(known::usual_name)
                 == Some(&job.aim);
-        ours == theirs && (is_own_test || job.phase.admits(function))
+        let is_at_stage = job.phase != Phase::Unselected && job.phase.admits(function);
+        takes_mir(job) && has_target(job, function.target()) && (is_own_test || is_at_stage)
     }
+}
+
+/// A module of IR, for the jobs that check from the IR on.
+pub(crate) struct ProgramSeed {
+    pub source: Arc<ir::Module>,
+    pub target: Target,
+}
+
+impl ProgramSeed {
+    pub fn suits(&self, job: &Job) -> bool {
+        !takes_mir(job) && has_target(job, self.target)
+    }
+}
+
+fn takes_mir(job: &Job) -> bool {
+    !matches!(job.variants[0].from_ir, Some(FromIr::Checked))
+}
+
+/// Whether the job runs on that architecture, and on RISC-V with that XLEN.
+fn has_target(job: &Job, target: Target) -> bool {
+    let kind = |target: Target| (target.arch(), target.spec().triple.starts_with("riscv32"));
+    job.variants.iter().any(|variant| kind(variant.target) == kind(target))
 }
 
 /// What one folder holds. A test suite has many files for other backends, so those are only counted.
@@ -67,6 +91,7 @@ impl Seed {
 pub(crate) struct Seeds {
     /// The functions that verify and suit a job.
     pub usable: Vec<Seed>,
+    pub programs: Vec<ProgramSeed>,
     pub files: usize,
     pub functions: usize,
     /// Why each of some files cannot be read.
@@ -78,7 +103,7 @@ impl Seeds {
         let mut seeds = Seeds::default();
         for path in input_files(folder, |_| true)? {
             let is_mir = path.extension().is_none_or(|extension| extension != "ll" && extension != "bc");
-            let found = if is_mir { of_mir(&path, loader) } else { of_ir(&path, loader, jobs) };
+            let found = if is_mir { of_mir(&path, loader) } else { of_ir(&path, loader, jobs, &mut seeds.programs) };
             seeds.files += 1;
             match found {
                 Ok(found) => {
@@ -92,7 +117,16 @@ impl Seeds {
                 Err(error) => seeds.errors.push(error.located(&path.display().to_string())),
             }
         }
+        seeds.functions += seeds.in_programs();
         Ok(seeds)
+    }
+
+    fn in_programs(&self) -> usize {
+        self.programs.iter().map(|program| program.source.definitions().count()).sum()
+    }
+
+    pub fn usable_functions(&self) -> usize {
+        self.usable.len() + self.in_programs()
     }
 }
 
@@ -103,20 +137,27 @@ fn of_mir(path: &Path, loader: &Loader) -> Result<Vec<Seed>, UnitError> {
 }
 
 /// The functions of the file's first llc command, compiled up to the first job of each phase.
-/// The campaign's own target stands in for one that the file does not name.
-fn of_ir(path: &Path, loader: &Loader, jobs: &[Job]) -> Result<Vec<Seed>, UnitError> {
+/// The campaign's own target stands in for one that the file does not name. `programs` gets the IR if a job takes that.
+fn of_ir(path: &Path, loader: &Loader, jobs: &[Job], programs: &mut Vec<ProgramSeed>) -> Result<Vec<Seed>, UnitError> {
     let Some(mut unit) = loader.plan(path)?.units.into_iter().next() else { return Ok(Vec::new()) };
     (unit.flags.start, unit.flags.stop, unit.flags.run_pass, unit.flags.passes) = (None, None, None, None);
     if unit.flags.triple.is_none() && crate::llvm::triple_in_ir(&unit.file.text).is_none() {
         unit.flags = unit.flags.or(jobs[0].variants[0].target.into());
     }
     let Loaded::Ir { program, .. } = loader.load(&unit)? else { return Ok(Vec::new()) };
+    let whole = ProgramSeed { source: program.source.clone(), target: program.target };
+    if whole.source.definitions().next().is_some() && jobs.iter().any(|job| whole.suits(job)) {
+        programs.push(whole);
+    }
     let (mut seeds, mut phases) = (Vec::new(), Vec::new());
     for job in jobs.iter().filter(|job| job.arch() == program.target.arch()) {
         let Some(stop) = job.entry.as_ref().filter(|_| !phases.contains(&job.phase)) else { continue };
         phases.push(job.phase);
-        let options = &job.variants[0].subject.action().invocation().options;
-        let compilation = Compilation::up_to(stop, &program.source, program.target, options);
+        let options = match &job.variants[0].from_ir {
+            Some(FromIr::Carried(_, options)) => options.clone(),
+            _ => job.variants[0].subject.action().invocation().options,
+        };
+        let compilation = Compilation::up_to(stop, &program.source, program.target, &options);
         program.llc.compile(compilation, &mut |compiled| {
             if let Outcome::Output(function) = compiled.outcome {
                 seeds.push(Seed { case: Case::new(*function, Settings::default()), passes: Some(job.aim.clone()) });

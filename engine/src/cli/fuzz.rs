@@ -90,12 +90,9 @@ pub(super) fn run(args: Args) -> Result {
     let seed = args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) >> 32);
     let loader = Loader { release: args.target.release(llcs.first()), llc: llcs.first().cloned(), ..Loader::default() };
     let seeds = args.seeds.iter().map(|folder| read_seeds(folder, &loader, &jobs)).collect::<Result<Vec<_>>>()?;
-    let source = Source {
-        seed,
-        shape: args.shape,
-        vlen: args.vlen,
-        seeds: seeds.into_iter().flat_map(|seeds| seeds.usable).collect(),
-    };
+    let (seeds, programs): (Vec<_>, Vec<_>) = seeds.into_iter().map(|seeds| (seeds.usable, seeds.programs)).unzip();
+    let (seeds, programs) = (seeds.into_iter().flatten().collect(), programs.into_iter().flatten().collect());
+    let source = Source { seed, shape: args.shape, vlen: args.vlen, seeds, programs };
     let default_time = Duration::from_secs(if llcs.is_empty() { 10 } else { 60 });
     let time = args.time.or(args.count.is_none().then_some(default_time));
     let task = Task { command: Command::Fuzz, target: &args.target, flags: selection.choice.flags.clone() };
@@ -132,14 +129,14 @@ fn read_seeds(folder: &std::path::Path, loader: &Loader, jobs: &[Job]) -> Result
         let (unread, files) = (seeds.errors.len(), counted(seeds.files, "file"));
         output::note(format_args!("{unread} of {files} under {folder} cannot be read, such as {error}"));
     }
-    if seeds.usable.is_empty() {
+    if seeds.usable_functions() == 0 {
         return Err(
             format!("{folder}: no function there verifies and suits the target and the stage of the pass").into()
         );
     }
     output::status(format_args!(
         "{} of {} under {folder} are seeds",
-        seeds.usable.len(),
+        seeds.usable_functions(),
         counted(seeds.functions, "function")
     ));
     Ok(seeds)

@@ -48,7 +48,7 @@ pub(super) fn run(args: Args) -> Result {
             job.name
         ));
     }
-    let source = Source { seed: args.seed, shape: args.shape, vlen: 128, seeds: [].into() };
+    let source = Source { seed: args.seed, shape: args.shape, vlen: 128, seeds: [].into(), programs: [].into() };
     if variant.from_ir.is_some() {
         return output::data(source.program(&job, variant, 0..args.count).text()).map(|()| Exit::Clean);
     }

@@ -13,6 +13,7 @@ mod features;
 pub(crate) mod ir;
 mod lookup;
 pub(crate) mod mutate;
+mod relatives;
 pub(crate) mod remat;
 pub(crate) mod riscv;
 mod scope;

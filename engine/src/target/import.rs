@@ -25,6 +25,8 @@ pub(crate) enum ImportError {
     Write(#[from] std::io::Error),
     #[error("this LLVM has neither the AMDGPU nor the RISC-V backend")]
     NoBackend,
+    #[error("LLVM's headers are not in {0}; a packaged LLVM has them in its development package")]
+    NoHeaders(String),
 }
 
 /// What `llvm_config` prints for `flags`.
@@ -40,6 +42,11 @@ pub(crate) fn import(llvm_config: &Path, arches: &[Arch], folder: &Path) -> Resu
     let arches: Vec<_> = arches.iter().filter(|arch| built.split(' ').any(|name| name == arch.name())).collect();
     if arches.is_empty() {
         return Err(ImportError::NoBackend);
+    }
+
+    let headers = ask(&["--includedir"])?;
+    if !Path::new(&headers).join("llvm/CodeGen").is_dir() {
+        return Err(ImportError::NoHeaders(headers));
     }
 
     let scratch = tempfile::tempdir()?;

@@ -154,3 +154,10 @@ fn what_the_ir_and_the_spelling_say_about_a_function_is_respected() {
     sandbox.write("dropped.mir", with_body("SW $x0, $x10, 8"));
     sandbox.run("equiv volatile.mir dropped.mir").expect(1, "a volatile access changes");
 }
+
+#[test]
+fn importing_without_headers_names_the_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.script("llvm-config", "case $1 in --targets-built) echo RISCV ;; *) echo include ;; esac");
+    sandbox.run("target import --llvm-config ./llvm-config").expect(2, "LLVM's headers are not in include");
+}

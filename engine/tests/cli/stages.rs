@@ -64,6 +64,20 @@ fn a_campaign_takes_a_range_with_options_and_seeds_in_ir() {
 
 #[test]
 #[ignore = "needs llc-22"]
+fn seeds_reach_selection_as_ir_and_as_generic_mir() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ir/a.ll", corpus_file("known/amdgpu/sdag-carry-of-folded-add.ll"));
+    sandbox.write("generic/a.mir", corpus_file("known/amdgpu/gisel-clamp-inverted-bounds.mir"));
+    let fuzz = "fuzz --llc llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --seed 1";
+    let (selection, combiner) = ("-run-pass=amdgpu-isel", "-run-pass=amdgpu-prelegalizer-combiner --count 24");
+    sandbox.run(&format!("{fuzz} {selection} --count 1 --seeds ir")).expect(1, "miscompile in amdgpu-isel");
+    sandbox.run(&format!("{fuzz} {selection} --seeds generic")).expect(2, "no function there");
+    sandbox.run(&format!("{fuzz} {combiner} --seeds generic")).expect(1, "miscompile in amdgpu-prelegalizer-combiner");
+    sandbox.run(&format!("{fuzz} -run-pass=legalizer --count 2 --seeds generic")).expect(2, "no function there");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
 fn a_failure_of_the_whole_pipeline_is_pinned_on_its_pass() {
     let sandbox = Sandbox::new();
     sandbox.write("seeds/bug.mir", corpus_file("found/riscv/peep-samemask-reduction.mir"));

@@ -10,6 +10,7 @@ mod expression;
 mod frames;
 mod idioms;
 mod memory;
+mod mutate;
 mod shrink;
 mod signature;
 mod statement;
@@ -23,6 +24,7 @@ mod waves;
 use std::ops::Range;
 
 use arbitrary::Unstructured;
+pub(crate) use mutate::mutate;
 pub(crate) use shrink::smaller;
 #[cfg(feature = "fuzzing")]
 pub(crate) use shrink::undefined_name;

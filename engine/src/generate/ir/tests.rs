@@ -30,7 +30,7 @@ fn shrinking_ends_with_next_to_nothing() {
 
 #[test]
 #[ignore = "needs opt-22"]
-fn functions_and_their_smaller_versions_are_valid() {
+fn functions_their_smaller_versions_and_their_mutants_are_valid() {
     for (target, pass) in targets()
         .into_iter()
         .flat_map(|target| ["", "prologepilog", "si-wqm", "si-insert-waitcnts"].map(|pass| (target, pass)))
@@ -42,6 +42,8 @@ fn functions_and_their_smaller_versions_are_valid() {
                 versions.iter().enumerate().map(|(at, version)| version.replacen("@f", &format!("@g{at}_"), 1)),
             );
         }
+        let seeds = module(target, pass, 7, 305..330)[PRELUDE.len()..].to_owned();
+        text += &mutate(&seeds, &mut Unstructured::new(&crate::generate::bytes(7, 0)));
         let triple = format!("-mtriple={}", target.spec().triple);
         let mut opt = Command::new("opt-22")
             .args([&triple, "-passes=verify", "-disable-output"])
@@ -51,4 +53,17 @@ fn functions_and_their_smaller_versions_are_valid() {
         opt.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
         assert!(opt.wait().unwrap().success(), "{target:?} {pass}");
     }
+}
+
+#[test]
+fn each_kind_of_mutation_of_ir_happens() {
+    let seed = "define i8 @f(i8 %a, i8 %b, <2 x i8> %v) {\r\n  %c = or disjoint i8 %a, %b\r\n  \
+        %d = call i8 @llvm.smin.i8(i8 %c, i8 %a)\r\n  %e = icmp samesign ult i8 %d, %b\r\n  \
+        %w = mul <2 x i8> %v, %v\r\n  ret i8 %d\r\n}\r\n";
+    let mutant = |index| mutate(seed, &mut Unstructured::new(&crate::generate::bytes(1, index)));
+    let all: String = (0..200).map(mutant).collect();
+    for line in ["= xor i8 %a, %b", "i8 %b, %a", "@llvm.umax.i8(", "= icmp eq i8", "%a, -1", "%v, splat (i8 "] {
+        assert!(all.contains(line), "{line}");
+    }
+    assert!(!all.contains("xor disjoint"));
 }

@@ -4,13 +4,11 @@ use arbitrary::Unstructured;
 
 use super::site::{self, pick};
 use crate::generate::Choose;
+use crate::generate::relatives::NOTABLE;
 use crate::isa::amdgpu::{self, Encoding, Form, Op, Role, Sel, Ty, Unused};
 use crate::isa::riscv::{self, Decoded, ImmRange, ScalarMeaning, ScalarRole, VLMAX, VectorOperand};
 use crate::mir::{Function, Inst};
 use crate::target::{Arch, OperandDesc};
-
-/// Identities, field boundaries, masks, and the ends of the usual ranges.
-const NOTABLE: [i64; 16] = [0, 1, -1, 2, 3, 8, 15, 16, -16, 24, 31, 32, 63, 64, 0xff, 0xffff];
 
 /// An operand's index, and a value for it.
 type Change = (usize, i64);

@@ -9,6 +9,7 @@
 
 mod constants;
 mod flags;
+mod generic;
 mod insert;
 mod motion;
 mod observe;
@@ -26,13 +27,14 @@ use crate::verify::{Rules, disconnected_registers, verify};
 /// Changes the function at or around a plain instruction, or finds nothing to change there.
 type Mutation = fn(&mut Function, Inst, &mut Unstructured) -> Option<()>;
 
-const MUTATIONS: [(u32, Mutation); 14] = [
+const MUTATIONS: [(u32, Mutation); 15] = [
     (5, operands::replace),
     (2, operands::swap),
     (2, operands::repeat),
     (1, operands::subregister),
     (5, constants::change),
     (4, sibling::opcode),
+    (9, generic::change),
     (3, insert::another_use),
     (2, insert::redefinition),
     (2, insert::copy),
