@@ -8,10 +8,10 @@ use super::source_file::{FileError, SourceFile};
 use super::targets::TargetChoice;
 use crate::generate::remat::Script;
 use crate::interp::Settings;
-use crate::llvm::{FileHints, Llc, LlcFlags, LlcPasses, backend_in_mir, triple_in_ir};
+use crate::llvm::{FileHints, Llc, LlcFlags, LlcPasses, backend_in_mir, header_value, triple_in_ir};
 use crate::mir::{Function, Module};
 use crate::oracle::{Case, other_release};
-use crate::subjects::{AnySubject, InLlc, REMAT, Tool};
+use crate::subjects::{AnySubject, InLlc, REMAT, Tool, Twice, Way};
 use crate::target::{Arch, DEFAULT_LLVM, Release, Target};
 
 pub(crate) struct CaseFile {
@@ -144,7 +144,14 @@ impl CaseFile {
             start.get_or_insert_with(|| pipeline.cut(pipeline.selected));
             stop.get_or_insert_with(|| pipeline.cut(pipeline.stages.len()));
         }
-        Ok(Arc::new(InLlc::new(llc, invocation)))
+        let Some(name) = header_value(&self.text, "twice") else { return Ok(Arc::new(InLlc::new(llc, invocation))) };
+        let way = Way::named(name).filter(|_| matches!(invocation.passes, LlcPasses::RunPass(_))).ok_or_else(|| {
+            PlanError::Passes(format!(
+                "{}: `# twice:` takes `debug-info` or `new-pass-manager`, and needs -run-pass",
+                self.name
+            ))
+        })?;
+        Ok(Arc::new(Twice { llc: llc.clone(), plain: invocation, way }))
     }
 
     /// The start states for `function`, whose IR may rule out the vector length asked for.

@@ -202,7 +202,8 @@ pub(crate) fn header(subject: &AnySubject, case: &Case) -> String {
     } else {
         format!("# states: --seed {seed} --vlen {vlen}\n")
     };
-    format!("# RUN: {command}\n# llc: {}\n{states}{script}", target.llvm())
+    let twice = subject.action().second_way().map_or(String::new(), |way| format!("# twice: {}\n", way.name()));
+    format!("# RUN: {command}\n# llc: {}\n{states}{twice}{script}", target.llvm())
 }
 
 /// `flags` with the one for llc's verifier, unless `invocation` turns that off.

@@ -50,17 +50,20 @@ impl Layout {
     pub const USUAL: Layout = Layout { shift: 0, placement: Placement::Apart };
 
     /// Each bit of an address differs from the usual one in one of these. A kernel's frame starts at 0, where a sum has no carry.
-    pub fn others<'f>(function: &'f Function, candidate: &Function) -> impl Iterator<Item = Layout> + use<'f> {
+    pub fn others(function: &Function) -> impl Iterator<Item = Layout> {
         let shifted = [0x15_5554, 0x0a_aaa8, 0x1e_dcbc].map(|shift| Layout { shift, ..Layout::USUAL });
         let objects = function.frame().objects.iter().filter(|_| function.info().is_entry_function).take(8);
         let lowest = objects.map(|object| Layout { shift: 0x1f_0000, placement: Placement::Lowest(object.id) });
         let moved = [Placement::Mirrored, Placement::AtCaller].map(|placement| Layout { shift: 0, placement });
-        let mut bases =
-            candidate.frame().objects.iter().filter_map(|it| Some(it.offset.wrapping_sub(it.local_offset?)));
-        let is_block_broken =
-            candidate.frame().stack_size > 0 && bases.next().is_some_and(|first| bases.any(|base| base != first));
-        let scattered = is_block_broken.then_some(Layout { shift: 0, placement: Placement::Scattered });
-        shifted.into_iter().chain(moved).chain(lowest).chain(scattered)
+        shifted.into_iter().chain(moved).chain(lowest)
+    }
+
+    /// The layout without a block of locals, if frame lowering did not keep that of `candidate`.
+    pub fn without_lost_block(candidate: &Function) -> Option<Layout> {
+        let frame = candidate.frame();
+        let mut bases = frame.objects.iter().filter_map(|it| Some(it.offset.wrapping_sub(it.local_offset?)));
+        let is_lost = frame.stack_size > 0 && bases.next().is_some_and(|first| bases.any(|base| base != first));
+        is_lost.then_some(Layout { shift: 0, placement: Placement::Scattered })
     }
 }
 

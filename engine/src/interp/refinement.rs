@@ -172,19 +172,10 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
             return Stop::Undefined("accesses overlap that the IR says cannot").into();
         }
         if setup.may_move_frame() && relaid.is_empty() {
-            relaid.extend(
-                Layout::others(reference.function, candidate.function)
-                    .filter_map(|layout| setup.reference(layout).ok()),
-            );
+            relaid.extend(Layout::others(reference.function).filter_map(|layout| setup.reference(layout).ok()));
         }
-        for other in relaid {
-            other.env.guesses.share_fates(&reference.env.guesses);
-            other.follow(reference);
-            let (ours, finished) = (&mut reference.env, other.execute(|_, _| {}).ok());
-            let common = finished.and_then(|()| ours.behaviour.keep_common(&other.env.behaviour));
-            if common.and_then(|()| ours.memory.keep_common(&other.env.memory)).is_none() {
-                return Stop::Undefined("what the function does depends on the layout of its frame").into();
-            }
+        if !relaid.iter_mut().all(|other| keep_common(reference, other)) {
+            return Stop::Undefined("what the function does depends on the layout of its frame").into();
         }
         candidate.follow(reference);
         let found = match candidate.execute(|_, _| {}) {
@@ -197,6 +188,26 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
                 found => found,
             },
         };
+        let lost_block = Layout::without_lost_block(candidate.function).filter(|_| found.is_some());
+        if let Some(mut other) = lost_block.and_then(|layout| setup.reference(layout).ok()) {
+            let is_explained = !keep_common(reference, &mut other) || {
+                candidate.follow(reference);
+                candidate.execute(|_, _| {}).is_ok() && difference::agree(&reference.env, &candidate.env)
+            };
+            if is_explained {
+                return Trial::Unchecked(Stop::Unmodelled("a block of locals, which llc forgets in MIR".into()));
+            }
+        }
         found.map_or(Trial::Agrees, Trial::Differs)
     }
+}
+
+/// Makes undefined what the `reference` has just done otherwise than it does with the `other` layout.
+/// False if the two runs cannot be matched.
+fn keep_common<'f, B: Backend<'f>>(reference: &mut Machine<'f, B>, other: &mut Machine<'f, B>) -> bool {
+    other.env.guesses.share_fates(&reference.env.guesses);
+    other.follow(reference);
+    let (ours, finished) = (&mut reference.env, other.execute(|_, _| {}).ok());
+    let common = finished.and_then(|()| ours.behaviour.keep_common(&other.env.behaviour));
+    common.and_then(|()| ours.memory.keep_common(&other.env.memory)).is_some()
 }

@@ -17,6 +17,18 @@ pub(crate) enum Way {
 }
 
 impl Way {
+    /// How the `# twice:` line of a file names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Way::NewManager => "new-pass-manager",
+            Way::WithDebugInfo => "debug-info",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Way> {
+        [Way::NewManager, Way::WithDebugInfo].into_iter().find(|way| way.name() == name)
+    }
+
     /// `plain` is of one pass, with `-run-pass`.
     pub fn invocation(self, plain: &Invocation, target: Target) -> Invocation {
         let pass = plain.passes.name();
@@ -84,7 +96,9 @@ impl Pass for Twice {
             let verdict = match outcome {
                 Outcome::Output(actual) => Verdict::without_output(match self.way.broken_rule(expected, &actual) {
                     Some(rule) => {
-                        Failure::new(rule, format!("{own} prints:\n{expected}\n{other} prints:\n{actual}")).into()
+                        let (old, new) = (expected.to_string(), actual.to_string());
+                        let diff = similar::TextDiff::from_lines(&old, &new);
+                        Failure::new(rule, diff.unified_diff().header(&own, &other).to_string()).into()
                     }
                     None => Status::Compared,
                 }),

@@ -124,5 +124,5 @@ body: |
     PseudoRET implicit $x10
 ",
     );
-    sandbox.run("check --llc llc-22 -mtriple=riscv64 -run-pass=prologepilog f.mir").expect(3, "layout of its frame");
+    sandbox.run("check --llc llc-22 -mtriple=riscv64 -run-pass=prologepilog f.mir").expect(3, "a block of locals");
 }

@@ -3,10 +3,10 @@
 use crate::campaign::finding::{Record, Release, shell_words, verified};
 use crate::campaign::{Finding, Recurrence, body};
 use crate::interp::{Difference, Witness};
-use crate::llvm::{LlcFlags, telling_lines};
+use crate::llvm::{Invocation, LlcFlags, telling_lines};
 use crate::oracle::Kind;
 use crate::subjects::Action;
-use crate::target::Arch;
+use crate::target::{Arch, Target};
 
 const MAX_MESSAGE_LINES: usize = 16;
 const MAX_DIFFERENCES: usize = 4;
@@ -54,8 +54,14 @@ pub(in crate::campaign) fn issue(finding: &Finding) -> Option<String> {
 
 fn from_mir(finding: &Finding, version: &str) -> Vec<String> {
     let (record, invocation) = (&finding.record, finding.record.action.invocation());
-    let flags = [LlcFlags::from(&record.target).words(), invocation.options.clone(), invocation.passes.flags()];
-    let command = format!("llc {} reduced.mir -o -", shell_words(&verified(flags.concat(), &invocation)));
+    let run = |invocation: &Invocation| {
+        let flags = [LlcFlags::from(&record.target).words(), invocation.options.clone(), invocation.passes.flags()];
+        format!("llc {} reduced.mir -o -", shell_words(&verified(flags.concat(), invocation)))
+    };
+    let command = match record.action.second_way().zip(Target::from_spec(&record.target).ok()) {
+        Some((way, target)) => format!("diff <({}) <({})", run(&invocation), run(&way.invocation(&invocation, target))),
+        None => run(&invocation),
+    };
     let text: Vec<_> = finding.reduced.lines().skip_while(|line| line.starts_with('#')).collect();
     let mut parts = vec!["## From MIR".into(), fenced("yaml", &text.join("\n")), fenced("sh", &command)];
     parts.push(releases(&record.releases, version));

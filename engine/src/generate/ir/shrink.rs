@@ -43,8 +43,9 @@ fn pruned(mut lines: Vec<String>) -> String {
     lines.join("\n") + "\n"
 }
 
-/// All blocks as one, in their order. Each PHI gives way to its first input, which comes before it.
-fn straightened(lines: &[&str]) -> String {
+/// All blocks as one, in their order, if that order ends in a return and has no use before its definition.
+/// Each PHI gives way to its first input.
+fn straightened(lines: &[&str]) -> Option<String> {
     let (mut kept, mut rest): (Vec<String>, Vec<String>) =
         (Vec::new(), lines.iter().map(|&line| line.into()).collect());
     for at in 0..rest.len() {
@@ -60,7 +61,13 @@ fn straightened(lines: &[&str]) -> String {
             None => kept.push(line.clone()),
         }
     }
-    pruned(kept)
+    let uses_too_early = |at: usize| {
+        let mut uses = names(&kept[at]).skip(result(&kept[at]).is_some().into());
+        uses.any(|used| kept[at..].iter().any(|line| result(line) == Some(used)))
+    };
+    let returns = kept.iter().rev().nth(1)?.starts_with("  ret ");
+    let is_valid = returns && !(1..kept.len()).any(uses_too_early);
+    is_valid.then(|| pruned(kept))
 }
 
 /// The first line without the parameters that nothing uses.
@@ -80,7 +87,7 @@ pub(crate) fn smaller(function: &str) -> Vec<String> {
         pruned(lines.iter().enumerate().filter_map(|(at, line)| edit(at, line)).collect())
     };
     let mut all = vec![edited(&|_, line| (!is_effect(line)).then(|| line.into()))];
-    all.push(straightened(&lines));
+    all.extend(straightened(&lines));
     let head = without_unused_parameters(&lines);
     all.extend(head.map(|head| edited(&|at, line| Some(if at == 0 { head.clone() } else { line.into() }))));
     for (at, &line) in lines.iter().enumerate() {

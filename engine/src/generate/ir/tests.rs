@@ -67,3 +67,13 @@ fn each_kind_of_mutation_of_ir_happens() {
     }
     assert!(!all.contains("xor disjoint"));
 }
+
+#[test]
+fn blocks_in_another_order_than_their_flow_are_not_joined() {
+    let [define, store] = ["  %i8.1 = load i8, ptr %p\n  br label %use\n", "  store i8 %i8.1, ptr %p\n  ret void\n"];
+    for end in ["", "last:\n  ret void\n"] {
+        let text =
+            format!("define void @f(ptr %p) nounwind {{\nentry:\n  br label %def\nuse:\n{store}def:\n{define}{end}}}");
+        assert!(smaller(&text).iter().all(|version| version.contains("def:")), "{text}");
+    }
+}

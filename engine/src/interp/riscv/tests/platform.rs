@@ -104,7 +104,7 @@ fn an_access_that_only_a_lowered_frame_would_put_below_the_stack_pointer_is_unde
 #[test]
 fn an_implicit_def_leaves_a_base_pointer_its_value() {
     let with = |line| {
-        format!("$x9 = frame-setup ADDI $x2, 0\nSW $x10, $x9, 0\n{line}\n$x10 = LW $x9, 0\nPseudoRET implicit $x10")
+        format!("$x9 = frame-setup ADDI $x2, 0; SW $x10, $x9, 0; {line}; $x10 = LW $x9, 0; PseudoRET implicit $x10")
     };
     assert!(!differs_sometimes(&with(""), &with("$x9_w = IMPLICIT_DEF")));
 }

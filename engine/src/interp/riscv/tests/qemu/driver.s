@@ -64,7 +64,11 @@ enter:
   callee_saved sx, fsd, t0
   sx ra, 8(t0)
   sx sp, 16(t0)
+  # The stack pointer gets the interpreter's place in its page, on which a realigned frame depends.
   addi sp, sp, -64
+  srli sp, sp, 12
+  slli sp, sp, 12
+  addi sp, sp, -16
   .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     fld ft0, 8 * \n(a2)
     fsd ft0, 8 * \n(sp)

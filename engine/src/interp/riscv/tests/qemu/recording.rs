@@ -194,6 +194,7 @@ impl Recording {
         untouched.adopt(&env.memory);
         untouched.arguments = env.memory.arguments.clone();
         let mut script = vec![cells.len() as u64, frames.len() as u64];
+        assert_eq!(env.frame.caller_sp % 4096, 4096 - 16, "the driver's stack pointer is there");
         let argument = |word| Location::in_frame(None, env.frame.caller_sp + 8 * word).key();
         script.extend((0..STACK_WORDS).map(|word| untouched.load(Space::Frame, argument(word), 8).bits));
         let mut after_call = |_| {
