@@ -14,7 +14,7 @@ use super::summary::Summary;
 use super::units::check_program;
 use super::{CampaignError, FOR_CAMPAIGNS};
 use crate::interp::Settings;
-use crate::llvm::{Llc, LlcError, LlcPasses};
+use crate::llvm::{Llc, LlcError, LlcPasses, known};
 use crate::mir::Function;
 use crate::oracle::{Agreement, Case, Status, Verdict, judge, make_rereadable};
 use crate::subjects::{AnySubject, Program, Subject, Tool, Twice, Way};
@@ -96,7 +96,11 @@ impl Examiner<'_> {
         loop {
             let next = followers.next();
             let is_sound = |(_, verdict): &(&Case, &Verdict)| {
-                matches!(verdict.status, Status::Compared | Status::Inconclusive(_)) && verdict.caveat.is_none()
+                // Outlined code is in other functions, which the next pass would not get.
+                let is_whole = verdict.rewritten.as_ref().is_none_or(|it| it.origin.with_outlined_code.is_none());
+                matches!(verdict.status, Status::Compared | Status::Inconclusive(_))
+                    && verdict.caveat.is_none()
+                    && is_whole
             };
             let output = |(case, verdict): (&Case, &Verdict)| {
                 let mut output = verdict.rewritten.as_deref().unwrap_or(&case.function).clone();
@@ -159,8 +163,8 @@ impl Examiner<'_> {
     /// The jobs that take the output in turn, as far as the last that wants it.
     fn followers(&self, block: &Block) -> Vec<usize> {
         let Some(attention) = self.attention else { return Vec::new() };
-        let mut jobs: Vec<_> =
-            block.variant.followers.iter().map_while(|name| self.job_named(name, block.variant)).collect();
+        let active = block.variant.followers.iter().filter(|name| known::facts(name).can_act_on(block.variant.target));
+        let mut jobs: Vec<_> = active.map_while(|name| self.job_named(name, block.variant)).collect();
         jobs.truncate(jobs.iter().rposition(|&job| attention.takes_turn(job)).map_or(0, |last| last + 1));
         jobs
     }

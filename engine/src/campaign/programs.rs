@@ -102,11 +102,18 @@ impl Programs<'_> {
     }
 
     /// Gives the passes that need it turns with inputs from IR, and a campaign on every pass both selectors.
+    /// Targets on which a pass does nothing lose their turns, unless there is no other.
     pub fn add_to(&self, jobs: &mut Vec<Job>) -> Result<(), PlanError> {
         if !self.can_generate() {
             return Ok(());
         }
-        jobs.iter_mut().for_each(|job| self.add_turns(job));
+        for job in jobs.iter_mut() {
+            self.add_turns(job);
+            let acts = |variant: &Variant| known::facts(&job.aim).can_act_on(variant.target);
+            if job.variants.iter().any(acts) {
+                job.variants.retain(acts);
+            }
+        }
         if self.flags.selected_passes().is_none() {
             jobs.push(self.checked(SELECTION_DAG, &LlcPasses::WHOLE, &self.flags.options));
             jobs.push(self.checked(GLOBAL_ISEL, &LlcPasses::WHOLE, &self.with_option("-global-isel")));

@@ -32,7 +32,7 @@ const RISCV_PLATFORMS: [(&str, &str, &str, &str); 10] = [
     ("riscv64", "", "+m,+a,+zdinx,+zbs,+zcmp", "lp64"),
     ("riscv32", "", "+m,+f,+zicond,+save-restore", "ilp32f"),
     ("riscv64", "", "+e,+m,+v", "lp64e"),
-    ("riscv32", "", "+m,+zdinx,+zbb", "ilp32"),
+    ("riscv32", "", "+m,+zdinx,+zbb,+experimental-zicfilp", "ilp32"),
     ("riscv32", "", "+m,+a,+c,+zilsd,+zba,+zbs", "ilp32"),
 ];
 

@@ -84,7 +84,9 @@ impl Op {
             _ if desc.is(InstFlags::GENERIC) || function.opcode_name(inst).starts_with("G_ASSERT_") => {
                 generic::decode(function, inst, env)
             }
-            (_, "PATCHABLE_FUNCTION_ENTER") => Op::Nothing,
+            (_, "PATCHABLE_FUNCTION_ENTER" | "PATCHABLE_FUNCTION_EXIT") => Op::Nothing,
+            // On RISC-V it stands before the call. Elsewhere it wraps the call, and has operands.
+            (_, "PATCHABLE_TAIL_CALL") if function[inst].operands.is_empty() => Op::Nothing,
             (_, "LIFETIME_START") => Op::Lifetime { starts: true },
             (_, "LIFETIME_END") => Op::Lifetime { starts: false },
             _ if desc.is(InstFlags::META) && function[inst].defs().next().is_none() => Op::Nothing,

@@ -3,7 +3,7 @@
 //! A pass without a row needs nothing special: it takes what the pipeline has at its place.
 
 use crate::generate::Form;
-use crate::target::Arch;
+use crate::target::{Arch, Target};
 
 pub(crate) const TRANSLATOR: &str = "irtranslator";
 /// The pass that ends instruction selection. The generator emits what it gets.
@@ -57,6 +57,8 @@ pub(crate) struct Facts {
     /// Whether it does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
     pub uses_intervals_if_any: bool,
     pub need_of_ir: NeedOfIr,
+    /// The feature without which it does nothing on the targets that a campaign ranges over.
+    feature: Option<&'static str>,
     /// What it is there for, if the oracle cannot see that.
     pub unseen: Option<&'static str>,
     /// What the new pass manager must be told to do the same, on one backend or on any.
@@ -66,6 +68,14 @@ pub(crate) struct Facts {
 impl Facts {
     pub fn form(&self) -> Form {
         self.form.unwrap_or(Form::Ssa)
+    }
+
+    pub fn can_act_on(&self, target: Target) -> bool {
+        self.feature.is_none_or(|feature| target.has_feature(feature))
+    }
+
+    const fn with(self, feature: &'static str) -> Facts {
+        Facts { feature: Some(feature), ..self }
     }
 
     pub(super) fn new_manager(&self, arch: Arch) -> Option<&'static str> {
@@ -82,6 +92,7 @@ const fn pass(names: &'static [&'static str]) -> Facts {
         allocates: false,
         uses_intervals_if_any: false,
         need_of_ir: NeedOfIr::None,
+        feature: None,
         unseen: None,
         new_manager: None,
     }
@@ -152,16 +163,16 @@ static PASSES: &[Facts] = &[
     also_from_ir(&["si-fold-operands"]),
     also_from_ir(&["si-load-store-opt"]),
     also_from_ir(&["si-shrink-instructions"]),
-    also_from_ir(&["si-peephole-sdwa"]),
-    also_from_ir(&["gcn-create-vopd"]),
+    also_from_ir(&["si-peephole-sdwa"]).with("sdwa"),
+    also_from_ir(&["gcn-create-vopd"]).with("vopd"),
     from_ir(&["prologepilog", "prolog-epilog"]),
     from_ir(&["shrink-wrap"]),
-    from_ir(&["riscv-push-pop-opt"]),
-    from_ir(&["riscv-move-merge"]),
-    from_ir(&["riscv-make-compressible"]),
-    from_ir(&["riscv-expand-atomic-pseudo"]),
-    from_ir(&["riscv-load-store-opt"]),
-    from_ir(&["riscv-prera-zilsd-opt"]),
+    from_ir(&["riscv-push-pop-opt"]).with("zcmp"),
+    from_ir(&["riscv-move-merge"]).with("zcmp"),
+    from_ir(&["riscv-make-compressible"]).with("zca"),
+    from_ir(&["riscv-expand-atomic-pseudo"]).with("zalrsc"),
+    from_ir(&["riscv-load-store-opt"]).with("zilsd"),
+    from_ir(&["riscv-prera-zilsd-opt"]).with("zilsd"),
     from_ir(&["riscv-dead-defs"]),
     from_ir(&["stack-coloring"]),
     from_ir(&["stack-slot-coloring"]),
@@ -169,7 +180,10 @@ static PASSES: &[Facts] = &[
     from_ir(&["machinelicm"]),
     from_ir(&["machine-latecleanup"]),
     from_ir(&["patchable-function"]),
-    from_ir(&["amdgpu-preload-kern-arg-prolog"]),
+    from_ir(&["xray-instrumentation"]),
+    from_ir(&["remove-loads-into-fake-uses"]),
+    from_ir(&["amdgpu-pre-ra-long-branch-reg"]),
+    from_ir(&["amdgpu-preload-kern-arg-prolog"]).with("kernarg-preload"),
     from_ir(&["si-insert-waitcnts"]),
     from_ir(&["si-late-branch-lowering"]),
     from_ir(&["si-lower-sgpr-spills"]),
@@ -189,16 +203,16 @@ static PASSES: &[Facts] = &[
     Facts { unseen: Some("caches and the order of accesses between threads"), ..from_ir(&["si-memory-legalizer"]) },
     unseen("which of 1,024 registers an encoding names", &["amdgpu-lower-vgpr-encoding"]),
     unseen(HAZARDS, &["post-RA-hazard-rec"]),
-    Facts { unseen: Some(HAZARDS), ..from_ir(&["amdgpu-wait-sgpr-hazards"]) },
-    unseen(HAZARDS, &["amdgpu-insert-delay-alu"]),
-    unseen(HAZARDS, &["si-insert-hard-clauses"]),
+    Facts { unseen: Some(HAZARDS), ..from_ir(&["amdgpu-wait-sgpr-hazards"]).with("gfx12-insts") },
+    unseen(HAZARDS, &["amdgpu-insert-delay-alu"]).with("gfx11-insts"),
+    unseen(HAZARDS, &["si-insert-hard-clauses"]).with("gfx10-insts"),
     Facts { unseen: Some(HAZARDS), ..optional(&["amdgpu-set-wave-priority"], &["-amdgpu-set-wave-priority"]) },
     unseen(DEBUG_INFO, &["livedebugvalues", "live-debug-values"]),
     unseen(DEBUG_INFO, &["removeredundantdebugvalues", "remove-redundant-debug-values"]),
     Facts { unseen: Some("unwind information"), ..from_ir(&["cfi-fixup"]) },
     Facts { need_of_ir: NeedOfIr::State, ..unseen("the reach of a branch", &["branch-relaxation"]) },
     unseen(HARDENING, &["kcfi"]),
-    unseen(HARDENING, &["riscv-indirect-branch-tracking", "riscv-indrect-branch-tracking"]),
+    Facts { unseen: Some(HARDENING), ..from_ir(&["riscv-indirect-branch-tracking", "riscv-indrect-branch-tracking"]).with("experimental-zicfilp") },
 ];
 
 /// What is known about the pass of this name, in any release.

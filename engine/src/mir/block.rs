@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Function, Operand, Text};
+use super::{Function, Text};
 use crate::target::{InstFlags, LaneMask, PhysReg};
 
 /// A basic block of one [`Function`].
@@ -75,7 +75,7 @@ impl Function {
     /// other than PHIs name, then the next block if control falls through.
     pub(crate) fn inferred_successors(&self, block: Block) -> SmallVec<[Block; 2]> {
         let outer = self.insts(block).filter(|&inst| !self[inst].bundled && !self.is_phi(inst));
-        let named = outer.flat_map(|inst| self[inst].operands.iter().filter_map(Operand::block));
+        let named = outer.flat_map(|inst| self[inst].operands.iter().filter_map(|operand| self.named_block(operand)));
         let next = self.next_block(block).filter(|_| self.falls_through(block));
         let mut successors = SmallVec::new();
         for successor in named.chain(next) {

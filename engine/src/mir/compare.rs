@@ -13,7 +13,7 @@ use crate::ir::{Constant, Referent};
 
 impl Function {
     /// Whether the blocks, edges, instructions, register classes, stack objects, constants and jump tables are the same, up to the
-    /// numbering of blocks and virtual registers and to what llc adds by merely reading a function.
+    /// numbering of blocks, stack objects and virtual registers and to what llc adds by merely reading a function.
     pub(crate) fn same_code(&self, other: &Function) -> bool {
         let mut matcher = Matcher {
             a: self,
@@ -33,7 +33,7 @@ impl Function {
             // llc works out a fixed object's alignment from its offset.
             let alignment = Some(object.alignment).filter(|_| !object.id.fixed);
             let shape = (object.kind, object.stack_id, object.size, alignment, object.is_immutable);
-            (object.id, shape, object.offset, object.local_offset, object.saved_register)
+            (object.id.fixed, shape, object.offset, object.local_offset, object.saved_register)
         };
         let (a, b) = (self.frame(), other.frame());
         a.stack_size == b.stack_size && a.objects.iter().map(place).eq(b.objects.iter().map(place))
@@ -119,6 +119,11 @@ impl Matcher<'_> {
         match (*a, *b) {
             (Operand::Reg(a), Operand::Reg(b)) => self.reg(a, b),
             (Operand::Block(a), Operand::Block(b)) => self.same_place(a, b),
+            // llc closes the gaps among the ids when it reads a function.
+            (Operand::Frame(a), Operand::Frame(b)) => {
+                let position = |f: &Function, id| f.frame().objects.iter().position(|object| object.id == id).ok_or(id);
+                position(self.a, a) == position(self.b, b)
+            }
             (Operand::Opaque(a), Operand::Opaque(b)) => self.a[a] == self.b[b],
             (Operand::Mask(RegMask::Custom(a)), Operand::Mask(RegMask::Custom(b))) => self.a[a] == self.b[b],
             (Operand::SubIndex(index), Operand::Imm(number)) | (Operand::Imm(number), Operand::SubIndex(index)) => {

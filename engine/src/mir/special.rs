@@ -94,6 +94,14 @@ impl Function {
         if let Special::Symbol(symbol) = self.special(operand)? { Some(symbol) } else { None }
     }
 
+    /// The block that `operand` names, with or without target flags.
+    pub(crate) fn named_block(&self, operand: &Operand) -> Option<super::Block> {
+        operand.block().or_else(|| {
+            let super::SymbolKind::Block(number) = self.symbol(operand)?.kind else { return None };
+            self.blocks().iter().copied().find(|&block| self[block].number == number)
+        })
+    }
+
     pub(crate) fn trailer(&self, inst: Inst) -> Option<&Trailer> {
         self.read(self[inst].trailer?)
     }

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::checker::{Checker, bundle_flags, bundles, has_hidden_entry};
-use crate::mir::{Block, Function, Inst, Operand};
+use crate::mir::{Block, Function, Inst};
 use crate::target::{Arch, InstFlags};
 use crate::verify::Rule;
 
@@ -39,7 +39,7 @@ pub(super) fn check(checker: &mut Checker) {
             Some(exit) => successors(checker, block, exit, is_successor),
             None if checker.strict => {
                 for &inst in &terminators {
-                    let targets = function[inst].operands.iter().filter_map(Operand::block);
+                    let targets = function[inst].operands.iter().filter_map(|operand| function.named_block(operand));
                     for target in targets.filter(|&target| !is_successor(target)) {
                         checker.report_block(inst, Rule::TargetNotSuccessor, target);
                     }
@@ -115,7 +115,7 @@ fn successors(checker: &mut Checker, block: Block, exit: Exit, is_successor: imp
     let next = function.next_block(block).filter(|_| jump.is_none());
     let mut expected = SmallVec::<[Block; 3]>::from_iter(next);
     for inst in branch.into_iter().chain(jump) {
-        let Some(target) = function[inst].operands.iter().find_map(Operand::block) else {
+        let Some(target) = function[inst].operands.iter().find_map(|operand| function.named_block(operand)) else {
             return checker.report(inst, Rule::BranchWithoutTarget);
         };
         if !is_successor(target) {

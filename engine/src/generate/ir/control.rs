@@ -113,6 +113,10 @@ impl Builder<'_, '_> {
     }
 
     pub fn last_return(&mut self) {
+        if self.has_fake_uses() {
+            let value = self.variable(Ty::I32, u32::MAX);
+            self.line(format!("call void (...) @llvm.fake.use(i32 {value})"));
+        }
         let Some(ty) = self.result else {
             self.store_unused();
             return self.line("ret void".into());

@@ -8,6 +8,9 @@ use super::{Builder, Topic, Ty};
 use crate::generate::Choose;
 use crate::target::{Arch, Target};
 
+/// The first release that has XRay on RISC-V, and `llvm.fake.use`.
+const WITH_XRAY_AND_FAKE_USES: u32 = 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Convention {
     Callable,
@@ -99,6 +102,11 @@ impl Builder<'_, '_> {
         all.join(", ")
     }
 
+    /// `optdebug` rules out the attributes for small code.
+    pub fn has_fake_uses(&self) -> bool {
+        self.has(Topic::FakeUses) && !self.has(Topic::SmallCode) && self.target.llvm() >= WITH_XRAY_AND_FAKE_USES
+    }
+
     pub fn attributes(&mut self) -> String {
         let options: &[&str] = if self.is_gpu {
             &[
@@ -121,10 +129,17 @@ impl Builder<'_, '_> {
         };
         let percent = if self.has(Topic::Frames) { 25 } else { 6 };
         let mut chosen: Vec<_> = options.iter().filter(|_| self.u.chance(percent)).copied().collect();
+        if self.has_fake_uses() {
+            chosen.retain(|attribute| !attribute.ends_with("size"));
+        }
+        let has_xray = self.target.llvm() >= WITH_XRAY_AND_FAKE_USES
+            && ["d", "zca"].iter().all(|feature| self.target.has_feature(feature));
         let required = [
             (self.has(Topic::SmallCode) && !chosen.contains(&"minsize"), "minsize"),
             (self.has(Topic::Unwinding) && !self.is_gpu, "uwtable"),
             (self.has(Topic::Patching) && !self.is_gpu, "\"patchable-function-entry\"=\"2\""),
+            (self.has(Topic::Tracing) && has_xray, "\"function-instrument\"=\"xray-always\""),
+            (self.has_fake_uses(), "optdebug"),
             (self.convention == Convention::Interrupt, "\"interrupt\"=\"machine\""),
             // Otherwise an argument that turns out to be unused gets no register, and the others move up.
             (self.convention == Convention::PixelShader, "\"InitialPSInputAddr\"=\"65535\""),

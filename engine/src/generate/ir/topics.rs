@@ -40,13 +40,16 @@ pub(super) enum Topic {
     SmallCode,
     Unwinding,
     Patching,
+    Tracing,
+    /// Values that are kept alive for a debugger.
+    FakeUses,
     /// Kernel arguments that arrive in registers.
     Preloading,
 }
 
 /// How many functions in 100 have the topic, and the passes for which nearly all do.
 #[rustfmt::skip]
-const ODDS: [(Topic, u32, &[&str]); 21] = [
+const ODDS: [(Topic, u32, &[&str]); 23] = [
     (Topic::Floats, 25, &[]),
     (Topic::Vectors, 30, &[]),
     (Topic::OddWidths, 25, &[]),
@@ -57,7 +60,7 @@ const ODDS: [(Topic, u32, &[&str]); 21] = [
     ]),
     (Topic::EarlyReturn, 15, &["shrink-wrap", "cfi-fixup"]),
     (Topic::Lifetimes, 40, &["stack-coloring"]),
-    (Topic::Pressure, 8, &["stack-slot-coloring", "machinelicm", "si-lower-sgpr-spills"]),
+    (Topic::Pressure, 8, &["stack-slot-coloring", "machinelicm", "si-lower-sgpr-spills", "remove-loads-into-fake-uses"]),
     (Topic::FarBranches, 3, &["branch-relaxation", "amdgpu-pre-ra-long-branch-reg"]),
     (Topic::Memory, 20, &["si-insert-waitcnts", "si-memory-legalizer"]),
     (Topic::Atomics, 8, &["si-insert-waitcnts", "si-memory-legalizer", "riscv-expand-atomic-pseudo", "riscv-dead-defs"]),
@@ -70,6 +73,8 @@ const ODDS: [(Topic, u32, &[&str]); 21] = [
     (Topic::SmallCode, 0, &["machine-outliner", "riscv-make-compressible"]),
     (Topic::Unwinding, 10, &["cfi-fixup"]),
     (Topic::Patching, 1, &["patchable-function"]),
+    (Topic::Tracing, 1, &["xray-instrumentation"]),
+    (Topic::FakeUses, 2, &["remove-loads-into-fake-uses"]),
     (Topic::Preloading, 3, &["amdgpu-preload-kern-arg-prolog"]),
 ];
 

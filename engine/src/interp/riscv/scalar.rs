@@ -158,7 +158,8 @@ impl Step<'_> {
     }
 
     fn jump(&self, index: usize) -> Result<Flow, Stop> {
-        self.data.operands.get(index).and_then(Operand::block).map(Flow::Jump).ok_or_else(|| self.unmodelled())
+        let target = self.data.operands.get(index).and_then(|operand| self.function.named_block(operand));
+        target.map(Flow::Jump).ok_or_else(|| self.unmodelled())
     }
 
     fn jump_indirectly(&mut self) -> Result<Flow, Stop> {

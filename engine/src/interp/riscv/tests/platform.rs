@@ -108,3 +108,17 @@ fn an_implicit_def_leaves_a_base_pointer_its_value() {
     };
     assert!(!differs_sometimes(&with(""), &with("$x9_w = IMPLICIT_DEF")));
 }
+
+#[test]
+fn a_far_jump_names_its_block_behind_target_flags() {
+    let returning = |jump: &str, value| {
+        let text = format!(
+            "name: f\nbody: |\n  bb.0:\n    {jump} %bb.2\n  bb.1:\n    PseudoRET\n  \
+             bb.2:\n    $x10 = ADDI $x0, {value}\n    PseudoRET implicit $x10"
+        );
+        testing::parse(testing::riscv(22), &text)
+    };
+    let far = |value| returning("dead $x11 = PseudoJump target-flags(riscv-call)", value);
+    assert_eq!(crate::verify::verify(&far(1), crate::verify::Rules::Strict), []);
+    assert_eq!([1, 2].map(|value| symptom(&returning("PseudoBR", 1), &far(value))), [None, Some(Symptom::Value)]);
+}
