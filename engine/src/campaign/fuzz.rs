@@ -176,7 +176,7 @@ impl Examiner<'_> {
         mut counts: PassCounts,
         mut checked: Vec<(Case, Verdict)>,
     ) -> Result<(), LlcError> {
-        super::companions::attach(&mut checked);
+        super::companions::attach(subject, &mut checked)?;
         checked.iter().for_each(|(_, verdict)| counts.add(verdict));
         let earlier = self.examined.sifted.hits.len();
         self.note(subject, checked)?;

@@ -7,7 +7,7 @@ use arbitrary::Unstructured;
 
 use super::hangs::Hangs;
 use super::plan::{FromIr, Job, Variant};
-use super::seeds::{ProgramSeed, Seed};
+use super::seeds::{Phase, ProgramSeed, Seed};
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::ir;
@@ -47,7 +47,13 @@ impl Source {
             Some((FromIr::Carried(stop, options), llc)) => {
                 let source = self.program(job, variant, indices.start..indices.start + others.count() as u64);
                 let compilation = Compilation::up_to(stop, &source, variant.target, options);
-                compiled(llc, compilation, self.settings(indices.start))?
+                let mut inputs = compiled(llc, compilation, self.settings(indices.start))?;
+                let generic = inputs.cases.iter_mut().zip(indices.clone()).filter(|_| job.phase == Phase::Unselected);
+                for (case, index) in generic.skip(2).step_by(3) {
+                    let bytes = generate::bytes(self.seed, index);
+                    case.function = generate::mutate::vary_generic(&case.function, &mut Unstructured::new(&bytes));
+                }
+                inputs
             }
             _ => carry(variant, others.map(|index| self.generated(job, variant, index)).collect())?,
         };

@@ -162,7 +162,10 @@ impl<'a> Stages<'a> {
     }
 
     fn followers(&self, at: usize) -> Vec<String> {
-        let next = (at + 1..self.pipeline.stages.len()).take_while(|&next| self.pipeline.stands_alone(next));
+        let can_follow = |&next: &usize| {
+            self.pipeline.stands_alone(next) && !self.pipeline.stages[next - 1].is(known::BEFORE_LIVE_VARIABLES)
+        };
+        let next = (at + 1..self.pipeline.stages.len()).take_while(can_follow);
         next.take(MAX_FOLLOWERS)
             .map(|next| &self.pipeline.stages[next])
             .map(|Stage { pass, .. }| pass.clone())

@@ -230,7 +230,7 @@ impl Loaded {
                     return Err(FileError(format!("{name}:{foreign}")).into());
                 }
                 checked.iter().for_each(|(case, verdict)| visit(case, verdict));
-                super::companions::attach(&mut checked);
+                super::companions::attach(&subject, &mut checked).map_err(explained)?;
                 checked.retain(|(_, verdict)| verdict.failure().is_some());
                 Ok(vec![(subject.clone(), checked)])
             }

@@ -265,6 +265,9 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             // Frame lowering also takes back what was allocated dynamically.
             let allocator = env.platform.stack_pointer.filter(|_| env.frame.allocates_dynamically);
             let keeps_callers_frame = env.memory.first_written(env.frame.callers_from_start()).is_none();
+            // Frame lowering relies on the stack pointer to stay, unless the frame says that it moves.
+            let must_stay = env.platform.stack_pointer.filter(|_| allocator.is_none() && !env.frame.has_epilogue);
+            let changed = changed.filter(|changed| changed.iter().all(|changed| Some(changed.reg) != must_stay));
             let script = env.script_mut();
             script.keeps_callers_frame = keeps_callers_frame;
             script.unrestored = changed.map(|changed| changed.iter().map(|changed| changed.reg).collect());

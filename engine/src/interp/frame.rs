@@ -120,7 +120,9 @@ impl Frame {
         let shift = layout.shift / STACK_ALIGNMENT * STACK_ALIGNMENT;
         let caller_sp = if grows_up { stack.start + 0x1_3000 + shift } else { stack.end - 0x1_f010 - shift };
         // Before lowering, the stack pointer points at outgoing arguments, clear of the incoming ones.
-        let room = if survey.has_frame_indices { DYNAMIC_ROOM } else { 0 };
+        let allocates_dynamically =
+            !has_epilogue && info.objects.iter().any(|object| object.kind == ObjectKind::VariableSized);
+        let room = if survey.has_frame_indices || allocates_dynamically { DYNAMIC_ROOM } else { 0 };
         let is_argument =
             |object: &&FrameObject| object.id.fixed && object.kind == ObjectKind::Default && object.offset >= 0;
         let argument_ends =
@@ -129,8 +131,7 @@ impl Frame {
             has_epilogue,
             must_restore: has_epilogue,
             is_private: survey.has_frame_indices,
-            allocates_dynamically: !has_epilogue
-                && info.objects.iter().any(|object| object.kind == ObjectKind::VariableSized),
+            allocates_dynamically,
             caller_sp,
             start_sp: if grows_up { caller_sp + room } else { caller_sp - room },
             grows_up,

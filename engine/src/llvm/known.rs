@@ -10,6 +10,8 @@ pub(crate) const TRANSLATOR: &str = "irtranslator";
 pub(crate) const END_OF_SELECTION: &str = "finalize-isel";
 /// From this pass on, functions no longer look as instruction selection left them.
 pub(crate) const END_OF_SSA_OPTIMISATION: &str = "detect-dead-lanes";
+/// The analysis that follows this pass rewrites kill flags, which later passes rely on.
+pub(crate) const BEFORE_LIVE_VARIABLES: &str = "unreachable-mbb-elimination";
 pub(crate) const END_OF_SSA: &str = "phi-node-elimination";
 pub(crate) const FRAME_LOWERING: &str = "prologepilog";
 pub(super) const WAITS_INSERTER: &str = "si-insert-waitcnts";

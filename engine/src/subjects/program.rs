@@ -160,8 +160,8 @@ impl Program {
         (case, accepting_no_effect(verdict))
     }
 
-    /// A failure of instruction selection on a function whose machine passes are right. Otherwise `verdict`
-    /// learns if selection could not be compared.
+    /// A failure of instruction selection. It comes before a miscompile in the machine passes, which may be its
+    /// consequence. Otherwise `verdict` learns if selection could not be compared.
     fn check_selection(
         &self,
         translated: Option<Box<Function>>,
@@ -197,7 +197,7 @@ impl Program {
                 (Program { source: compiled.source.clone(), ..self.clone() }, compiled.translated.take());
             let (mut case, mut verdict) = self.judge(compiled, settings);
             if self.checks_selection
-                && verdict.failure().is_none()
+                && verdict.kind().is_none_or(|kind| kind == Kind::Miscompile)
                 && !case.function.blocks().is_empty()
                 && let Some(failure) = self.check_selection(translated, &case, &mut verdict)
             {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{Action, AnySubject, Subject};
 use crate::llvm::{Abort, Invocation, Llc, LlcError, LlcPasses, Outcome, Request, Stage, running_pass};
-use crate::mir::Function;
-use crate::oracle::{Case, Failure, Named, Pass, Reason, Rule, Status, Verdict, Visit};
+use crate::mir::{Function, Inst};
+use crate::oracle::{Case, Failure, Named, Pass, Reason, Rule, Status, Verdict, Visit, make_rereadable};
 use crate::target::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +72,57 @@ pub(crate) struct Twice {
     pub way: Way,
 }
 
+/// Removes the `DBG_VALUE`s of registers that hold no variable: the machine's state, what an instruction defines
+/// on the side, and any physical register before allocation. `mir-debugify` describes every definition.
+fn keep_only_variables(function: &mut Function) {
+    let (target, mut last, mut idle) = (function.target(), None, Vec::new());
+    let is_allocated = function.all_insts().all(|inst| function[inst].regs().all(|it| it.reg.virt().is_none()));
+    for inst in function.all_insts() {
+        if !function.is_debug(inst) {
+            last = Some(inst);
+        } else if let Some(reg) = function[inst].reg(0).and_then(|operand| operand.reg.phys()) {
+            let defines = |last: Inst| function[last].defs().any(|def| def.reg == reg.into() && !def.is_implicit());
+            let is_state = target.is_reserved(reg) || target.reg_name(reg).starts_with("vcc");
+            idle.extend((!is_allocated || is_state || !last.is_some_and(defines)).then_some(inst));
+        }
+    }
+    for inst in idle {
+        function.remove(inst);
+    }
+}
+
+impl Twice {
+    /// Replaces each outcome that debug information has changed by that with only what a compiler would describe.
+    fn with_real_variables(
+        &self,
+        inputs: &[&Function],
+        plain: &[(usize, Box<Function>)],
+        mut outcomes: Vec<Outcome>,
+    ) -> Result<Vec<Outcome>, LlcError> {
+        let is_same = |at: usize| matches!(&outcomes[at], Outcome::Output(actual) if self.way.broken_rule(&plain[at].1, actual).is_none());
+        let changed: Vec<_> =
+            (0..outcomes.len()).filter(|&at| self.way == Way::WithDebugInfo && !is_same(at)).collect();
+        let run = |passes: String, functions: &[&Function]| {
+            let invocation = &self.plain.with(LlcPasses::RunPass(passes));
+            self.llc.run_all(Request { invocation, verify: false }, functions)
+        };
+        let (mut places, mut described) = (Vec::new(), Vec::new());
+        let suspects: Vec<_> = changed.iter().map(|&at| inputs[at]).collect();
+        for (at, outcome) in changed.into_iter().zip(run("mir-debugify".into(), &suspects)?) {
+            if let Outcome::Output(mut function) = outcome {
+                keep_only_variables(&mut function);
+                make_rereadable(&mut function);
+                places.push(at);
+                described.push(*function);
+            }
+        }
+        let again =
+            run(format!("{},mir-strip-debug", self.plain.passes.name()), &described.iter().collect::<Vec<_>>())?;
+        places.into_iter().zip(again).for_each(|(at, outcome)| outcomes[at] = outcome);
+        Ok(outcomes)
+    }
+}
+
 impl Pass for Twice {
     /// A case that fails in the plain run is a failure of the pass itself, and is inconclusive here.
     fn check_each(&self, cases: &[Case], visit: &mut Visit) -> Result<(), LlcError> {
@@ -91,8 +142,9 @@ impl Pass for Twice {
         let Some(first) = inputs.first() else { return Ok(()) };
         let invocation = &self.way.invocation(&self.plain, first.file_target());
         let [own, other] = [&self.plain, invocation].map(|invocation| invocation.passes.flags().join(" "));
-        self.llc.run(Request { invocation, verify: false }, &inputs, &mut |position, outcome| {
-            let (index, expected) = &plain[position];
+        let outcomes = self.llc.run_all(Request { invocation, verify: false }, &inputs)?;
+        let outcomes = self.with_real_variables(&inputs, &plain, outcomes)?;
+        for ((index, expected), outcome) in plain.iter().zip(outcomes) {
             let verdict = match outcome {
                 Outcome::Output(actual) => Verdict::without_output(match self.way.broken_rule(expected, &actual) {
                     Some(rule) => {
@@ -105,8 +157,11 @@ impl Pass for Twice {
                 Outcome::Aborted(abort) => self.way.failure(abort).map_or_else(no_output, Verdict::without_output),
                 Outcome::Rejected(_) | Outcome::Unreadable(_) => no_output(),
             };
-            visit(*index, verdict)
-        })
+            if visit(*index, verdict).is_break() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn prefers_batches(&self) -> bool {

@@ -13,6 +13,7 @@ mod misbehaving_llc;
 mod nightly;
 mod programs;
 mod releases;
+mod right_code;
 mod sandbox;
 mod selection;
 mod stages;

@@ -113,21 +113,25 @@ impl Builder<'_, '_> {
         self.effect(format!("call void @llvm.{name}({to}, {source}, i32 {bytes}, i1 false)"));
     }
 
+    fn pair_offset(&mut self) -> u32 {
+        8 * self.u.below(4) as u32 + if self.u.chance(30) { 4 } else { 0 }
+    }
+
     /// Two neighbouring words each way, with the room for one statement between them.
     pub fn pairs(&mut self) {
-        let (from, to, is_descending) = (8 * self.u.below(4) as u32, 8 * self.u.below(4) as u32, self.u.chance(30));
-        let (source, alignment) = (self.u.pick(&["%in", "%out"]), |at: u32| if at == 0 { 8 } else { 4 });
+        let (from, to, is_descending) = (self.pair_offset(), self.pair_offset(), self.u.chance(30));
+        let (source, alignment) = (self.u.pick(&["%in", "%out"]), |at: u32| if at.is_multiple_of(8) { 8 } else { 4 });
         let order = if is_descending { [4, 0] } else { [0, 4] };
         for at in order {
             let address = self.offset((self.pointer, source), from + at);
-            self.emit(Ty::I32, format!("load i32, {address}, align {}", alignment(at)));
+            self.emit(Ty::I32, format!("load i32, {address}, align {}", alignment(from + at)));
             if self.u.chance(15) {
                 self.store();
             }
         }
         for at in order {
             let (value, address) = (self.operand(Ty::I32, 2), self.offset(self.scratch[0], to + at));
-            self.effect(format!("store i32 {value}, {address}, align {}", alignment(at)));
+            self.effect(format!("store i32 {value}, {address}, align {}", alignment(to + at)));
         }
     }
 

@@ -77,3 +77,8 @@ fn blocks_in_another_order_than_their_flow_are_not_joined() {
         assert!(smaller(&text).iter().all(|version| version.contains("def:")), "{text}");
     }
 }
+
+#[test]
+fn a_number_is_cut_to_any_width() {
+    assert_eq!([8, 128, 256].map(|bits| Ty::int(bits).number(255)), ["-1", "255", "255"]);
+}

@@ -6,7 +6,12 @@ use crate::generate::Choose;
 
 impl Builder<'_, '_> {
     pub fn twins(&mut self) {
-        let ty = if self.u.chance(40) { Ty::I32 } else { self.any_type() };
+        let ty = match self.u.below(3) {
+            0 => Ty::I32,
+            // AMDGPU has instructions that choose among the halves of these.
+            1 if self.is_gpu => Ty { lanes: 2, ..self.u.pick(&[Ty::I32, Ty::int(16), Ty::float(16), Ty::float(32)]) },
+            _ => self.any_type(),
+        };
         let inputs = [(); 2].map(|()| self.source(ty));
         let start = self.text.len();
         self.simple_operation(ty, &inputs[0], &inputs[1]);

@@ -56,7 +56,8 @@ impl Ty {
 
     /// An integer constant, cut to the width.
     pub fn number(self, value: i128) -> String {
-        let value = value << (128 - self.bits) >> (128 - self.bits);
+        let spare = 128u32.saturating_sub(self.bits);
+        let value = value << spare >> spare;
         if self.bits == 1 { self.splat(value != 0) } else { self.splat(value) }
     }
 }

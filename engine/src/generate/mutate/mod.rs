@@ -68,6 +68,17 @@ pub(crate) fn mutate(seed: &Function, u: &mut Unstructured, shape: Shape) -> Fun
     mutant.function
 }
 
+/// `function` with a few of its generic opcodes, predicates and constants changed. That reaches what the passes on
+/// IR would have folded.
+pub(crate) fn vary_generic(function: &Function, u: &mut Unstructured) -> Function {
+    let (mut mutant, sites) = (Mutant::new(function, Shape::Pipeline), site::plain_instructions(function));
+    for _ in 0..sites.len().div_ceil(8) {
+        let inst = u.pick(&sites);
+        mutant.attempt(|function| generic::change(function, inst, u));
+    }
+    mutant.function
+}
+
 /// Adds a use to each result that nothing reads, and a return if the last block has none.
 ///
 /// The function is left as it is if that would break a rule of the verifier.

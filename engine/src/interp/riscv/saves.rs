@@ -21,7 +21,9 @@ pub(super) fn routine_registers(name: &str, prefix: &str) -> Option<usize> {
 
 /// LLVM takes up to 2 KiB for the saved registers, and aligns, before it starts to count pages.
 pub(super) fn probe_limit(function: &Function) -> Option<u64> {
-    let attributes = &function.signature()?.attributes;
+    const FIRST_RELEASE_WITH_PROBES: u32 = 20;
+    let attributes =
+        &function.signature().filter(|_| function.target().llvm() >= FIRST_RELEASE_WITH_PROBES)?.attributes;
     attributes.string("probe-stack").filter(|&kind| kind == "inline-asm")?;
     let page: u64 = attributes.string("stack-probe-size").and_then(|size| size.parse().ok()).unwrap_or(4096);
     let alignment = function.frame().objects.iter().map(|object| object.alignment).filter(|&bytes| bytes > 16).max();

@@ -182,7 +182,7 @@ impl FloatOp {
                 Ieee::FromInt { signed: false }.apply([number; 3], context)
             }
             FloatOp::ResizeRounding => {
-                Ieee::Resize.apply(sources, Context { round: ROUNDS[b.bits as usize % 4], ..context })
+                converted(Ieee::Resize, Context { round: ROUNDS[b.bits as usize % 4], ..context })
             }
             FloatOp::PackHalves => {
                 let to_half = Context { round: Round::TowardZero, ..Context::exact(width, 16) };

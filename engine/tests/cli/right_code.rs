@@ -1,0 +1,72 @@
+//! Right code that looks wrong unless the oracle knows a further fact about LLVM.
+
+use crate::sandbox::{Ran, Sandbox};
+
+fn check(llc: &str, flags: &str, name: &str, text: &str) -> Ran {
+    let sandbox = Sandbox::new();
+    sandbox.write(name, text);
+    sandbox.run(&format!("check --llc {llc} {flags} {name}"))
+}
+
+#[test]
+#[ignore = "needs llc-19"]
+fn a_release_without_stack_probes_owes_none() {
+    let text = "declare void @use(ptr)
+define void @f() nounwind \"probe-stack\"=\"inline-asm\" {
+  %array = alloca [40000 x i8]
+  call void @use(ptr %array)
+  ret void
+}";
+    check("llc-19", "-mtriple=riscv64", "f.ll", text).expect(0, "1 compared");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_conversion_with_its_own_rounding_flushes_like_any_other() {
+    let text = "define amdgpu_kernel void @f(ptr addrspace(1) %out) \"denormal-fp-math-f32\"=\"preserve-sign\" {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %tiny = bitcast i32 %id to float
+  %half = call half @llvm.fptrunc.round(float %tiny, metadata !\"round.upward\")
+  %to = getelementptr half, ptr addrspace(1) %out, i32 %id
+  store half %half, ptr addrspace(1) %to
+  ret void
+}";
+    let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=si-mode-register";
+    check("llc-22", flags, "f.ll", text).expect(0, "1 compared");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_debug_value_of_a_register_that_holds_no_variable_is_left_out() {
+    let text = "# twice: debug-info
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $x10
+    %0:gpr = COPY $x10
+    $x11 = COPY %0
+    PseudoRET
+";
+    check("llc-22", "-mtriple=riscv64 -run-pass=dead-mi-elimination", "f.mir", text).expect(0, "no findings");
+}
+
+/// `si-pre-emit-peephole` removes a branch around the write of a scalar that should never have been one.
+#[test]
+#[ignore = "needs llc-22"]
+fn a_later_pass_is_not_blamed_for_what_selection_has_broken() {
+    let text = "define amdgpu_cs void @f(ptr addrspace(1) %out, i32 %x) {
+entry:
+  switch i32 %x, label %join [ i32 0, label %zero i32 1, label %one ]
+zero:
+  br label %join
+one:
+  br label %join
+join:
+  %value = phi i64 [ 1, %entry ], [ 1, %zero ], [ 128, %one ]
+  store i64 %value, ptr addrspace(1) %out
+  ret void
+}";
+    let flags = "-mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 -global-isel";
+    check("llc-22", flags, "f.ll", text).expect(1, "miscompile in regbankselect");
+}
