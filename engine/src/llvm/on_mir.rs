@@ -134,7 +134,8 @@ impl Load for MirFile<'_, '_> {
         let stdout = String::from_utf8_lossy(&finished.stdout);
         let (ir, documents) = self.llc.documents(&stdout)?;
         // llc renumbers metadata and unnamed values, so its output needs the IR that it printed.
-        let ir = self.ir.and(ir).map(ir::Module::new);
+        // Debug information that a pass has added is there too.
+        let ir = ir.filter(|ir| self.ir.is_some() || ir.contains("!llvm.dbg.cu")).map(ir::Module::new);
         // With an IR module, functions come in its order. A pass may also add some.
         let named = (self.ir.is_some() || documents.len() != chunk.len()).then(|| by_name(&documents));
         let origin = self.llc.origin(self.target, self.request.invocation);

@@ -102,12 +102,16 @@ impl Twice {
         let is_same = |at: usize| matches!(&outcomes[at], Outcome::Output(actual) if self.way.broken_rule(&plain[at].1, actual).is_none());
         let changed: Vec<_> =
             (0..outcomes.len()).filter(|&at| self.way == Way::WithDebugInfo && !is_same(at)).collect();
-        let run = |passes: String, functions: &[&Function]| {
+        let run = |passes: String, functions: &[Function]| {
             let invocation = &self.plain.with(LlcPasses::RunPass(passes));
-            self.llc.run_all(Request { invocation, verify: false }, functions)
+            self.llc.run_all(Request { invocation, verify: false }, &functions.iter().collect::<Vec<_>>())
         };
         let (mut places, mut described) = (Vec::new(), Vec::new());
-        let suspects: Vec<_> = changed.iter().map(|&at| inputs[at]).collect();
+        let mut suspects: Vec<_> = changed.iter().map(|&at| inputs[at].clone()).collect();
+        // These are the names under which llc gets them, and so those in the IR that it prints.
+        for (at, function) in suspects.iter_mut().enumerate().filter(|suspect| suspect.1.ir().is_none()) {
+            function.name = format!("f{at}");
+        }
         for (at, outcome) in changed.into_iter().zip(run("mir-debugify".into(), &suspects)?) {
             if let Outcome::Output(mut function) = outcome {
                 keep_only_variables(&mut function);
@@ -116,8 +120,7 @@ impl Twice {
                 described.push(*function);
             }
         }
-        let again =
-            run(format!("{},mir-strip-debug", self.plain.passes.name()), &described.iter().collect::<Vec<_>>())?;
+        let again = run(format!("{},mir-strip-debug", self.plain.passes.name()), &described)?;
         places.into_iter().zip(again).for_each(|(at, outcome)| outcomes[at] = outcome);
         Ok(outcomes)
     }

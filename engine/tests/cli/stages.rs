@@ -66,7 +66,7 @@ fn a_campaign_takes_a_range_with_options_and_seeds_in_ir() {
 #[ignore = "needs llc-22"]
 fn seeds_reach_selection_as_ir_and_as_generic_mir() {
     let sandbox = Sandbox::new();
-    sandbox.write("ir/a.ll", corpus_file("known/amdgpu/sdag-carry-of-folded-add.ll"));
+    sandbox.write("ir/a.ll", corpus_file("found/amdgpu/sdag-carry-of-folded-add.ll"));
     sandbox.write("generic/a.mir", corpus_file("known/amdgpu/gisel-clamp-inverted-bounds.mir"));
     let fuzz = "fuzz --llc llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --seed 1";
     let (selection, combiner) = ("-run-pass=amdgpu-isel", "-run-pass=amdgpu-prelegalizer-combiner --count 24");
