@@ -274,7 +274,9 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             script.allocator = allocator;
         } else if let Some(excused) = &env.script.unrestored {
             let is_freed = |reg| env.frame.has_epilogue && env.script.allocator == Some(reg);
-            let is_owed = |reg| !excused.contains(&reg) || is_freed(reg);
+            // An `alloca` becomes dynamic when a pass on IR splits the entry block above it.
+            let allocator = env.platform.stack_pointer.filter(|_| env.frame.allocates_dynamically);
+            let is_owed = |reg| (!excused.contains(&reg) || is_freed(reg)) && allocator != Some(reg);
             env.unrestored = changed.into_iter().flatten().filter(|changed| is_owed(changed.reg)).collect();
             if env.frame.has_epilogue && env.script.keeps_callers_frame {
                 env.overwritten = env.memory.first_written(env.frame.callers());

@@ -43,7 +43,13 @@ impl Death {
 
     /// Whether this is how GlobalISel gives up on a function, which is a missing feature and no bug.
     pub fn is_unsupported_by_global_isel(&self) -> bool {
-        let starts = ["unable to ", "cannot select:", "instruction is not legal", "AMDGPU RegBankLegalize"];
+        let starts = [
+            "unable to ",
+            "cannot select:",
+            "instruction is not legal",
+            "AMDGPU RegBankLegalize",
+            "No AMDGPU RegBankLegalize",
+        ];
         matches!(self, Death::Fatal(message) if starts.iter().any(|start| message.starts_with(start)))
     }
 }

@@ -70,3 +70,47 @@ join:
     let flags = "-mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 -global-isel";
     check("llc-22", flags, "f.ll", text).expect(1, "miscompile in regbankselect");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn an_alloca_may_become_dynamic() {
+    let text = "define i32 @f(i32 %x) nounwind {
+  %zeros = call i32 @llvm.cttz(i32 %x, i1 false)
+  %array = alloca i32, i32 8, align 256
+  store volatile i32 2, ptr %array
+  ret i32 %zeros
+}";
+    check("llc-22", "-mtriple=riscv64 -stop-after=finalize-isel", "f.ll", text).expect(0, "1 compared");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn lanes_join_at_the_start_of_a_block_also_through_a_copy_of_their_mask() {
+    let text = "define i32 @f(i32 %x, i32 %y, ptr addrspace(1) %out) {
+entry:
+  %is_small = icmp ult i32 %x, 9
+  br i1 %is_small, label %then, label %join
+then:
+  store i32 %x, ptr addrspace(1) %out
+  br label %join
+join:
+  %result = phi i32 [ %x, %then ], [ %y, %entry ]
+  ret i32 %result
+}";
+    let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -global-isel -new-reg-bank-select";
+    check("llc-22", &format!("{flags} -stop-after=amdgpu-regbankselect"), "f.ll", text).expect(0, "1 compared");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn selection_of_moves_between_lanes_and_of_kills_is_compared() {
+    let text = "define amdgpu_ps void @f(ptr addrspace(1) %out, i32 %x) {
+  %moved = call i32 @llvm.amdgcn.update.dpp(i32 7, i32 %x, i32 273, i32 13, i32 15, i1 false)
+  %stays = icmp ne i32 %x, 3
+  call void @llvm.amdgcn.kill(i1 %stays)
+  store i32 %moved, ptr addrspace(1) %out
+  ret void
+}";
+    let flags = "-mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 -stop-after=finalize-isel";
+    check("llc-22", flags, "f.ll", text).expect(0, "1 compared");
+}

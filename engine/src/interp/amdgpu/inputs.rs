@@ -87,7 +87,7 @@ pub(super) fn scalar(number: usize, env: &Env, exec: u64, isa: &Isa) -> Word {
     let (wanted, key, start) = (env.inputs.registers[number], number as u64, &env.start);
     let (uses, stack) = (wanted.uses, env.frame.start_sp * u64::from(isa.stack_scale));
     let bits = match number as u16 {
-        Place::SP | Place::UNASSIGNED_SP => return Word::known(stack),
+        Place::SP => return Word::known(stack),
         Place::FP | Place::UNASSIGNED_FP => return Word::known(env.frame.caller_sp / 2 * u64::from(isa.stack_scale)),
         number if number == Place::M0 + 1 => return Word::known(env.inputs.mode),
         Place::SCC => start.random(key) & 1,

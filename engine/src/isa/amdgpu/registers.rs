@@ -42,9 +42,8 @@ impl Place {
     pub const NULL: u16 = 111;
     /// The last that a call may clobber.
     pub const M0: u16 = 113;
-    /// `$sp_reg` and `$fp_reg`, which stand in until instruction selection has finished.
-    pub const UNASSIGNED_SP: u16 = 117;
-    pub const UNASSIGNED_FP: u16 = 118;
+    /// `$fp_reg`, which stands in until instruction selection has finished.
+    pub const UNASSIGNED_FP: u16 = 117;
     /// How many dwords the scalar bank has, and each of the other two.
     pub const SCALARS: u16 = Place::VCC + SPECIAL.len() as u16;
     pub const VECTORS: u16 = 256;
@@ -63,7 +62,7 @@ impl Place {
     }
 }
 
-const SPECIAL: [&str; 14] = [
+const SPECIAL: [&str; 13] = [
     "vcc_lo",
     "vcc_hi",
     "exec_lo",
@@ -75,7 +74,6 @@ const SPECIAL: [&str; 14] = [
     "mode",
     "flat_scr_lo",
     "flat_scr_hi",
-    "sp_reg",
     "fp_reg",
     "ttmp2",
 ];
@@ -110,6 +108,9 @@ impl Registers {
                 }));
             }
         }
+        // Instruction selection ends by renaming it to the real stack pointer.
+        let stack_pointer = Place { bank: Bank::Sgpr, first: Place::SP, dwords: 1, half: None };
+        leaves.extend(target.reg("sp_reg").map(|reg| (reg, stack_pointer)));
         leaves.sort_unstable_by_key(|leaf| leaf.0);
         let class_banks = target.classes().map(|class| bank_named(target.class_name(class))).collect();
         let conventions = ["csr_amdgpu", "csr_amdgpu_si_gfx"].map(|name| target.mask(name));

@@ -168,10 +168,13 @@ impl Decoder<'_> {
     pub(super) fn enter_generic(&mut self, inst: Inst, entered: &mut Entered) -> Option<()> {
         let function = self.function;
         let (name, operands) = intrinsic(function, inst).filter(|call| ["else", "end.cf"].contains(&call.0))?;
-        let definition = self.generic.definitions.get(&operands.first()?.vreg()?).copied();
-        let is_computed_here = definition
-            .is_some_and(|other| !function.is_phi(other) && function.block_of(other) == function.block_of(inst));
-        let mask = self.lane_mask(operands.first()?).filter(|_| !is_computed_here)?;
+        let mut operand = operands.first()?;
+        let is_here = |&other: &Inst| !function.is_phi(other) && function.block_of(other) == function.block_of(inst);
+        // Bank selection puts a copy before the use.
+        while let Some(other) = self.generic.definitions.get(&operand.vreg()?).copied().filter(is_here) {
+            operand = function[other].operands.get(1).filter(|_| function.is_copy(other) && function.is_ssa())?;
+        }
+        let mask = self.lane_mask(operand)?;
         if name == "else" {
             let saved = self.allocate(File::Scalar, self.isa.masks.lanes);
             self.copy(saved, Src::Reg(self.exec()));

@@ -84,6 +84,20 @@ impl Decoder<'_> {
         match name {
             _ if WITHOUT_EFFECT.contains(&name) => {}
             "readfirstlane" | "readlane" => self.read_lanes(inst, operands)?,
+            "update.dpp" => {
+                let dst = self.result(inst)?;
+                self.update_dpp(dst, operands)?;
+            }
+            "wqm" | "softwqm" => {
+                let (dst, src) =
+                    (self.result(inst).filter(|dst| dst.file != File::Boolean)?, self.value(operands.first()?)?);
+                self.copy(dst, src);
+            }
+            "kill" | "wqm.demote" if !self.program.needs_quads => {
+                let (stays, kept) = (self.lane_mask(operands.first()?)?, self.allocate(File::Scalar, 64));
+                self.emit_named("S_MOV_B64", kept, &[stays])?;
+                self.emit(Action::Keep(Src::Reg(kept)));
+            }
             "ballot" => {
                 let (dst, mask) = (self.result(inst)?, self.lane_mask(operands.first()?)?);
                 self.emit_named("S_AND_B64", dst, &[mask, Src::Reg(self.exec())])?;

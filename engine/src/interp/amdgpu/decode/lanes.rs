@@ -32,7 +32,16 @@ pub(super) fn needs_quads(function: &Function) -> bool {
     };
     let is_asked_for =
         || function.signature().is_some_and(|own| own.attributes.string("amdgpu-ps-wqm-outputs").is_some());
-    function.all_insts().any(|inst| asks(function.opcode_name(inst))) || is_asked_for()
+    let calls = |inst| {
+        function.opcode_name(inst).starts_with("G_INTRINSIC")
+            && super::generic::intrinsic(function, inst).is_some_and(|call| call.0.ends_with("wqm"))
+    };
+    function.all_insts().any(|inst| asks(function.opcode_name(inst)) || calls(inst)) || is_asked_for()
+}
+
+fn dpp_pattern(control: i64, rows: i64, banks: i64) -> Pattern {
+    let lanes = (0..64).filter(|lane| rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 != 0);
+    Pattern::Dpp { control: control as u32, lanes: lanes.map(|lane| 1u64 << lane).sum() }
 }
 
 impl Decoder<'_> {
@@ -91,13 +100,20 @@ impl Decoder<'_> {
         (dst, Src::Reg(enabled))
     }
 
+    /// `llvm.amdgcn.update.dpp` on one dword.
+    pub(super) fn update_dpp(&mut self, dst: Loc, operands: &[Operand]) -> Option<()> {
+        let [old, src, control, rows, banks, reads_zero] = operands else { return None };
+        let (old, value, src) = (self.value(old)?, self.value(src)?, self.allocate(File::Vector, 32));
+        (dst.file == File::Vector && dst.bits == 32).then_some(())?;
+        self.copy(src, value);
+        let pattern = dpp_pattern(control.imm()?, rows.imm()?, banks.imm()?);
+        let (moved, enabled) = self.shuffle(Src::Reg(src), pattern, reads_zero.imm()? != 0, false);
+        self.select(dst, enabled, plain(Src::Reg(moved), Ty::U64), plain(old, Ty::U64))
+    }
+
     pub(super) fn with_dpp(&mut self, decoded: Decoded, mut compute: Compute) -> Option<()> {
         let (rows, banks) = (decoded.imm(Role::RowMask)?, decoded.imm(Role::BankMask)?);
-        let lanes = (0..64)
-            .filter(|lane| rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 != 0)
-            .map(|lane| 1u64 << lane)
-            .sum();
-        let pattern = Pattern::Dpp { control: decoded.imm(Role::DppControl)? as u32, lanes };
+        let pattern = dpp_pattern(decoded.imm(Role::DppControl)?, rows, banks);
         let first = compute.sources[usize::from(compute.alu.reversed)].as_mut()?;
         let (moved, enabled) = self.shuffle(first.src, pattern, decoded.imm(Role::BoundControl)? != 0, false);
         first.src = Src::Reg(moved);
