@@ -11,7 +11,7 @@ use crate::interp::Settings;
 use crate::ir;
 use crate::llvm::{Compilation, LlcFlags, Outcome, known};
 use crate::mir::{Function, Operand};
-use crate::oracle::Case;
+use crate::oracle::{Case, make_rereadable};
 use crate::passes::transformations;
 use crate::target::Target;
 use crate::verify::{Rules, verify};
@@ -159,7 +159,8 @@ fn of_ir(path: &Path, loader: &Loader, jobs: &[Job], programs: &mut Vec<ProgramS
         };
         let compilation = Compilation::up_to(stop, &program.source, program.target, &options);
         program.llc.compile(compilation, &mut |compiled| {
-            if let Outcome::Output(function) = compiled.outcome {
+            if let Outcome::Output(mut function) = compiled.outcome {
+                make_rereadable(&mut function);
                 seeds.push(Seed { case: Case::new(*function, Settings::default()), passes: Some(job.aim.clone()) });
             }
             ControlFlow::Continue(())

@@ -32,7 +32,9 @@ pub(super) fn run(args: Args) -> Result {
             _ if variant.carry.is_some() => "generated functions, carried here by llc's pipeline",
             _ => "generated functions",
         };
-        output::line(format_args!("{:34} {:7} {about}", job.name, job.arch().name()));
+        let also_ir = variant.from_ir.is_none() && job.variants.iter().any(|other| other.from_ir.is_some());
+        let others = if also_ir { "; in turns with generated IR" } else { "" };
+        output::line(format_args!("{:34} {:7} {about}{others}", job.name, job.arch().name()));
     }
     Ok(Exit::Clean)
 }

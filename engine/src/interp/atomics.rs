@@ -68,7 +68,7 @@ impl Order {
 
     /// As an observed value, which any stronger order refines.
     pub fn at_least(self) -> Word {
-        Word { bits: self.bits().into(), undef: (!self.bits()).into() }
+        Word { bits: self.bits().into(), undef: !u64::from(self.bits()) }
     }
 }
 

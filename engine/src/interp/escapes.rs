@@ -49,6 +49,7 @@ struct Visit {
     region: usize,
     /// The size of the object. It is 0 for the arguments on the stack.
     size: u64,
+    is_dynamic: bool,
     /// Offsets and sizes.
     read: Vec<(u64, u32)>,
     written: Vec<(u64, u32, Word)>,
@@ -190,7 +191,11 @@ impl Env {
         for (region, bytes) in objects().filter(|object| object.0 + handover.regions.len() >= regions.len()) {
             let mut others = objects().filter(|other| other.0 != region);
             let is_clear = others.all(|(_, other)| other.end <= bytes.start || bytes.end <= other.start);
-            let is_placed = is_clear && self.platform.stack.contains(&bytes.start);
+            // What lies beyond the stack pointer is the callee's.
+            let is_dynamic = handover.visits.iter().any(|visit| visit.region == region && visit.is_dynamic);
+            let sp = callee.stack_arguments.start;
+            let is_allocated = if self.platform.stack_grows_up { bytes.end <= sp } else { sp <= bytes.start };
+            let is_placed = is_clear && (is_allocated || !is_dynamic) && self.platform.stack.contains(&bytes.start);
             self.behaviour.observe(
                 What::Placement(region as u32),
                 Word::known_unless(is_placed.into(), !is_placed && self.is_leading),
@@ -280,6 +285,7 @@ impl Env {
             Visit {
                 region: number,
                 size: region.object.map_or(0, |_| region.size),
+                is_dynamic: region.object.is_some_and(|object| self.frame.is_dynamic(object)),
                 read: self.written_parts(region.base, region.size).collect(),
                 written: (0..size).step_by(8).filter_map(write).collect(),
             }

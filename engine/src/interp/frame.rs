@@ -308,6 +308,10 @@ impl Frame {
         inside.or(nearest.filter(|object| address <= object.bytes.end))
     }
 
+    pub fn is_dynamic(&self, id: ObjectId) -> bool {
+        id.0 >= self.static_count
+    }
+
     pub fn is_alive(&self, id: ObjectId, lane: Option<u16>) -> bool {
         self.objects.get(id.0).is_some_and(|object| object.id == id && object.alive >> lane.unwrap_or(0) & 1 != 0)
     }

@@ -190,10 +190,11 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
         };
         let lost_block = Layout::without_lost_block(candidate.function).filter(|_| found.is_some());
         if let Some(mut other) = lost_block.and_then(|layout| setup.reference(layout).ok()) {
-            let is_explained = !keep_common(reference, &mut other) || {
-                candidate.follow(reference);
-                candidate.execute(|_, _| {}).is_ok() && difference::agree(&reference.env, &candidate.env)
-            };
+            let is_explained =
+                !keep_common(reference, &mut other) || !difference::agree(&reference.env, &other.env) || {
+                    candidate.follow(reference);
+                    candidate.execute(|_, _| {}).is_ok() && difference::agree(&reference.env, &candidate.env)
+                };
             if is_explained {
                 return Trial::Unchecked(Stop::Unmodelled("a block of locals, which llc forgets in MIR".into()));
             }

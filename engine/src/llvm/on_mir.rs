@@ -11,8 +11,8 @@ use super::output::Printed;
 use super::process::Finished;
 use super::{Invocation, Llc, LlcError, LlcPasses, Outcome};
 use crate::ir;
-use crate::mir::Function;
 use crate::mir::text::{print_function_as, split_documents};
+use crate::mir::{Function, SymbolKind};
 use crate::target::Target;
 
 #[derive(Clone, Copy)]
@@ -120,6 +120,11 @@ impl MirFile<'_, '_> {
     }
 }
 
+fn externals(function: &Function) -> FxHashSet<&str> {
+    let symbols = function.all_insts().flat_map(|inst| &function[inst].operands).filter_map(|it| function.symbol(it));
+    symbols.filter_map(|it| if let SymbolKind::External(name) = &it.kind { Some(&**name) } else { None }).collect()
+}
+
 impl Load for MirFile<'_, '_> {
     fn name(&self, index: usize) -> String {
         if self.ir.is_some() { self.inputs[index].name().to_owned() } else { format!("f{index}") }
@@ -145,6 +150,10 @@ impl Load for MirFile<'_, '_> {
             let mut outcome = printed.read(document.copied());
             if let Outcome::Output(output) = &mut outcome {
                 output.name.clone_from(&self.inputs[index].name);
+                // A name that was read from MIR is freed with its function, so outlined code may show garbage for it.
+                let is_garbled =
+                    |whole: &mut Arc<Function>| !externals(whole).is_subset(&externals(self.inputs[index]));
+                output.origin.with_outlined_code.take_if(is_garbled);
             }
             self.report(index, outcome)?;
         }

@@ -190,6 +190,8 @@ impl<'a> SameFailure<'a> {
     fn is_eligible(&self, function: &Function) -> bool {
         shape_of(function) <= self.shape
             && reduce::undefined_reads(function) <= self.undefined_reads
+            && (self.original.cause.kind != Kind::Miscompile
+                || soft_waits(function) == soft_waits(&self.original.case.function))
             && (!self.must_end_soon || ends_soon(function, &self.original.case.settings))
             && (!self.must_behave || behaves(function, &self.original.case.settings))
     }
@@ -203,6 +205,11 @@ impl<'a> SameFailure<'a> {
     fn ends_llc(&self) -> bool {
         self.original.verdict.failure().is_some_and(Failure::ends_llc)
     }
+}
+
+/// They stand for fences on AMDGPU, and an input without one would be wrong before any pass has run.
+fn soft_waits(function: &Function) -> usize {
+    function.all_insts().filter(|&inst| function.opcode_name(inst).ends_with("_soft")).count()
 }
 
 /// Whether the loops of `function` are short. One that has lost its bound spends the step limit on

@@ -93,6 +93,8 @@ pub(crate) enum Caveat {
     VerifiersDisagree,
     #[error("the verifier is turned off")]
     NotVerified,
+    #[error("the output was only compared with that of a second run, and not interpreted")]
+    NotInterpreted,
     #[error("IR passes and instruction selection were not compared: the IR translator does not support the function")]
     Untranslated,
     #[error("IR passes and instruction selection were not compared; -stop-after=finalize-isel says why")]

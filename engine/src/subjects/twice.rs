@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Action, AnySubject, Subject};
 use crate::llvm::{Abort, Invocation, Llc, LlcError, LlcPasses, Outcome, Request, Stage, running_pass};
 use crate::mir::{Function, Inst};
-use crate::oracle::{Case, Failure, Named, Pass, Reason, Rule, Status, Verdict, Visit, make_rereadable};
+use crate::oracle::{Case, Caveat, Failure, Named, Pass, Reason, Rule, Status, Verdict, Visit, make_rereadable};
 use crate::target::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -160,7 +160,8 @@ impl Pass for Twice {
                 Outcome::Aborted(abort) => self.way.failure(abort).map_or_else(no_output, Verdict::without_output),
                 Outcome::Rejected(_) | Outcome::Unreadable(_) => no_output(),
             };
-            if visit(*index, verdict).is_break() {
+            let caveat = verdict.is_compared().then_some(Caveat::NotInterpreted);
+            if visit(*index, Verdict { caveat, ..verdict }).is_break() {
                 break;
             }
         }

@@ -48,7 +48,7 @@ body: |
     $x11 = COPY %0
     PseudoRET
 ";
-    check("llc-22", "-mtriple=riscv64 -run-pass=dead-mi-elimination", "f.mir", text).expect(0, "no findings");
+    check("llc-22", "-mtriple=riscv64 -run-pass=dead-mi-elimination", "f.mir", text).expect(0, "not interpreted");
 }
 
 /// `si-pre-emit-peephole` removes a branch around the write of a scalar that should never have been one.
@@ -113,4 +113,30 @@ fn selection_of_moves_between_lanes_and_of_kills_is_compared() {
 }";
     let flags = "-mtriple=amdgcn-amd-amdpal -mcpu=gfx1030 -stop-after=finalize-isel";
     check("llc-22", flags, "f.ll", text).expect(0, "1 compared");
+}
+
+#[test]
+fn an_atomic_access_may_lose_its_memory_operand() {
+    let sandbox = Sandbox::new();
+    for (name, operand) in [("a.mir", " :: (load monotonic (s32))"), ("b.mir", "")] {
+        let body = format!("$x10 = LW $x10, 0{operand}\n    PseudoRET implicit $x10");
+        sandbox.write(name, format!("name: f\nbody: |\n  bb.0:\n    liveins: $x10\n    {body}\n"));
+    }
+    sandbox.run("equiv -mtriple=riscv64 -mattr=+a a.mir b.mir").expect(0, "");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_live_in_whose_copy_was_deleted_is_no_fault_of_the_legalizer() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "seeds/f.ll",
+        "define amdgpu_kernel void @f(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  store i32 %id, ptr addrspace(1) %out
+  ret void
+}",
+    );
+    let fuzz = "fuzz --llc llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=legalizer --seeds seeds";
+    sandbox.run(&format!("{fuzz} --count 2 --seed 1 --min-compared 50")).expect(0, "no findings");
 }

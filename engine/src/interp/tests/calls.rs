@@ -68,6 +68,7 @@ fn a_dynamic_object_escapes_like_any_other() {
     let code = |store| format!("alloca A; {store}; call @g; ret A");
     dynamic.check(&code("spill B, A, 4"), &code("spill B, A, 4"), Refines);
     dynamic.check(&code("spill B, A, 4"), &code(""), Differs);
+    dynamic.check(&code(""), &code("").replace("alloca", "beyond"), Differs);
 }
 
 #[test]

@@ -54,6 +54,8 @@ const MNEMONICS: &[(&str, &str, &str)] = &[
         "$x2 = ADDI $x2, -16|{0} = COPY $x2",
         "{0} = V_LSHRREV_B32_e64 6, $sgpr32|$sgpr32 = S_ADD_I32 $sgpr32, 1024",
     ),
+    // The address that `alloca` would give, with the stack pointer left where it is.
+    ("beyond", "{0} = ADDI $x2, -16", "{0} = V_LSHRREV_B32_e64 6, $sgpr32"),
     // The callee takes `A` and returns it. The return address is kept in a register that it preserves.
     (
         "call",

@@ -1,6 +1,9 @@
 //! What llc prints and cannot read back.
 
-use crate::mir::{Function, Inst, Yaml};
+use std::cell::LazyCell;
+
+use crate::analysis::DefUse;
+use crate::mir::{Function, Inst, VReg, Yaml};
 use crate::target::Generic;
 
 /// Makes a function that llc printed into one that it accepts as input, without changing what it computes.
@@ -12,6 +15,14 @@ pub(crate) fn make_rereadable(function: &mut Function) {
     for inst in function.all_insts().filter(names_no_register).collect::<Vec<_>>() {
         function.remove(inst);
     }
+
+    // A generic register that nothing defines is printed without its type, and the legalizer would use it again.
+    let def_use = LazyCell::new(|| DefUse::new(function));
+    let is_lost = |reg: VReg| function[reg].class().is_none() && def_use.defs(reg).is_empty();
+    let live_ins = function.header.live_ins.iter().map(|&(reg, copy)| (reg, copy.filter(|&copy| !is_lost(copy))));
+    let live_ins = live_ins.collect();
+    drop(def_use);
+    function.header.live_ins = live_ins;
 
     // llc closes the gaps that dead stack objects leave among the ids, but not in this key.
     let stack = function.frame().objects.iter().filter(|object| !object.id.fixed);

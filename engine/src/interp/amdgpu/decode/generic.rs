@@ -171,9 +171,11 @@ impl Decoder<'_> {
         let mut operand = operands.first()?;
         let is_here = |&other: &Inst| !function.is_phi(other) && function.block_of(other) == function.block_of(inst);
         // Bank selection puts a copy before the use.
-        while let Some(other) = self.generic.definitions.get(&operand.vreg()?).copied().filter(is_here) {
+        let definition = |operand: &Operand| self.generic.definitions.get(&operand.vreg()?).copied().filter(is_here);
+        if let Some(other) = definition(operand) {
             operand = function[other].operands.get(1).filter(|_| function.is_copy(other) && function.is_ssa())?;
         }
+        (operand.vreg().is_some() && definition(operand).is_none()).then_some(())?;
         let mask = self.lane_mask(operand)?;
         if name == "else" {
             let saved = self.allocate(File::Scalar, self.isa.masks.lanes);
