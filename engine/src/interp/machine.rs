@@ -96,7 +96,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             let next = next.ok_or(Stop::Trap("control leaves a block for one that is not its successor"))?;
             self.backend.enter(block, next, &mut self.env)?;
             self.env.steps += 1;
-            if self.env.steps > self.limit || self.env.behaviour.is_full() {
+            if self.env.steps > self.limit || self.env.behaviour.is_full() || self.env.memory.is_full() {
                 return Err(Stop::StepLimit);
             }
             let is_back_edge = || function.block_position(next) <= function.block_position(block);

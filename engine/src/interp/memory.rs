@@ -107,6 +107,12 @@ impl Memory {
         self.invariant.clear();
     }
 
+    /// A loop that fills memory would take hundreds of megabytes before it had spent its steps.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.cells.len() > 1 << 17
+    }
+
     pub fn unsettle(&mut self) {
         (self.choices, self.is_settled) = (None, false);
     }

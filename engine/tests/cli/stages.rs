@@ -70,7 +70,7 @@ fn seeds_reach_selection_as_ir_and_as_generic_mir() {
     sandbox.write("generic/a.mir", corpus_file("known/amdgpu/gisel-clamp-inverted-bounds.mir"));
     let fuzz = "fuzz --llc llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --seed 1";
     let (selection, combiner) = ("-run-pass=amdgpu-isel", "-run-pass=amdgpu-prelegalizer-combiner --count 24");
-    sandbox.run(&format!("{fuzz} {selection} --count 1 --seeds ir")).expect(1, "miscompile in amdgpu-isel");
+    sandbox.run(&format!("{fuzz} {selection} --count 1 --seeds ir")).expect(0, "in 2 functions");
     sandbox.run(&format!("{fuzz} {selection} --seeds generic")).expect(2, "no function there");
     sandbox.run(&format!("{fuzz} {combiner} --seeds generic")).expect(1, "miscompile in amdgpu-prelegalizer-combiner");
     sandbox.run(&format!("{fuzz} -run-pass=legalizer --count 2 --seeds generic")).expect(2, "no function there");

@@ -21,7 +21,7 @@ pub(crate) fn has_all_for(smaller: Target, function: &Function) -> bool {
     let has_instruction = |inst: Inst| {
         let opcode = function[inst].opcode;
         let forms = |target| match Isa::of(target).decode(opcode) {
-            Some(Decoded::Scalar(row)) => usize::from(row.available),
+            Some(Decoded::Scalar(_)) => usize::from(Isa::of(target).offered.contains(opcode.index())),
             Some(Decoded::Vector(row)) => {
                 Isa::of(target).variants(row.family).iter().filter(|variant| variant.1 == opcode).count()
             }

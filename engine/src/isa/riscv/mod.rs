@@ -15,6 +15,8 @@ mod vtype;
 
 use std::sync::OnceLock;
 
+use fixedbitset::FixedBitSet;
+
 pub(crate) use legality::has_all_for;
 pub(crate) use rounding::Rounding;
 pub(crate) use scalar::{
@@ -72,7 +74,9 @@ pub(crate) struct Isa {
     /// The opcodes whose operands in this release are not those of their row.
     pub(super) misfits: Vec<Opcode>,
     entries: &'static [Entry],
-    scalars: Vec<ScalarInst>,
+    scalars: &'static [ScalarInst],
+    /// The scalar opcodes that the target's features allow.
+    offered: FixedBitSet,
     vectors: &'static [VectorInst],
     /// For each family, sorted.
     variants: Vec<OnceLock<Vec<(Variant, Opcode)>>>,
@@ -86,9 +90,10 @@ impl Isa {
 
     fn new(target: Target) -> Isa {
         let (files, mut misfits) = (register_file::RegisterFiles::of(target), Vec::new());
-        let scalars = scalar::resolve(target, &files, &mut misfits);
+        let (scalars, offered) = scalar::resolve(target, &files, &mut misfits);
         // Features decide which rows are available, but not which there are.
-        static SHARED: PerTarget<(Vec<Entry>, Vec<VectorInst>, Vec<Opcode>)> = PerTarget::new();
+        type Rows = (Vec<Entry>, Vec<ScalarInst>, Vec<VectorInst>, Vec<Opcode>);
+        static SHARED: PerTarget<Rows> = PerTarget::new();
         let resolve = |target: Target| {
             let (mut entries, mut misfits) = (vec![Entry::Unmodelled; target.opcodes().len()], Vec::new());
             let vectors = vector::resolve(target, &files, &mut misfits);
@@ -98,12 +103,13 @@ impl Isa {
             for (index, inst) in vectors.iter().enumerate() {
                 entries[inst.opcode.index()] = Entry::Vector(index as u16);
             }
-            (entries, vectors, misfits)
+            (entries, scalars, vectors, misfits)
         };
-        let (entries, vectors, vector_misfits) = SHARED.shared(target, |other| xlen(other) == xlen(target), resolve);
+        let (entries, scalars, vectors, vector_misfits) =
+            SHARED.shared(target, |other| xlen(other) == xlen(target), resolve);
         misfits.extend(vector_misfits);
         let variants = VectorFamily::all().iter().map(|_| OnceLock::new()).collect();
-        Isa { target, unit: VectorUnit::of(target), misfits, entries, scalars, vectors, variants }
+        Isa { target, unit: VectorUnit::of(target), misfits, entries, scalars, offered, vectors, variants }
     }
 
     pub fn decode(&'static self, opcode: Opcode) -> Option<Decoded> {
@@ -120,7 +126,7 @@ impl Isa {
 
     /// The scalar instructions that the target's features allow.
     pub fn scalars(&'static self) -> impl Iterator<Item = &'static ScalarInst> + Clone {
-        self.scalars.iter().filter(|inst| inst.available)
+        self.scalars.iter().filter(|inst| self.offered.contains(inst.opcode.index()))
     }
 
     /// Every way to use `family` that the release has and the target's features allow, sorted.

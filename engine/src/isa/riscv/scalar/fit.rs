@@ -1,5 +1,7 @@
 //! Checks the scalar rows against the tables of a release.
 
+use fixedbitset::FixedBitSet;
+
 use super::{ScalarInst, ScalarRole, rows};
 use crate::isa::riscv::Cond;
 use crate::isa::riscv::register_file::{RegisterFile, RegisterFiles};
@@ -63,18 +65,19 @@ impl Predicate {
 }
 
 /// The rows that the release has with the same operands. The opcodes of the others go to `misfits`.
+/// The set has the opcodes that the target's features allow.
 pub(in crate::isa::riscv) fn resolve(
     target: Target,
     files: &RegisterFiles,
     misfits: &mut Vec<Opcode>,
-) -> Vec<ScalarInst> {
-    let mut insts = rows::resolve(target);
+) -> (Vec<ScalarInst>, FixedBitSet) {
+    let (mut insts, offered) = rows::resolve(target);
     insts.retain_mut(|inst| {
         let fits = fit(target, files, inst).is_some();
         misfits.extend((!fits).then_some(inst.opcode));
         fits
     });
-    insts
+    (insts, offered)
 }
 
 /// Puts the sources into the order of the release.

@@ -155,8 +155,6 @@ pub(crate) struct ScalarInst {
     pub predicated: bool,
     /// Where a predicated instruction has its operands in this release.
     pub predicate: Option<Predicate>,
-    /// Whether the target's features allow it.
-    pub(super) available: bool,
 }
 
 impl ScalarInst {

@@ -1,5 +1,7 @@
 //! The scalar table.
 
+use fixedbitset::FixedBitSet;
+
 use super::ScalarRole::{self, Address, Block, Condition, Gpr, Imm, Symbol, Vectors};
 use super::{Csr, ScalarInst, ScalarMeaning};
 use crate::isa::riscv::{Cond, ImmRange, IntOp, Op, Sew, UnaryOp, xlen};
@@ -14,6 +16,7 @@ pub(super) struct Table {
     pub insts: Vec<ScalarInst>,
     /// Whether the rows being added are available.
     pub available: bool,
+    offered: FixedBitSet,
 }
 
 impl Table {
@@ -42,7 +45,7 @@ impl Table {
         predicated: bool,
     ) {
         let opcode = self.target.opcode(name);
-        let available = self.available;
+        self.offered.extend(opcode.filter(|_| self.available).map(|opcode| opcode.index()));
         self.insts.extend(opcode.map(|opcode| ScalarInst {
             opcode,
             meaning,
@@ -50,7 +53,6 @@ impl Table {
             sources: sources.into(),
             predicated,
             predicate: None,
-            available,
         }));
     }
 
@@ -85,14 +87,14 @@ pub(super) fn compute(op: Op, width: u32, result_width: u32) -> ScalarMeaning {
     ScalarMeaning::Compute { op, width, result_width }
 }
 
-/// Every scalar instruction that the release has.
-pub(super) fn resolve(target: Target) -> Vec<ScalarInst> {
-    let mut table = Table { target, insts: Vec::new(), available: true };
+/// Every scalar instruction that the release has, and the opcodes of those that the target's features allow.
+pub(super) fn resolve(target: Target) -> (Vec<ScalarInst>, FixedBitSet) {
+    let mut table = Table { target, insts: Vec::new(), available: true, offered: FixedBitSet::new() };
     for part in [base, bit_manipulation, short_forward_branches, control, vendor_branches, vector_support] {
         part(&mut table);
     }
     [super::float::rows, super::atomic::rows, super::frame::rows].iter().for_each(|part| part(&mut table));
-    table.insts
+    (table.insts, table.offered)
 }
 
 fn base(table: &mut Table) {
@@ -169,7 +171,7 @@ fn short_forward_branches(table: &mut Table) {
     let has_branches = table.available;
     table.add("PseudoCCMOVGPR", compute(Op::Move, 64, 64), Some(Gpr), &[&PREDICATE[..], &[Gpr]].concat(), true);
     for plain in table.insts.clone() {
-        table.available = has_branches && plain.available;
+        table.available = has_branches && table.offered.contains(plain.opcode.index());
         let name = format!("PseudoCC{}", table.target.opcode_name(plain.opcode));
         table.add(&name, plain.meaning, plain.result, &[&PREDICATE[..], &plain.sources].concat(), true);
     }

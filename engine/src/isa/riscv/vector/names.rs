@@ -9,7 +9,8 @@ use crate::target::{InstDesc, Opcode, OperandDesc, PerTarget, Target};
 
 /// The pseudo that does the same without a mask, for any `_MASK` pseudo, modelled or not.
 pub(crate) fn unmasked(target: Target, masked: Opcode) -> Option<Opcode> {
-    static CACHE: PerTarget<Vec<Option<Opcode>>> = PerTarget::new();
+    static CACHE: PerTarget<&[Option<Opcode>]> = PerTarget::new();
+    static SHARED: PerTarget<Vec<Option<Opcode>>> = PerTarget::new();
     let find = |opcode| {
         let name = target.opcode_name(opcode);
         match name.strip_suffix("_MASK_TIED") {
@@ -17,7 +18,8 @@ pub(crate) fn unmasked(target: Target, masked: Opcode) -> Option<Opcode> {
             None => target.opcode(name.strip_suffix("_MASK")?),
         }
     };
-    CACHE.get(target, |target| target.opcodes().map(find).collect())[masked.index()]
+    let all = |target: Target| target.opcodes().map(find).collect();
+    CACHE.get(target, |target| SHARED.shared(target, |_| true, all))[masked.index()]
 }
 
 /// What the part of a name before the LMUL says.
