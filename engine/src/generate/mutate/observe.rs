@@ -60,8 +60,11 @@ fn gives_value(function: &Function, inst: Inst) -> bool {
 
 /// A mask in `vmv0` or `vreg_1` has only the uses that instruction selection gives it.
 fn is_observable(function: &Function, reg: Reg) -> bool {
-    let class_name = |reg: VReg| function[reg].class().map(|class| function.target().class_name(class));
-    reg.virt().is_none_or(|reg| class_name(reg).is_some_and(|name| !matches!(name, "vmv0" | "vreg_1")))
+    let is_free = |reg: VReg| match function[reg].class() {
+        Some(class) => !matches!(function.target().class_name(class), "vmv0" | "vreg_1"),
+        None => function.llt(reg).is_some(),
+    };
+    reg.virt().is_none_or(is_free)
 }
 
 /// Returns how many uses it added.
