@@ -168,10 +168,10 @@ impl Behaviour {
         self.values.push((slot.into(), value));
     }
 
-    /// A loop that shows wide registers in every lane would use gigabytes before it had spent its steps.
+    /// A loop that calls, or that shows wide registers in every lane, would use gigabytes before it had spent its steps.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.values.len() > 1 << 20
+        self.values.len() > 1 << 20 || self.events.len() > 1 << 16
     }
 
     /// The values of the latest event.
