@@ -43,7 +43,7 @@ impl Place {
     /// The last that a call may clobber.
     pub const M0: u16 = 113;
     /// `$fp_reg`, which stands in until instruction selection has finished.
-    pub const UNASSIGNED_FP: u16 = 117;
+    pub const UNASSIGNED_FP: u16 = 118;
     /// How many dwords the scalar bank has, and each of the other two.
     pub const SCALARS: u16 = Place::VCC + SPECIAL.len() as u16;
     pub const VECTORS: u16 = 256;
@@ -62,7 +62,8 @@ impl Place {
     }
 }
 
-const SPECIAL: [&str; 13] = [
+/// A register's position decides its value in each start state, so a stored seed needs the positions to stay.
+const SPECIAL: [&str; 14] = [
     "vcc_lo",
     "vcc_hi",
     "exec_lo",
@@ -74,6 +75,7 @@ const SPECIAL: [&str; 13] = [
     "mode",
     "flat_scr_lo",
     "flat_scr_hi",
+    "",
     "fp_reg",
     "ttmp2",
 ];
