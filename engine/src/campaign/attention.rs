@@ -2,6 +2,7 @@
 //!
 //! A pass gets every turn while it is new or shows new causes. After that it gets turns by the
 //! share of its inputs that it changes, since an unchanged function tests next to nothing.
+//! Inputs from IR are judged apart from generated MIR, because some passes act on only one of the two.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -34,11 +35,28 @@ impl Record {
     }
 }
 
+/// One kind of input of one job.
+#[derive(Clone, Copy)]
+pub(super) struct Feed {
+    pub job: usize,
+    pub is_from_ir: bool,
+}
+
+impl Feed {
+    pub fn of_mir(job: usize) -> Feed {
+        Feed { job, is_from_ir: false }
+    }
+
+    fn index(self) -> usize {
+        2 * self.job + usize::from(self.is_from_ir)
+    }
+}
+
 pub(super) struct Attention(Mutex<Vec<Record>>);
 
 impl Attention {
     pub fn new(jobs: usize) -> Attention {
-        Attention(Mutex::new(vec![Record::default(); jobs]))
+        Attention(Mutex::new(vec![Record::default(); 2 * jobs]))
     }
 
     fn records(&self) -> MutexGuard<'_, Vec<Record>> {
@@ -46,16 +64,16 @@ impl Attention {
     }
 
     /// Whether the job takes a turn that it is offered.
-    pub fn takes_turn(&self, job: usize) -> bool {
-        let record = &mut self.records()[job];
+    pub fn takes_turn(&self, feed: Feed) -> bool {
+        let record = &mut self.records()[feed.index()];
         record.credit += record.weight();
         let takes = record.credit >= 1.0;
         record.credit -= f64::from(u8::from(takes));
         takes
     }
 
-    pub fn learn(&self, job: usize, counts: &Counts, hits: &[Hit]) {
-        let record = &mut self.records()[job];
+    pub fn learn(&self, feed: Feed, counts: &Counts, hits: &[Hit]) {
+        let record = &mut self.records()[feed.index()];
         record.counts.merge(counts);
         for cause in hits.iter().map(|hit| &hit.failing.cause) {
             for aspect in cause.rewrite.iter().cloned().map(Some).chain([None]) {
@@ -73,10 +91,11 @@ mod tests {
 
     #[test]
     fn a_pass_that_changes_nothing_gets_few_turns_but_not_none() {
-        let attention = Attention::new(3);
-        attention.learn(0, &Counts { functions: 1000, changed: 900, ..Counts::default() }, &[]);
-        attention.learn(1, &Counts { functions: 1000, ..Counts::default() }, &[]);
-        let turns = [0, 1, 2].map(|job| (0..125).filter(|_| attention.takes_turn(job)).count());
+        let attention = Attention::new(2);
+        attention.learn(Feed::of_mir(0), &Counts { functions: 1000, changed: 900, ..Counts::default() }, &[]);
+        attention.learn(Feed::of_mir(1), &Counts { functions: 1000, ..Counts::default() }, &[]);
+        let feeds = [Feed::of_mir(0), Feed::of_mir(1), Feed { job: 1, is_from_ir: true }];
+        let turns = feeds.map(|feed| (0..125).filter(|_| attention.takes_turn(feed)).count());
         assert_eq!(turns, [125, 10, 125]);
     }
 }

@@ -1,6 +1,6 @@
 //! Keeps a failure of the outliner together with the functions that it shares outlined code with.
 
-use crate::llvm::LlcError;
+use crate::llvm::{LlcError, known};
 use crate::mir::{OUTLINED, SymbolKind};
 use crate::oracle::{Case, Verdict};
 use crate::subjects::AnySubject;
@@ -12,9 +12,9 @@ fn outlined_callees(verdict: &Verdict) -> Vec<&str> {
     let Some(output) = verdict.rewritten.as_deref().filter(|output| output.origin.with_outlined_code.is_some()) else {
         return Vec::new();
     };
-    let symbols = output.all_insts().flat_map(|inst| &output[inst].operands).filter_map(|it| output.symbol(it));
-    let names =
-        symbols.filter_map(|symbol| if let SymbolKind::Global(name) = &symbol.kind { Some(&**name) } else { None });
+    let names = output
+        .symbols()
+        .filter_map(|symbol| if let SymbolKind::Global(name) = &symbol.kind { Some(&**name) } else { None });
     names.filter(|name| name.starts_with(OUTLINED)).collect()
 }
 
@@ -22,13 +22,16 @@ fn outlined_callees(verdict: &Verdict) -> Vec<&str> {
 /// failure gets more of them, those that share its code first, until it shows again.
 pub(super) fn attach(subject: &AnySubject, checked: &mut [(Case, Verdict)]) -> Result<(), LlcError> {
     for at in 0..checked.len() {
-        let own = if checked[at].1.failure().is_some() { outlined_callees(&checked[at].1) } else { Vec::new() };
-        if own.is_empty() {
+        let own = outlined_callees(&checked[at].1);
+        // Where llc has died, there is no output to say what was outlined.
+        if checked[at].1.failure().is_none() || own.is_empty() && subject.name() != known::OUTLINER {
             continue;
         }
         let shares = |other: &usize| outlined_callees(&checked[*other].1).iter().any(|name| own.contains(name));
-        let (mut others, strangers): (Vec<_>, Vec<_>) = (0..checked.len()).filter(|&it| it != at).partition(shares);
-        let sharing = others.len();
+        let (mut others, mut strangers): (Vec<_>, Vec<_>) = (0..checked.len()).filter(|&it| it != at).partition(shares);
+        // Generated functions that are alike follow each other.
+        strangers.sort_by_key(|other| other.abs_diff(at));
+        let sharing = if own.is_empty() { FEW.min(strangers.len()) } else { others.len() };
         others.extend(strangers);
         let mut counts = vec![sharing.min(FEW), sharing, others.len()];
         counts.dedup();

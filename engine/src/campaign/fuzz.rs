@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::attention::Attention;
+use super::attention::{Attention, Feed};
 use super::buckets::Budget;
 use super::counts::PassCounts;
 use super::engine::{self, Examined, Observer, Results, Setup};
@@ -43,7 +43,7 @@ impl Campaign {
         // A count is divided evenly, so that the results do not depend on which worker ends first.
         let attention = (self.count.is_none() && !is_one_pass).then(|| Attention::new(self.jobs.len()));
         let in_time = move |_: &Block| self.time.is_none_or(|time| started.elapsed() < time);
-        let has_turn = |block: &Block| attention.as_ref().is_none_or(|attention| attention.takes_turn(block.number));
+        let has_turn = |block: &Block| attention.as_ref().is_none_or(|attention| attention.takes_turn(block.feed()));
         let blocks = schedule::blocks(&self.jobs, self.count, self.shard.unwrap_or(Shard::WHOLE))
             .take_while(in_time)
             .filter(has_turn);
@@ -92,7 +92,7 @@ impl Examiner<'_> {
 
         // Carrying functions to a late pass costs far more than the pass, so the next ones get its output.
         let (mut followers, mut cases) = (self.followers(block).into_iter(), inputs.cases);
-        let (mut number, mut subject, mut verdicts) = (block.number, &variant.subject, verdicts);
+        let (mut feed, mut subject, mut verdicts) = (block.feed(), &variant.subject, verdicts);
         loop {
             let next = followers.next();
             let is_sound = |(_, verdict): &(&Case, &Verdict)| {
@@ -109,17 +109,17 @@ impl Examiner<'_> {
             };
             let outputs: Vec<_> =
                 cases.iter().zip(&verdicts).filter(|_| next.is_some()).filter(is_sound).map(output).collect();
-            self.record(number, subject, counts, cases.into_iter().zip(verdicts).collect())?;
+            self.record(feed, subject, counts, cases.into_iter().zip(verdicts).collect())?;
             let Some(next) = next else { return Ok(()) };
             let job = &self.campaign.jobs[next];
-            (number, subject, counts, cases) =
-                (next, &job.variants[0].subject, PassCounts::new(&job.name, job.arch()), outputs);
+            (feed, subject, counts, cases) =
+                (Feed::of_mir(next), &job.variants[0].subject, PassCounts::new(&job.name, job.arch()), outputs);
             verdicts = check_batch(&**subject, &cases)?;
         }
     }
 
     fn examine_program(&mut self, block: &Block, llc: &std::sync::Arc<Llc>) -> Result<(), LlcError> {
-        let (Block { number, job, variant, indices, .. }, source) = (block, &self.campaign.source);
+        let (Block { job, variant, indices, .. }, source) = (block, &self.campaign.source);
         let module = source.program(job, variant, indices.clone());
         let invocation = variant.subject.action().invocation();
         let program = Program::new(llc, module, variant.target, &invocation)?;
@@ -144,15 +144,15 @@ impl Examiner<'_> {
             self.note(&subject, failures)?;
         }
         (self.examined.target, self.examined.is_from_ir) = (Some(variant.target), true);
-        self.count(*number, counts, earlier);
+        self.count(block.feed(), counts, earlier);
         Ok(())
     }
 
     /// `earlier` is how many hits there were before these functions.
-    fn count(&mut self, job: usize, counts: PassCounts, earlier: usize) {
+    fn count(&mut self, feed: Feed, counts: PassCounts, earlier: usize) {
         self.attention
             .iter()
-            .for_each(|attention| attention.learn(job, &counts.counts, &self.examined.sifted.hits[earlier..]));
+            .for_each(|attention| attention.learn(feed, &counts.counts, &self.examined.sifted.hits[earlier..]));
         self.examined.counts.push(counts);
     }
 
@@ -165,13 +165,13 @@ impl Examiner<'_> {
         let Some(attention) = self.attention else { return Vec::new() };
         let active = block.variant.followers.iter().filter(|name| known::facts(name).can_act_on(block.variant.target));
         let mut jobs: Vec<_> = active.map_while(|name| self.job_named(name, block.variant)).collect();
-        jobs.truncate(jobs.iter().rposition(|&job| attention.takes_turn(job)).map_or(0, |last| last + 1));
+        jobs.truncate(jobs.iter().rposition(|&job| attention.takes_turn(Feed::of_mir(job))).map_or(0, |last| last + 1));
         jobs
     }
 
     fn record(
         &mut self,
-        job: usize,
+        feed: Feed,
         subject: &AnySubject,
         mut counts: PassCounts,
         mut checked: Vec<(Case, Verdict)>,
@@ -180,7 +180,7 @@ impl Examiner<'_> {
         checked.iter().for_each(|(_, verdict)| counts.add(verdict));
         let earlier = self.examined.sifted.hits.len();
         self.note(subject, checked)?;
-        self.count(job, counts, earlier);
+        self.count(feed, counts, earlier);
         Ok(())
     }
 
@@ -210,7 +210,7 @@ impl Examiner<'_> {
             (case, verdict)
         };
         let counts = PassCounts::new(LlcPasses::PIPELINE, variant.target.arch());
-        self.record(job, carrier, counts, generated.into_iter().zip(carried).map(check).collect())
+        self.record(Feed::of_mir(job), carrier, counts, generated.into_iter().zip(carried).map(check).collect())
     }
 
     fn compare_with(

@@ -11,10 +11,10 @@ use super::seeds::{Phase, ProgramSeed, Seed};
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{self, Compilation, Compiled, Llc, LlcError, Outcome, Request};
-use crate::mir::Function;
+use crate::llvm::{self, Compilation, Compiled, Invocation, Llc, LlcError, Outcome, Request, known};
+use crate::mir::{Function, Property};
 use crate::oracle::{Case, Reason, make_rereadable};
-use crate::subjects::REMAT;
+use crate::subjects::{REMAT, with_debug_info};
 use crate::verify::{Rules, verify};
 
 /// Where the functions of a campaign come from.
@@ -38,6 +38,18 @@ pub(crate) struct Inputs {
     pub generated: Vec<Function>,
 }
 
+impl Inputs {
+    /// Adds `DBG_VALUE`s to the cases. They are then no longer what the carrying passes made.
+    fn describe_variables(&mut self, llc: &Llc, invocation: &Invocation) -> Result<(), LlcError> {
+        let described = with_debug_info(llc, invocation, self.cases.iter().map(|case| &case.function))?;
+        for (case, function) in self.cases.iter_mut().zip(described) {
+            function.into_iter().for_each(|function| case.function = function);
+        }
+        self.generated.clear();
+        Ok(())
+    }
+}
+
 impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
         let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.suits(job)).map(|seed| &seed.case).collect();
@@ -48,21 +60,35 @@ impl Source {
                 let source = self.program(job, variant, indices.start..indices.start + others.count() as u64);
                 let compilation = Compilation::up_to(stop, &source, variant.target, options);
                 let mut inputs = compiled(llc, compilation, self.settings(indices.start))?;
-                let generic = inputs.cases.iter_mut().zip(indices.clone()).filter(|_| job.phase == Phase::Unselected);
-                for (case, index) in generic.skip(2).step_by(3) {
-                    let bytes = generate::bytes(self.seed, index);
-                    case.function = generate::mutate::vary_generic(&case.function, &mut Unstructured::new(&bytes));
+                for (case, index) in inputs.cases.iter_mut().zip(indices.clone()).skip(2).step_by(3) {
+                    self.vary(job, &mut case.function, index);
                 }
                 inputs
             }
             _ => carry(variant, others.map(|index| self.generated(job, variant, index)).collect())?,
         };
 
+        if let Some(llc) = variant.subject.llc().filter(|_| known::facts(&job.aim).acts_on_debug_info()) {
+            inputs.describe_variables(llc, &variant.subject.action().invocation())?;
+        }
+
         // A seed is at its pass already. Mutants of one file stay together, so that they can share a process.
         let mut mutants: Vec<_> = indices.filter(is_mutant).map(|index| self.mutant(&seeds, index)).collect();
         mutants.sort_by_key(|mutant| mutant.0);
         inputs.cases.extend(mutants.into_iter().map(|mutant| mutant.1));
         Ok(inputs)
+    }
+
+    /// Takes a compiled function a step away from what the passes before it leave.
+    fn vary(&self, job: &Job, function: &mut Function, index: u64) {
+        let bytes = generate::bytes(self.seed, index);
+        let u = &mut Unstructured::new(&bytes);
+        *function = match job.phase {
+            Phase::Unselected => generate::mutate::vary_generic(function, u),
+            Phase::Ssa if u.chance(50) => generate::mutate::with_mirrors(function, u),
+            Phase::Ssa => generate::mutate::mutate(function, u, self.shape),
+            _ => return,
+        };
     }
 
     pub fn program(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Arc<ir::Module> {
@@ -102,7 +128,12 @@ impl Source {
             return Case { script: Some(script), ..Case::new(function, self.settings(index)) };
         }
         let recipe = Recipe { target: variant.target, pass: &job.aim, form: variant.form, shape: self.shape };
-        Case::new(recipe.nth(self.seed, index), self.settings(index))
+        let mut function = recipe.nth(self.seed, index);
+        // llc would infer this from a function without PHIs, but instruction selection never promises it.
+        if variant.subject.llc().is_some() && job.phase == Phase::Ssa && variant.target.llvm() >= 20 {
+            function.header.set_property(Property::NoPhis, Some(false));
+        }
+        Case::new(function, self.settings(index))
     }
 
     /// With the position of its seed.

@@ -11,7 +11,7 @@ use crate::generate::Shape;
 use crate::interp::Settings;
 use crate::llvm::{Cancel, Llc, LlcError};
 use crate::oracle::{Case, Cause, FirstWrong, Kind, Pass, Reduced, Verdict, pooled, reduce_failure, reduce_failure_if};
-use crate::subjects::AnySubject;
+use crate::subjects::{AnySubject, Blamed, blame_again};
 
 pub(crate) struct Investigator {
     /// Further llcs to try each finding on.
@@ -102,6 +102,14 @@ impl Investigator {
             Hit { ir: IrReproducer::of(&subject), subject, ..hit.clone() }
         });
         let hit = shrunk.as_ref().unwrap_or(hit);
+        if let Some(Blamed { subject, case, verdict }) = blame_again(&hit.subject, &failing.case, &failing.verdict)?
+            && let Some(again) = Reduced::new(case, verdict)
+        {
+            let ir = IrReproducer::of(&subject).or(hit.subject.program().and(hit.ir.clone()));
+            *failing = again.clone();
+            let hit = Hit { subject, failing: again, ir, ..hit.clone() };
+            return self.try_investigate(&hit, &*hit.subject, failing);
+        }
         if self.known.has_reduced(hit, failing, &self.cancel)? {
             return Ok(known(hit, failing));
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::plan::{self, FromIr, Job, PlanError, Variant};
 use super::seeds::Phase;
 use crate::generate;
-use crate::llvm::known::{self, NeedOfIr, Role};
+use crate::llvm::known::{self, Facts, NeedOfIr, Role};
 use crate::llvm::{Invocation, Llc, LlcFlags, LlcPasses};
 use crate::passes::transformations;
 use crate::subjects::{AnySubject, InLlc};
@@ -122,27 +122,45 @@ impl Programs<'_> {
     }
 
     fn add_turns(&self, job: &mut Job) {
-        let need = known::facts(&job.aim).need_of_ir;
-        let (Some(entry), true) = (&job.entry, need != NeedOfIr::None) else { return };
+        let facts = known::facts(&job.aim);
+        let (Some(entry), true) = (&job.entry, facts.need_of_ir != NeedOfIr::None) else { return };
+        // A pass that runs more than once gets the IR at each of its places in turn.
+        let mut places = vec![entry.clone()];
+        for carry in job.variants.iter().filter_map(|variant| variant.carry.as_ref()) {
+            if let LlcPasses::Range { stop: Some(stop), .. } = carry.action().invocation().passes {
+                places.extend((!places.contains(&stop)).then_some(stop));
+            }
+        }
+        let targets = self.targets_for(facts);
         // How many batches of generated MIR come before each that is from IR.
-        let between = if need == NeedOfIr::SomeInputs { 3 } else { 1 };
-        let mut turns = Vec::new();
-        for turn in 0..self.targets.len().max(job.variants.len().div_ceil(between)) {
-            let nth = |at: usize| job.variants[at % job.variants.len()].clone();
-            turns.extend((turn * between..(turn + 1) * between).map(nth));
-            // A pass that runs more than once gets the IR at each of its places in turn.
-            let own = nth(turn);
-            let place = match own.carry.as_ref().map(|carry| carry.action().invocation().passes) {
-                Some(LlcPasses::Range { stop: Some(stop), .. }) => stop,
-                _ => entry.clone(),
-            };
-            let from_ir = Some(match need {
+        let before = |turn: usize| match facts.need_of_ir {
+            NeedOfIr::SomeInputs => 3,
+            NeedOfIr::MostInputs => usize::from(turn == 0),
+            _ => 1,
+        };
+        let (mut generated, mut turns) = (job.variants.iter().cycle(), Vec::new());
+        for turn in 0..(targets.len() * places.len()).max(job.variants.len().div_ceil(before(0))) {
+            turns.extend(generated.by_ref().take(before(turn)).cloned());
+            let (own, round, at) =
+                (job.variants[turn % job.variants.len()].clone(), turn / targets.len(), turn % targets.len());
+            let from_ir = Some(match facts.need_of_ir {
                 NeedOfIr::State => FromIr::Checked,
-                _ => FromIr::Carried(place, own.subject.action().invocation().options),
+                _ => FromIr::Carried(
+                    places[(round + at) % places.len()].clone(),
+                    own.subject.action().invocation().options,
+                ),
             });
-            let target = self.targets[turn % self.targets.len()];
-            turns.push(Variant { target, carry: None, from_ir, followers: Vec::new(), ..own });
+            turns.push(Variant { target: targets[at], carry: None, from_ir, followers: Vec::new(), ..own });
         }
         job.variants = turns;
+    }
+
+    /// The targets that take turns. For a pass that acts mainly on shaders, every other one has them.
+    fn targets_for(&self, facts: &Facts) -> Vec<Target> {
+        let (graphics, compute): (Vec<Target>, Vec<_>) = self.targets.iter().partition(|target| target.has_shaders());
+        if !facts.is_for_shaders || graphics.is_empty() || compute.is_empty() {
+            return self.targets.clone();
+        }
+        graphics.into_iter().cycle().zip(compute).flat_map(<[Target; 2]>::from).collect()
     }
 }

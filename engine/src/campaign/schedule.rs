@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 
+use super::attention::Feed;
 use super::plan::{Job, Variant};
 use crate::subjects::Way;
 
@@ -48,6 +49,12 @@ pub(super) struct Block<'a> {
     /// Numbers in the sequence of functions for the job's aim and the variant's target.
     pub indices: Range<u64>,
     pub second_way: Option<Way>,
+}
+
+impl Block<'_> {
+    pub fn feed(&self) -> Feed {
+        Feed { job: self.number, is_from_ir: self.variant.from_ir.is_some() }
+    }
 }
 
 /// A pass that runs alone gets larger blocks, since no other waits for its turn.

@@ -4,6 +4,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::plan::{FromIr, Job};
 use super::units::{Loaded, Loader, UnitError};
 use super::{CampaignError, CaseFile, input_files};
@@ -94,6 +96,8 @@ pub(crate) struct Seeds {
     pub programs: Vec<ProgramSeed>,
     pub files: usize,
     pub functions: usize,
+    /// How many of those give a seed. A function of IR may give one at each phase.
+    pub usable_functions: usize,
     /// Why each of some files cannot be read.
     pub errors: Vec<String>,
 }
@@ -103,31 +107,31 @@ impl Seeds {
         let mut seeds = Seeds::default();
         for path in input_files(folder, |_| true)? {
             let is_mir = path.extension().is_none_or(|extension| extension != "ll" && extension != "bc");
+            let (first_seed, first_program) = (seeds.usable.len(), seeds.programs.len());
             let found = if is_mir { of_mir(&path, loader) } else { of_ir(&path, loader, jobs, &mut seeds.programs) };
             seeds.files += 1;
             match found {
                 Ok(found) => {
-                    seeds.functions += found.len();
+                    let programs = &seeds.programs[first_program..];
+                    seeds.functions += distinct_functions(&found, programs);
                     let is_usable = |seed: &Seed| {
                         jobs.iter().any(|job| seed.suits(job)) && verify(&seed.case.function, Rules::Llvm).is_empty()
                     };
                     seeds.usable.extend(found.into_iter().filter(is_usable));
+                    seeds.usable_functions += distinct_functions(&seeds.usable[first_seed..], programs);
                 }
                 Err(UnitError::Llc(error @ crate::llvm::LlcError::Cancelled)) => return Err(error.into()),
                 Err(error) => seeds.errors.push(error.located(&path.display().to_string())),
             }
         }
-        seeds.functions += seeds.in_programs();
         Ok(seeds)
     }
+}
 
-    fn in_programs(&self) -> usize {
-        self.programs.iter().map(|program| program.source.definitions().count()).sum()
-    }
-
-    pub fn usable_functions(&self) -> usize {
-        self.usable.len() + self.in_programs()
-    }
+/// They are all from one file.
+fn distinct_functions(seeds: &[Seed], programs: &[ProgramSeed]) -> usize {
+    let in_programs = programs.iter().flat_map(|program| program.source.definitions());
+    seeds.iter().map(|seed| seed.case.function.name()).chain(in_programs).collect::<FxHashSet<_>>().len()
 }
 
 fn of_mir(path: &Path, loader: &Loader) -> Result<Vec<Seed>, UnitError> {

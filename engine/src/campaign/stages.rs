@@ -152,13 +152,33 @@ impl<'a> Stages<'a> {
             let turns = (0..places.len()).flat_map(|shift| job.variants.iter().zip(shift..));
             job.variants = turns.map(|(variant, turn)| at_place(variant, places[turn % places.len()])).collect();
         }
-        if known::facts(passes.name()).uses_intervals_if_any && matches!(passes, LlcPasses::RunPass(_)) {
+        let facts = known::facts(passes.name());
+        if facts.acts_on_copies {
+            let of_copies =
+                |own: &Variant| Variant { form: Form::Allocated, carry: None, followers: Vec::new(), ..own.clone() };
+            job.variants = job.variants.iter().flat_map(|own| [own.clone(), of_copies(own)]).collect();
+        }
+        let with_subject = |own: &Variant, subject: &AnySubject| Variant { subject: subject.clone(), ..own.clone() };
+        if facts.uses_intervals_if_any && matches!(passes, LlcPasses::RunPass(_)) {
             let subject = self.subject(LlcPasses::RunPass(format!("liveintervals,{}", job.name)));
-            let informed =
-                |variant: &Variant| [Variant { subject: subject.clone(), ..variant.clone() }, variant.clone()];
-            job.variants = job.variants.iter().flat_map(informed).collect();
+            job.variants = job.variants.iter().flat_map(|own| [with_subject(own, &subject), own.clone()]).collect();
+        }
+        if let Some(subject) = self.widened(passes) {
+            let further =
+                job.variants.iter().map(|own| Variant { followers: Vec::new(), ..with_subject(own, &subject) });
+            job.variants.extend(further.collect::<Vec<_>>());
         }
         job
+    }
+
+    /// The pass with the options that switch on more of it, where llc has them and the user has said nothing of them.
+    fn widened(&self, passes: &LlcPasses) -> Option<AnySubject> {
+        let is_unsaid = |option: &&&str| !self.options.iter().any(|own| own.contains(&option[1..]));
+        let further = known::facts(passes.name()).widened_by.iter().filter(is_unsaid).map(|&option| option.into());
+        let invocation =
+            Invocation { passes: passes.clone(), options: self.options.iter().cloned().chain(further).collect() };
+        (invocation.options != self.options && self.llc.accepts(self.targets[0], &invocation).is_ok())
+            .then(|| Arc::new(InLlc::new(self.llc, invocation)) as AnySubject)
     }
 
     fn followers(&self, at: usize) -> Vec<String> {

@@ -121,6 +121,11 @@ impl Builder {
         }
     }
 
+    /// A live-in of the current block.
+    pub fn add_live_in_here(&mut self, reg: PhysReg) {
+        self.function[self.block].live_ins.push(reg.into());
+    }
+
     /// `reg` with its class narrowed to fit `class`, or a copy where the two have nothing in common.
     pub fn constrain(&mut self, reg: VReg, class: RegClass) -> VReg {
         let target = self.target();

@@ -9,6 +9,7 @@
 pub(crate) mod amdgpu;
 mod builder;
 mod choose;
+mod copies;
 mod features;
 pub(crate) mod ir;
 mod lookup;
@@ -58,6 +59,8 @@ pub(crate) enum Form {
     Ssa,
     /// AMDGPU before register allocation: no PHIs, several definitions, lowered control flow.
     Lowered,
+    /// Physical registers, before frame lowering.
+    Allocated,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +75,7 @@ pub(crate) struct Recipe<'a> {
 impl Recipe<'_> {
     pub fn function(&self, u: &mut Unstructured) -> Function {
         match self.target.arch() {
+            _ if self.form == Form::Allocated => copies::function(self.target, u),
             Arch::Riscv => riscv::function(self, u),
             Arch::Amdgpu => amdgpu::function(self, u),
         }

@@ -138,7 +138,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         if (is_tail && returned.is_none()) || (is_last && self.env.script.ending == Ending::InCall) {
             self.env.behaviour.begin(EventKind::Exit, Some(inst));
             if is_tail {
-                self.check_restored(inst);
+                self.check_restored(inst)?;
             }
             return Ok(Flow::Exit);
         }
@@ -205,7 +205,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         }
         self.observe_operands(inst, Reader::Exit, has_caller)?;
         if has_caller {
-            self.check_restored(inst);
+            self.check_restored(inst)?;
         }
         if self.env.is_leading && has_caller {
             let results: Vec<_> = self.extra_operands(inst).collect();
@@ -235,8 +235,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
         let is_physical = results.iter().all(|result| result.reg.phys().is_some());
         let observed = is_physical.then(|| self.observe_all(results.into_iter(), Reader::Exit, true)).flatten();
         observed.ok_or(Stop::Unmodelled("a return that has lost its virtual registers".into()))?;
-        self.check_restored(inst);
-        Ok(())
+        self.check_restored(inst)
     }
 
     /// No calling convention returns a value in a callee-saved register, but a test's exit may read a
@@ -258,7 +257,7 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
     }
 
     /// The candidate must restore what its calling convention says, unless the reference is as far along and does not.
-    fn check_restored(&mut self, exit: Inst) {
+    fn check_restored(&mut self, exit: Inst) -> Result<(), Stop> {
         let env = &mut self.env;
         let changed = self.backend.unrestored(&self.function[exit], env);
         if env.is_reference() {
@@ -267,11 +266,13 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
             let keeps_callers_frame = env.memory.first_written(env.frame.callers_from_start()).is_none();
             // Frame lowering relies on the stack pointer to stay, unless the frame says that it moves.
             let must_stay = env.platform.stack_pointer.filter(|_| allocator.is_none() && !env.frame.has_epilogue);
-            let changed = changed.filter(|changed| changed.iter().all(|changed| Some(changed.reg) != must_stay));
             let script = env.script_mut();
+            script.strays_from_frame = changed.iter().flatten().any(|changed| Some(changed.reg) == must_stay);
             script.keeps_callers_frame = keeps_callers_frame;
             script.unrestored = changed.map(|changed| changed.iter().map(|changed| changed.reg).collect());
             script.allocator = allocator;
+        } else if env.script.strays_from_frame && env.frame.has_epilogue {
+            return Err(Stop::Unmodelled("a frame whose function moves the stack pointer without saying so".into()));
         } else if let Some(excused) = &env.script.unrestored {
             let is_freed = |reg| env.frame.has_epilogue && env.script.allocator == Some(reg);
             // An `alloca` becomes dynamic when a pass on IR splits the entry block above it.
@@ -282,5 +283,6 @@ impl<'f, B: Backend<'f>> Machine<'f, B> {
                 env.overwritten = env.memory.first_written(env.frame.callers());
             }
         }
+        Ok(())
     }
 }

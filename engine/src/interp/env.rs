@@ -44,6 +44,8 @@ pub(super) struct Script {
     pub unrestored: Option<Vec<PhysReg>>,
     /// The stack pointer, if the reference moves it to allocate objects.
     pub allocator: Option<PhysReg>,
+    /// Whether the reference, whose frame is not lowered, leaves the stack pointer moved although it allocates nothing.
+    pub strays_from_frame: bool,
     /// Whether the reference returned without writing to its caller's frame.
     pub keeps_callers_frame: bool,
     pub first_faults: Vec<FirstFault>,

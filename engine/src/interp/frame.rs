@@ -21,6 +21,8 @@ const STACK_ALIGNMENT: u64 = 16;
 const DYNAMIC_ROOM: u64 = 1 << 20;
 /// The objects of a mirrored layout stay clear of the stack pointer up to this size.
 const MIRRORED_ROOM: u64 = 1 << 22;
+/// How far outside the frame a base register may point, so that an offset of 12 bits leads back into it.
+const OFFSET_REACH: u64 = 0x900;
 /// How much of the caller's frame is watched.
 const CALLERS_BYTES: u64 = 0x1000;
 
@@ -144,13 +146,19 @@ impl Frame {
             // Only the concrete bits of such a run count.
             return Ok(frame);
         }
-        let near = |sp: u64, reach: u64| if grows_up { sp..sp + reach } else { sp - reach..sp + 0x100 };
+        let near = |sp: u64, reach: u64| if grows_up { sp..sp + reach } else { sp - reach..sp + OFFSET_REACH };
+        // Realignment and scalable vectors move the stack pointer further than the stated size.
+        let unstated = info.objects.iter().map(|object| match object.stack_id {
+            StackId::ScalableVector => object.size.saturating_mul(u64::from(platform.vlen / 64)),
+            _ => object.alignment,
+        });
+        let depth = unstated.fold(info.stack_size, u64::saturating_add).min(DYNAMIC_ROOM) + OFFSET_REACH;
         frame.addresses = match () {
             // No number gets there by chance.
             () if platform.stack_bits == 64 => vec![stack.clone()],
             // These addresses are small, and too like other numbers.
             () if grows_up => vec![frame.provisional.clone()],
-            () => vec![frame.provisional.clone(), near(caller_sp, info.stack_size.min(DYNAMIC_ROOM) + 0x100)],
+            () => vec![frame.provisional.clone(), near(caller_sp, depth)],
         };
         frame.addresses.extend(frame.allocates_dynamically.then(|| near(frame.start_sp, 0x1_0000)));
         let ranges = frame.addresses.iter().chain(frame.objects.iter().map(|object| &object.bytes));

@@ -15,6 +15,7 @@ pub(crate) const BEFORE_LIVE_VARIABLES: &str = "unreachable-mbb-elimination";
 pub(crate) const END_OF_SSA: &str = "phi-node-elimination";
 pub(crate) const FRAME_LOWERING: &str = "prologepilog";
 pub(super) const WAITS_INSERTER: &str = "si-insert-waitcnts";
+pub(crate) const OUTLINER: &str = "machine-outliner";
 pub(crate) const REWRITER: &str = "virtregrewriter";
 /// The first pass on IR. Stopping before it only reads and verifies the module.
 pub(super) const FIRST_ON_IR: &str = "pre-isel-intrinsic-lowering";
@@ -40,6 +41,8 @@ pub(crate) enum NeedOfIr {
     SomeInputs,
     /// Much of what the pass does is switched on by attributes, intrinsics or targets that only generated IR has.
     Inputs,
+    /// Generated MIR has next to nothing that the pass acts on.
+    MostInputs,
     /// It also needs state that printed MIR lacks, so llc must get to it from the IR in one process.
     State,
 }
@@ -59,6 +62,12 @@ pub(crate) struct Facts {
     /// Whether it does more when live intervals are at hand. It has them in the pipeline, but not alone or at `-O0`.
     pub uses_intervals_if_any: bool,
     pub need_of_ir: NeedOfIr,
+    /// Whether it acts mainly on graphics shaders.
+    pub is_for_shaders: bool,
+    /// Whether it acts on copies between physical registers.
+    pub acts_on_copies: bool,
+    /// Options that switch on more of it.
+    pub widened_by: &'static [&'static str],
     /// The feature without which it does nothing on the targets that a campaign ranges over.
     feature: Option<&'static str>,
     /// What it is there for, if the oracle cannot see that.
@@ -74,6 +83,10 @@ impl Facts {
 
     pub fn can_act_on(&self, target: Target) -> bool {
         self.feature.is_none_or(|feature| target.has_feature(feature))
+    }
+
+    pub fn acts_on_debug_info(&self) -> bool {
+        self.unseen == Some(DEBUG_INFO)
     }
 
     const fn with(self, feature: &'static str) -> Facts {
@@ -94,6 +107,9 @@ const fn pass(names: &'static [&'static str]) -> Facts {
         allocates: false,
         uses_intervals_if_any: false,
         need_of_ir: NeedOfIr::None,
+        is_for_shaders: false,
+        acts_on_copies: false,
+        widened_by: &[],
         feature: None,
         unseen: None,
         new_manager: None,
@@ -110,6 +126,10 @@ const fn optional(names: &'static [&'static str], enabled_by: &'static [&'static
 
 const fn from_ir(names: &'static [&'static str]) -> Facts {
     Facts { need_of_ir: NeedOfIr::Inputs, ..pass(names) }
+}
+
+const fn mostly_from_ir(names: &'static [&'static str]) -> Facts {
+    Facts { need_of_ir: NeedOfIr::MostInputs, ..pass(names) }
 }
 
 const fn also_from_ir(names: &'static [&'static str]) -> Facts {
@@ -149,18 +169,19 @@ static PASSES: &[Facts] = &[
 
     optional(&["early-ifcvt"], &["-amdgpu-early-ifcvt"]),
     optional(&["pipeliner"], &["-riscv-enable-pipeliner"]),
-    Facts { need_of_ir: NeedOfIr::Inputs, ..optional(&["machine-outliner"], &["-enable-machine-outliner"]) },
+    Facts { need_of_ir: NeedOfIr::Inputs, ..optional(&[OUTLINER], &["-enable-machine-outliner"]) },
     optional(&["amdgpu-regbankselect"], &["-new-reg-bank-select"]),
     optional(&["amdgpu-regbanklegalize"], &["-new-reg-bank-select"]),
     optional(&["machine-function-splitter"], &["-split-machine-functions"]),
     optional(&["implicit-null-checks"], &["-enable-implicit-null-checks"]),
 
-    Facts { new_manager: Some((Some(Arch::Riscv), "machine-sink<enable-sink-fold>")), ..pass(&["machine-sink"]) },
+    Facts { new_manager: Some((Some(Arch::Riscv), "machine-sink<enable-sink-fold>")), widened_by: &["-sink-insts-to-avoid-spills"], ..pass(&["machine-sink"]) },
     Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(branch-folder<enable-tail-merge>))")), ..pass(&["branch-folder"]) },
     Facts { new_manager: Some((None, "require<profile-summary>,function(machine-function(block-placement))")), ..pass(&["block-placement"]) },
 
-    also_from_ir(&["machine-cse"]),
-    also_from_ir(&["machine-cp"]),
+    Facts { widened_by: &["-aggressive-machine-cse"], ..from_ir(&["machine-cse"]) },
+    Facts { acts_on_copies: true, widened_by: &["-enable-spill-copy-elim"], ..also_from_ir(&["machine-cp"]) },
+    Facts { acts_on_copies: true, ..pass(&["postra-machine-sink"]) },
     also_from_ir(&["peephole-opt"]),
     also_from_ir(&["si-fold-operands"]),
     also_from_ir(&["si-load-store-opt"]),
@@ -168,36 +189,36 @@ static PASSES: &[Facts] = &[
     also_from_ir(&["si-peephole-sdwa"]).with("sdwa"),
     also_from_ir(&["gcn-create-vopd"]).with("vopd"),
     from_ir(&["prologepilog", "prolog-epilog"]),
-    from_ir(&["shrink-wrap"]),
+    mostly_from_ir(&["shrink-wrap"]),
     from_ir(&["riscv-push-pop-opt"]).with("zcmp"),
     from_ir(&["riscv-move-merge"]).with("zcmp"),
-    from_ir(&["riscv-make-compressible"]).with("zca"),
+    mostly_from_ir(&["riscv-make-compressible"]).with("zca"),
     from_ir(&["riscv-expand-atomic-pseudo"]).with("zalrsc"),
     from_ir(&["riscv-load-store-opt"]).with("zilsd"),
     from_ir(&["riscv-prera-zilsd-opt"]).with("zilsd"),
     from_ir(&["riscv-dead-defs"]),
     from_ir(&["stack-coloring"]),
-    from_ir(&["stack-slot-coloring"]),
+    mostly_from_ir(&["stack-slot-coloring"]),
     from_ir(&["localstackalloc"]),
-    from_ir(&["machinelicm"]),
-    from_ir(&["machine-latecleanup"]),
-    from_ir(&["patchable-function"]),
-    from_ir(&["xray-instrumentation"]),
-    from_ir(&["remove-loads-into-fake-uses"]),
-    from_ir(&["amdgpu-pre-ra-long-branch-reg"]),
-    from_ir(&["amdgpu-preload-kern-arg-prolog"]).with("kernarg-preload"),
+    mostly_from_ir(&["machinelicm"]),
+    mostly_from_ir(&["machine-latecleanup"]),
+    mostly_from_ir(&["patchable-function"]),
+    mostly_from_ir(&["xray-instrumentation"]),
+    mostly_from_ir(&["remove-loads-into-fake-uses"]),
+    mostly_from_ir(&["amdgpu-pre-ra-long-branch-reg"]),
+    mostly_from_ir(&["amdgpu-preload-kern-arg-prolog"]).with("kernarg-preload"),
     from_ir(&["si-insert-waitcnts"]),
-    from_ir(&["si-late-branch-lowering"]),
+    Facts { is_for_shaders: true, ..mostly_from_ir(&["si-late-branch-lowering"]) },
     from_ir(&["si-lower-sgpr-spills"]),
-    from_ir(&["si-mode-register"]),
-    from_ir(&["gcn-dpp-combine"]),
+    mostly_from_ir(&["si-mode-register"]),
+    mostly_from_ir(&["gcn-dpp-combine"]),
     from_ir(&["si-pre-allocate-wwm-regs"]),
-    Facts { unseen: Some("helper lanes"), ..from_ir(&["si-wqm"]) },
+    Facts { unseen: Some("helper lanes"), is_for_shaders: true, ..mostly_from_ir(&["si-wqm"]) },
 
     pass(&["virtregrewriter", "virt-reg-rewriter"]),
     pass(&["twoaddressinstruction", "two-address-instruction"]),
     pass(&["processimpdefs", "process-imp-defs"]),
-    pass(&["postrapseudos", "post-ra-pseudos"]),
+    Facts { acts_on_copies: true, ..pass(&["postrapseudos", "post-ra-pseudos"]) },
     pass(&["register-coalescer", "simple-register-coalescing"]),
     pass(&["rewrite-partial-reg-uses", "amdgpu-rewrite-partial-reg-uses"]),
     pass(&["RegUsageInfoCollector", "reg-usage-collector"]),

@@ -121,8 +121,10 @@ impl MirFile<'_, '_> {
 }
 
 fn externals(function: &Function) -> FxHashSet<&str> {
-    let symbols = function.all_insts().flat_map(|inst| &function[inst].operands).filter_map(|it| function.symbol(it));
-    symbols.filter_map(|it| if let SymbolKind::External(name) = &it.kind { Some(&**name) } else { None }).collect()
+    function
+        .symbols()
+        .filter_map(|it| if let SymbolKind::External(name) = &it.kind { Some(&**name) } else { None })
+        .collect()
 }
 
 impl Load for MirFile<'_, '_> {

@@ -121,7 +121,7 @@ impl Matcher<'_> {
             (Operand::Block(a), Operand::Block(b)) => self.same_place(a, b),
             // llc closes the gaps among the ids when it reads a function.
             (Operand::Frame(a), Operand::Frame(b)) => {
-                let position = |f: &Function, id| f.frame().objects.iter().position(|object| object.id == id).ok_or(id);
+                let position = |f: &Function, id| f.frame().position(id).ok_or(id);
                 position(self.a, a) == position(self.b, b)
             }
             (Operand::Opaque(a), Operand::Opaque(b)) => self.a[a] == self.b[b],

@@ -64,7 +64,11 @@ pub(crate) struct Frame {
 
 impl Frame {
     pub fn object(&self, id: FrameRef) -> Option<&FrameObject> {
-        self.objects.binary_search_by_key(&id, |object| object.id).ok().map(|index| &self.objects[index])
+        self.position(id).map(|index| &self.objects[index])
+    }
+
+    pub(super) fn position(&self, id: FrameRef) -> Option<usize> {
+        self.objects.binary_search_by_key(&id, |object| object.id).ok()
     }
 
     pub(super) fn read(function: &Function) -> Frame {

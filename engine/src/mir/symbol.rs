@@ -28,6 +28,13 @@ pub(crate) struct Symbol {
     pub flag: Option<TargetFlag>,
 }
 
+impl super::Function {
+    /// The symbol of each operand that has one.
+    pub(crate) fn symbols(&self) -> impl Iterator<Item = &Symbol> {
+        self.all_insts().flat_map(|inst| &self[inst].operands).filter_map(|operand| self.symbol(operand))
+    }
+}
+
 macro_rules! target_flags {
     ($($variant:ident = $name:literal,)*) => {
         /// `target-flags(...)`: which part of an address the operand is, and relative to what.

@@ -6,13 +6,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{AnySubject, InLlc};
+use super::{AnySubject, InLlc, Program};
 use crate::llvm::known::{self, Role};
 use crate::llvm::{Cut, LlcError, LlcPasses, Outcome, Pipeline, Stage, unless_refused};
 use crate::oracle::judge::{self, Authority};
 use crate::oracle::{Case, Failure, Kind, Status, Verdict, make_rereadable};
 use crate::passes::transformations;
 use crate::target::Target;
+use crate::verify::{Rules, verify};
 
 /// Several passes that can be stopped after each.
 pub(crate) trait Route {
@@ -22,7 +23,7 @@ pub(crate) trait Route {
     /// What `passes` make of the input of each case.
     fn outcomes(&self, passes: &LlcPasses, verify: bool, cases: &[&Case]) -> Result<Vec<Outcome>, LlcError>;
 
-    /// The subject with only `passes`, under the name of the one at fault.
+    /// The subject with only `passes`, under the name of the one at fault, or of the pipeline if that is still open.
     fn shortened(&self, passes: &LlcPasses, blamed: Stage) -> AnySubject;
 }
 
@@ -97,6 +98,21 @@ pub(crate) fn blame(subject: &AnySubject, failures: Vec<(Case, Verdict)>) -> Res
     let mut searches: Vec<_> = failures.into_iter().map(|(case, verdict)| bisection.search(case, verdict)).collect();
     while bisection.probe(&mut searches)? {}
     searches.into_iter().map(|search| bisection.conclude(search)).collect()
+}
+
+/// A reduction keeps a failure somewhere in the passes that it runs. This pins it on one of them again, and
+/// is `None` unless that is another than before.
+pub(crate) fn blame_again(subject: &AnySubject, case: &Case, verdict: &Verdict) -> Result<Option<Blamed>, LlcError> {
+    let (invocation, Some(llc)) = (subject.action().invocation(), subject.llc()) else { return Ok(None) };
+    // Each probe of a hang costs a whole time limit.
+    if !matches!(invocation.passes, LlcPasses::Range { .. }) || verdict.kind() == Some(Kind::Hang) {
+        return Ok(None);
+    }
+    let whole: AnySubject = match subject.program() {
+        Some(program) => Arc::new(Program { blamed: None, ..program.clone() }),
+        None => Arc::new(InLlc::new(llc, invocation)),
+    };
+    Ok(blame(&whole, vec![(case.clone(), verdict.clone())])?.pop().filter(|new| new.subject.name() != subject.name()))
 }
 
 struct Bisection<'a> {
@@ -183,7 +199,7 @@ impl Bisection<'_> {
     fn conclude(&self, search: Search) -> Result<Blamed, LlcError> {
         for suspect in search.first..=search.failing {
             if let Some(blamed) = self.alone(&search, suspect)? {
-                return Ok(blamed);
+                return Ok(self.before(&search, suspect, &blamed.case)?.unwrap_or(blamed));
             }
         }
         let (first, last) = (&self.steps[search.first], &self.steps[search.failing]);
@@ -203,6 +219,18 @@ impl Bisection<'_> {
             None
         };
         Ok(Blamed { subject, verdict: verdict.unwrap_or(search.verdict), case: search.case })
+    }
+
+    /// Step `at` is not at fault if what it gets, `arrived`, breaks a rule that llc's verifier lets pass.
+    fn before(&self, search: &Search, at: usize, arrived: &Case) -> Result<Option<Blamed>, LlcError> {
+        let earlier = at.checked_sub(1).map(|earlier| &self.steps[earlier]).filter(|step| step.is_compared);
+        let Some(earlier) = earlier.filter(|_| !verify(&arrived.function, Rules::Strict).is_empty()) else {
+            return Ok(None);
+        };
+        let subject = self.route.shortened(&earlier.through, Stage::first(LlcPasses::PIPELINE));
+        let verdict = unless_refused(subject.check_one(&search.case))?;
+        let Some(verdict) = verdict.filter(|verdict| verdict.kind() == Some(Kind::Verifier)) else { return Ok(None) };
+        Ok(blame(&subject, vec![(search.case.clone(), verdict)])?.pop())
     }
 
     fn pipeline(&self, search: &Search) -> Result<Arc<Pipeline>, LlcError> {

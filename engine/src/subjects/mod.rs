@@ -2,6 +2,7 @@
 
 mod bisect;
 mod built_in;
+mod debug_info;
 mod in_llc;
 mod program;
 mod screening;
@@ -11,8 +12,9 @@ mod twice;
 
 use std::sync::Arc;
 
-pub(crate) use bisect::{Blamed, blame};
+pub(crate) use bisect::{Blamed, blame, blame_again};
 pub(crate) use built_in::{REMAT, built_in, placeholder};
+pub(crate) use debug_info::with_debug_info;
 pub(crate) use in_llc::InLlc;
 pub(crate) use program::Program;
 use serde::{Deserialize, Serialize};

@@ -356,6 +356,7 @@ impl Route for Program {
     }
 
     fn shortened(&self, passes: &LlcPasses, blamed: Stage) -> AnySubject {
-        Arc::new(Program { invocation: self.invocation.with(passes.clone()), blamed: Some(blamed), ..self.clone() })
+        let blamed = Some(blamed).filter(|stage| stage.pass != LlcPasses::PIPELINE);
+        Arc::new(Program { invocation: self.invocation.with(passes.clone()), blamed, ..self.clone() })
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::debug_info::with_debug_info;
 use super::{Action, AnySubject, Subject};
 use crate::llvm::{Abort, Invocation, Llc, LlcError, LlcPasses, Outcome, Request, Stage, running_pass};
-use crate::mir::{Function, Inst};
-use crate::oracle::{Case, Caveat, Failure, Named, Pass, Reason, Rule, Status, Verdict, Visit, make_rereadable};
+use crate::mir::Function;
+use crate::oracle::{Case, Caveat, Failure, Named, Pass, Reason, Rule, Status, Verdict, Visit};
 use crate::target::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,25 +73,6 @@ pub(crate) struct Twice {
     pub way: Way,
 }
 
-/// Removes the `DBG_VALUE`s of registers that hold no variable: the machine's state, what an instruction defines
-/// on the side, and any physical register before allocation. `mir-debugify` describes every definition.
-fn keep_only_variables(function: &mut Function) {
-    let (target, mut last, mut idle) = (function.target(), None, Vec::new());
-    let is_allocated = function.all_insts().all(|inst| function[inst].regs().all(|it| it.reg.virt().is_none()));
-    for inst in function.all_insts() {
-        if !function.is_debug(inst) {
-            last = Some(inst);
-        } else if let Some(reg) = function[inst].reg(0).and_then(|operand| operand.reg.phys()) {
-            let defines = |last: Inst| function[last].defs().any(|def| def.reg == reg.into() && !def.is_implicit());
-            let is_state = target.is_reserved(reg) || target.reg_name(reg).starts_with("vcc");
-            idle.extend((!is_allocated || is_state || !last.is_some_and(defines)).then_some(inst));
-        }
-    }
-    for inst in idle {
-        function.remove(inst);
-    }
-}
-
 impl Twice {
     /// Replaces each outcome that debug information has changed by that with only what a compiler would describe.
     fn with_real_variables(
@@ -102,25 +84,11 @@ impl Twice {
         let is_same = |at: usize| matches!(&outcomes[at], Outcome::Output(actual) if self.way.broken_rule(&plain[at].1, actual).is_none());
         let changed: Vec<_> =
             (0..outcomes.len()).filter(|&at| self.way == Way::WithDebugInfo && !is_same(at)).collect();
-        let run = |passes: String, functions: &[Function]| {
-            let invocation = &self.plain.with(LlcPasses::RunPass(passes));
-            self.llc.run_all(Request { invocation, verify: false }, &functions.iter().collect::<Vec<_>>())
-        };
-        let (mut places, mut described) = (Vec::new(), Vec::new());
-        let mut suspects: Vec<_> = changed.iter().map(|&at| inputs[at].clone()).collect();
-        // These are the names under which llc gets them, and so those in the IR that it prints.
-        for (at, function) in suspects.iter_mut().enumerate().filter(|suspect| suspect.1.ir().is_none()) {
-            function.name = format!("f{at}");
-        }
-        for (at, outcome) in changed.into_iter().zip(run("mir-debugify".into(), &suspects)?) {
-            if let Outcome::Output(mut function) = outcome {
-                keep_only_variables(&mut function);
-                make_rereadable(&mut function);
-                places.push(at);
-                described.push(*function);
-            }
-        }
-        let again = run(format!("{},mir-strip-debug", self.plain.passes.name()), &described)?;
+        let described = with_debug_info(&self.llc, &self.plain, changed.iter().map(|&at| inputs[at]))?;
+        let (places, described): (Vec<usize>, Vec<_>) =
+            changed.into_iter().zip(&described).filter_map(|(at, function)| Some((at, function.as_ref()?))).unzip();
+        let invocation = &self.plain.with(LlcPasses::RunPass(format!("{},mir-strip-debug", self.plain.passes.name())));
+        let again = self.llc.run_all(Request { invocation, verify: false }, &described)?;
         places.into_iter().zip(again).for_each(|(at, outcome)| outcomes[at] = outcome);
         Ok(outcomes)
     }

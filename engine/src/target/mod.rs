@@ -164,6 +164,11 @@ impl Target {
         subtarget::feature_index(self.tables(), name).is_some()
     }
 
+    /// Whether the triple is the one for graphics.
+    pub(crate) fn has_shaders(self) -> bool {
+        self.spec().triple.ends_with("amdpal")
+    }
+
     pub(crate) fn is_wave32(self) -> bool {
         self.0.wave32
     }

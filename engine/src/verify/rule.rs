@@ -45,6 +45,7 @@ rules! {
     ElseSourceInOwnBlock: "SI_ELSE's own block defines its source",
     OddTuple: "a tuple of vector registers must start at an even one",
     VectorToScalarCopy: "a copy from a vector register to a scalar one, outside SSA form",
+    CopyTooNarrow: "a copy's source is narrower than the tuple that it fills",
     TwoLiterals: "an instruction has two different literals",
     Vop3Literal: "a VOP3 instruction has a literal before gfx10",
     ConstantBus: "the constant bus is overloaded",

@@ -165,7 +165,7 @@ impl Generator<'_, '_> {
     /// Emits one access, and returns what it loads. It leaves SCC and VCC alone.
     fn access(&mut self, form: &'static Form, mut location: Location, data: Option<Value>) -> Option<Value> {
         let access = form.row.access()?;
-        let mut loaded = None;
+        let (mut loaded, offset) = (None, location.offset);
         let mut inst = form.build(self.names.target, |role, class| {
             let value = match role {
                 Role::Dst => {
@@ -193,7 +193,11 @@ impl Generator<'_, '_> {
             };
             Some(self.fit(value, class))
         });
-        let memory_operand = self.memory_operand(access);
+        let mut memory_operand = self.memory_operand(access);
+        // A merged LDS access lists the memory operands of its parts, but equal ones only once.
+        if access.segment == Segment::Lds && offset != 0 {
+            memory_operand.pointer = Some(self.builder.add_text(&format!("unknown-address + {offset}")));
+        }
         inst.memory.extend(std::iter::repeat_n(memory_operand, if access.pair_stride.is_some() { 2 } else { 1 }));
         self.append(inst);
         loaded.map(|value| match value.kind.words() {

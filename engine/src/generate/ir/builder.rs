@@ -39,6 +39,10 @@ pub(super) struct Builder<'a, 'u> {
     pub is_uniform: bool,
     /// Added to some constants, to make functions that are alike but not the same.
     pub variation: i128,
+    /// The arguments that all lanes share.
+    pub uniform: Vec<(String, Ty)>,
+    /// The constants so far. Instruction selection makes one node of equal ones.
+    constants: Vec<(String, Ty)>,
 }
 
 impl<'a, 'u> Builder<'a, 'u> {
@@ -64,6 +68,8 @@ impl<'a, 'u> Builder<'a, 'u> {
             has_lent_object: false,
             is_uniform: true,
             variation: 0,
+            uniform: Vec::new(),
+            constants: Vec::new(),
             u,
         }
     }
@@ -156,6 +162,13 @@ impl<'a, 'u> Builder<'a, 'u> {
     }
 
     pub fn constant(&mut self, ty: Ty) -> String {
+        let latest = self.constants.iter().rfind(|earlier| earlier.1 == ty).map(|earlier| earlier.0.clone());
+        let constant = latest.filter(|_| self.u.chance(20)).unwrap_or_else(|| self.new_constant(ty));
+        self.constants.push((constant.clone(), ty));
+        constant
+    }
+
+    fn new_constant(&mut self, ty: Ty) -> String {
         if ty.lanes > 1 && self.u.chance(40) {
             let elements: Vec<_> =
                 (0..ty.lanes).map(|_| format!("{} {}", ty.element(), self.constant(ty.element()))).collect();

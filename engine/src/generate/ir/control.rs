@@ -1,6 +1,5 @@
 //! Branches, loops and returns.
 
-use super::signature::Convention;
 use super::{Builder, Topic, Ty};
 use crate::generate::Choose;
 
@@ -23,8 +22,24 @@ impl Builder<'_, '_> {
         (value, self.block.clone())
     }
 
+    /// A value that all lanes share, if there is one, `percent` times in 100.
+    fn uniform_value(&mut self, percent: u32) -> Option<(String, Ty)> {
+        let at = self.u.below(self.uniform.len());
+        self.uniform.get(at).cloned().filter(|_| self.u.chance(percent))
+    }
+
+    fn condition(&mut self) -> String {
+        let Some((value, ty)) = self.uniform_value(40) else { return self.variable(Ty::int(1), 1) };
+        let bound = self.constant(ty);
+        self.compare(ty, &value, &bound)
+    }
+
+    /// Another statement may come between the condition and the branch.
     pub fn branch(&mut self, nesting: u32) {
-        let (ty, condition) = (self.any_type(), self.variable(Ty::int(1), 1));
+        let (ty, condition) = (self.any_type(), self.condition());
+        if self.u.chance(30) {
+            self.statement(nesting + 1);
+        }
         let ([then, otherwise, join], has_else) =
             (["then", "else", "join"].map(|name| self.fresh(name)), self.u.chance(50));
         let mut second = (self.operand(ty, u32::MAX), self.block.clone());
@@ -43,10 +58,7 @@ impl Builder<'_, '_> {
 
     /// At most eight rounds, whose number may differ between lanes. What the loop computes stays in scope.
     pub fn repeat(&mut self, nesting: u32) {
-        // A kernel's first value is an argument, which all lanes share.
-        let shared = self.values.first().map(|first| (first.name.clone(), first.ty));
-        let shared = shared.filter(|_| self.convention == Convention::Kernel && self.u.chance(50));
-        let was_uniform = self.is_uniform;
+        let (shared, was_uniform) = (self.uniform_value(50), self.is_uniform);
         self.is_uniform &= shared.is_some();
         let any = match shared {
             Some((value, ty)) => self.convert(&value, ty, Ty::I32),

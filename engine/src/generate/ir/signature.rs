@@ -25,7 +25,7 @@ impl Convention {
         match target.arch() {
             Arch::Riscv if topics.has(Topic::Frames) && u.chance(8) => Convention::Interrupt,
             Arch::Riscv => Convention::Callable,
-            Arch::Amdgpu if target.spec().triple.ends_with("amdpal") => {
+            Arch::Amdgpu if target.has_shaders() => {
                 if topics.has(Topic::Pixels) {
                     Convention::PixelShader
                 } else {
@@ -81,7 +81,9 @@ impl Builder<'_, '_> {
                 }
                 () => "",
             };
-            all.push(format!("{ty} {attribute}{}", self.argument(ty)));
+            let name = self.argument(ty);
+            all.push(format!("{ty} {attribute}{name}"));
+            self.uniform.extend((is_kernel || attribute == "inreg ").then_some((name, ty)));
         }
         let has_other_spaces = self.has(Topic::Memory) || self.has(Topic::Atomics);
         if is_kernel {

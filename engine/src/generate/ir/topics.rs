@@ -53,7 +53,7 @@ const ODDS: [(Topic, u32, &[&str]); 23] = [
     (Topic::Floats, 25, &[]),
     (Topic::Vectors, 30, &[]),
     (Topic::OddWidths, 25, &[]),
-    (Topic::Branches, 35, &["branch-relaxation", "machinelicm", "si-wqm", "si-insert-waitcnts", "machine-latecleanup", "amdgpu-pre-ra-long-branch-reg"]),
+    (Topic::Branches, 35, &["branch-relaxation", "si-fix-sgpr-copies", "machinelicm", "si-wqm", "si-insert-waitcnts", "machine-latecleanup", "amdgpu-pre-ra-long-branch-reg"]),
     (Topic::Frames, 12, &[
         "prologepilog", "shrink-wrap", "cfi-fixup", "riscv-push-pop-opt", "riscv-move-merge", "si-lower-sgpr-spills",
         "stack-coloring", "localstackalloc", "machine-latecleanup",

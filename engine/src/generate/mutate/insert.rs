@@ -14,14 +14,18 @@ pub(super) fn another_use(function: &mut Function, inst: Inst, u: &mut Unstructu
         let result = Value::at(function, inst, 0).filter(|_| function.desc(inst).defs > 0)?;
         return observe::value(function, function.block_of(inst)?, result.operand);
     }
+    let twin = twin_with_new_results(function, inst)?;
+    site::insert_before(function, inst, twin).map(drop)
+}
+
+pub(super) fn twin_with_new_results(function: &mut Function, inst: Inst) -> Option<InstData> {
     let mut twin = twin(function, inst);
     for index in 0..twin.explicit().len() {
         let Some(def) = twin.operands[index].reg_mut().filter(|reg| reg.is_def()) else { continue };
         def.reg = site::register_like(function, def.reg.virt().filter(|_| def.sub.is_none())?)?.into();
     }
     let is_tied = (0..twin.operands.len()).any(|index| function.tied_def(inst, index).is_some());
-    (!is_tied || function.is_ssa()).then_some(())?;
-    site::insert_before(function, inst, twin).map(drop)
+    (!is_tied || function.is_ssa()).then_some(twin)
 }
 
 /// An earlier result is computed again just before `inst`, perhaps from other sources.

@@ -11,6 +11,7 @@ mod constants;
 mod flags;
 mod generic;
 mod insert;
+mod mirror;
 mod motion;
 mod observe;
 mod operands;
@@ -76,6 +77,13 @@ pub(crate) fn vary_generic(function: &Function, u: &mut Unstructured) -> Functio
         let inst = u.pick(&sites);
         mutant.attempt(|function| generic::change(function, inst, u));
     }
+    mutant.function
+}
+
+/// `function`, which is in SSA form, with mirror images of its commutable instructions.
+pub(crate) fn with_mirrors(function: &Function, u: &mut Unstructured) -> Function {
+    let mut mutant = Mutant::new(function, Shape::Pipeline);
+    mutant.attempt(|function| mirror::commutable(function, u));
     mutant.function
 }
 

@@ -15,7 +15,7 @@ pub(super) fn replace(function: &mut Function, inst: Inst, u: &mut Unstructured)
 }
 
 /// The pairs of sources of which the first can take the place of the second.
-fn pairs(function: &Function, inst: Inst) -> Vec<(usize, usize)> {
+pub(super) fn pairs(function: &Function, inst: Inst) -> Vec<(usize, usize)> {
     let sources = site::sources(function, inst);
     let fits =
         |&(from, to): &(usize, usize)| Value::at(function, inst, from).is_some_and(|v| v.fits(function, inst, to));

@@ -13,11 +13,13 @@ const REACH: usize = 24;
 
 /// Whether `inst` only turns its operands into its results, so that any operands of the right sort will do.
 pub(super) fn is_plain(function: &Function, inst: Inst) -> bool {
-    const SPECIAL: InstFlags = InstFlags::TERMINATOR
-        .union(InstFlags::CALL)
-        .union(InstFlags::META)
-        .union(InstFlags::SIDE_EFFECTS)
-        .union(InstFlags::CONVERGENT);
+    is_repeatable(function, inst) && !function.desc(inst).is(InstFlags::CONVERGENT)
+}
+
+/// The same for an instruction that may read other lanes, and so must stay in its place.
+pub(super) fn is_repeatable(function: &Function, inst: Inst) -> bool {
+    const SPECIAL: InstFlags =
+        InstFlags::TERMINATOR.union(InstFlags::CALL).union(InstFlags::META).union(InstFlags::SIDE_EFFECTS);
     let (target, data, desc) = (function.target(), &function[inst], function.desc(inst));
     // An added implicit operand stands for a fact about the neighbours, such as the `vtype` in force.
     let is_expected = |reg: PhysReg| {

@@ -6,7 +6,7 @@ use crate::interp::atomics::Order;
 use crate::interp::backend::Flow;
 use crate::interp::stop::Stop;
 use crate::isa::riscv::{Csr, Rounding, ScalarInst, ScalarMeaning, ScalarRole, float_immediate};
-use crate::mir::{MemType, Operand};
+use crate::mir::{MemType, MiFlags, Operand};
 use crate::semantics::integer::add;
 use crate::semantics::{Cond, Context, IntOp, Op, Round, UnaryOp, Word, low_bits};
 
@@ -217,7 +217,9 @@ impl Step<'_> {
         let is_distance = from_stack == 2 && matches!(op, Op::Compare(_) | Op::Int(IntOp::Sub));
         let is_offset =
             from_stack > 0 && context.result_width == self.regs.architecture.xlen && frame.is_address(result.bits);
-        Ok(if from_stack == 0 || is_distance || is_offset { result } else { Word::undefined(result.bits) })
+        // A prologue that realigns the stack may shift the address down and up again.
+        let is_kept = from_stack == 0 || is_distance || is_offset || self.data.flags.contains(MiFlags::FRAME_SETUP);
+        Ok(if is_kept { result } else { Word::undefined(result.bits) })
     }
 
     /// The address from the base at operand `base` and the offset after it.

@@ -146,6 +146,26 @@ fn copy(checker: &mut Checker, facts: &Facts, inst: &Instruction) {
     {
         checker.report(inst, Rule::VectorToScalarCopy);
     }
+    let bits =
+        |index: usize| width(checker.function, inst.operands[index].reg().filter(|reg| reg.is_def() || reg.reads())?);
+    if checker.strict
+        && bank(&inst.operands[0]) == Some(Bank::Vector)
+        && bank(&inst.operands[1]) != Some(Bank::Other)
+        && bits(0).zip(bits(1)).is_some_and(|(result, source)| (32..result).contains(&source))
+    {
+        checker.report(inst, Rule::CopyTooNarrow);
+    }
+}
+
+fn width(function: &Function, operand: &RegOperand) -> Option<usize> {
+    let target = function.target();
+    match (operand.reg, operand.sub) {
+        (_, Some(sub)) => Some(target.sub_bits(sub).len()),
+        (Reg::Virt(reg), None) => Some(target.class_bits(function[reg].class()?) as usize),
+        // Each half of a register is a unit.
+        (Reg::Phys(reg), None) => Some(16 * target.units(reg).count()),
+        (Reg::None, None) => None,
+    }
 }
 
 fn is_misaligned(checker: &Checker, facts: &Facts, operand: &RegOperand) -> bool {
