@@ -1,7 +1,6 @@
 //! Keeps a failure of the outliner together with the functions that it shares outlined code with.
 
 use crate::llvm::{LlcError, known};
-use crate::mir::{OUTLINED, SymbolKind};
 use crate::oracle::{Case, Verdict};
 use crate::subjects::AnySubject;
 
@@ -9,13 +8,8 @@ use crate::subjects::AnySubject;
 const FEW: usize = 7;
 
 fn outlined_callees(verdict: &Verdict) -> Vec<&str> {
-    let Some(output) = verdict.rewritten.as_deref().filter(|output| output.origin.with_outlined_code.is_some()) else {
-        return Vec::new();
-    };
-    let names = output
-        .symbols()
-        .filter_map(|symbol| if let SymbolKind::Global(name) = &symbol.kind { Some(&**name) } else { None });
-    names.filter(|name| name.starts_with(OUTLINED)).collect()
+    let output = verdict.rewritten.iter().filter(|output| output.origin.with_outlined_code.is_some());
+    output.flat_map(|output| output.symbols()).filter_map(|symbol| symbol.outlined()).collect()
 }
 
 /// `checked` went through llc in one file. Which sequences are outlined depends on all of its functions, so a

@@ -8,6 +8,7 @@ use super::counts::PassCounts;
 use super::engine::{self, Examined, Observer, Results, Setup};
 use super::hangs::check_batch;
 use super::inputs::Source;
+use super::mutants::Mutator;
 use super::plan::{FromIr, Job, Variant};
 use super::schedule::{self, Block, Shard};
 use super::summary::Summary;
@@ -129,7 +130,7 @@ impl Examiner<'_> {
         );
         let earlier = self.examined.sifted.hits.len();
         let mut failures = check_program(&program, settings, &mut |_, verdict| counts.add(verdict))?;
-        if let Some(mutant) = source.mutated_program(job, variant, indices.clone()) {
+        if let Some(mutant) = Mutator::new(source, job, variant).program(indices.start, indices.clone().count()) {
             let checked = Program::new(llc, mutant.source, mutant.target, &invocation)
                 .and_then(|program| check_program(&program, settings, &mut |_, verdict| counts.add(verdict)));
             match checked {

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use arbitrary::Unstructured;
 
 use super::hangs::Hangs;
+use super::mutants::Mutator;
 use super::plan::{FromIr, Job, Variant};
 use super::seeds::{Phase, ProgramSeed, Seed};
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{self, Compilation, Compiled, Invocation, Llc, LlcError, Outcome, Request, known};
+use crate::llvm::{Compilation, Compiled, Invocation, Llc, LlcError, Outcome, Request, known};
 use crate::mir::{Function, Property};
 use crate::oracle::{Case, Reason, make_rereadable};
 use crate::subjects::{REMAT, with_debug_info};
@@ -25,7 +26,7 @@ pub(crate) struct Source {
     pub vlen: u32,
     /// The user's own functions, of which every other case is a mutant.
     pub seeds: Arc<[Seed]>,
-    /// The user's own IR, of which a mutant follows each generated module.
+    /// The user's own IR.
     pub programs: Arc<[ProgramSeed]>,
 }
 
@@ -39,6 +40,12 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
+    /// What `more` was before it was carried is not kept.
+    pub(super) fn append(&mut self, more: Inputs) {
+        self.cases.extend(more.cases);
+        self.lost.extend(more.lost);
+    }
+
     /// Adds `DBG_VALUE`s to the cases. They are then no longer what the carrying passes made.
     fn describe_variables(&mut self, llc: &Llc, invocation: &Invocation) -> Result<(), LlcError> {
         let described = with_debug_info(llc, invocation, self.cases.iter().map(|case| &case.function))?;
@@ -52,12 +59,11 @@ impl Inputs {
 
 impl Source {
     pub fn inputs(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Result<Inputs, LlcError> {
-        let seeds: Vec<_> = self.seeds.iter().filter(|seed| seed.suits(job)).map(|seed| &seed.case).collect();
-        let is_mutant = |index: &u64| index % 2 == 1 && !seeds.is_empty() && job.name != REMAT;
-        let others = indices.clone().filter(|index| !is_mutant(index));
+        let mutator = Mutator::new(self, job, variant);
+        let (mutants, others): (Vec<_>, Vec<_>) = indices.clone().partition(|&index| mutator.takes(index));
         let mut inputs = match variant.from_ir.as_ref().zip(variant.subject.llc()) {
             Some((FromIr::Carried(stop, options), llc)) => {
-                let source = self.program(job, variant, indices.start..indices.start + others.count() as u64);
+                let source = self.program(job, variant, indices.start..indices.start + others.len() as u64);
                 let compilation = Compilation::up_to(stop, &source, variant.target, options);
                 let mut inputs = compiled(llc, compilation, self.settings(indices.start))?;
                 for (case, index) in inputs.cases.iter_mut().zip(indices.clone()).skip(2).step_by(3) {
@@ -65,17 +71,13 @@ impl Source {
                 }
                 inputs
             }
-            _ => carry(variant, others.map(|index| self.generated(job, variant, index)).collect())?,
+            _ => carry(variant, others.into_iter().map(|index| self.generated(job, variant, index)).collect())?,
         };
 
         if let Some(llc) = variant.subject.llc().filter(|_| known::facts(&job.aim).acts_on_debug_info()) {
             inputs.describe_variables(llc, &variant.subject.action().invocation())?;
         }
-
-        // A seed is at its pass already. Mutants of one file stay together, so that they can share a process.
-        let mut mutants: Vec<_> = indices.filter(is_mutant).map(|index| self.mutant(&seeds, index)).collect();
-        mutants.sort_by_key(|mutant| mutant.0);
-        inputs.cases.extend(mutants.into_iter().map(|mutant| mutant.1));
+        inputs.append(mutator.cases(&mutants)?);
         Ok(inputs)
     }
 
@@ -85,7 +87,7 @@ impl Source {
         let u = &mut Unstructured::new(&bytes);
         *function = match job.phase {
             Phase::Unselected => generate::mutate::vary_generic(function, u),
-            Phase::Ssa if u.chance(50) => generate::mutate::with_mirrors(function, u),
+            Phase::Ssa if job.ends_selection() || u.chance(50) => generate::mutate::with_mirrors(function, u),
             Phase::Ssa => generate::mutate::mutate(function, u, self.shape),
             _ => return,
         };
@@ -95,25 +97,9 @@ impl Source {
         ir::Module::new(generate::ir::module(variant.target, &job.aim, self.seed_for(variant), indices))
     }
 
-    /// A mutant of as many functions of one of the user's modules as there are `indices`, at most.
-    pub fn mutated_program(&self, job: &Job, variant: &Variant, indices: Range<u64>) -> Option<ProgramSeed> {
-        let bytes = generate::bytes(self.seed_for(variant), indices.start);
-        let u = &mut Unstructured::new(&bytes);
-        let seed = u.pick_any(&self.programs.iter().filter(|seed| seed.suits(job)).collect::<Vec<_>>())?;
-        let names: Vec<_> = seed.source.definitions().collect();
-        let chosen = u.pick_any(&names.chunks(indices.count().max(1)).collect::<Vec<_>>())?;
-        let text = generate::ir::mutate(llvm::extract(&seed.source, chosen, &Default::default()).text(), u);
-        Some(ProgramSeed { source: ir::Module::new(text), target: seed.target })
-    }
-
     /// Each target gets functions of its own.
-    fn seed_for(&self, variant: &Variant) -> u64 {
-        variant
-            .target
-            .llc_flags()
-            .concat()
-            .bytes()
-            .fold(self.seed, |seed, byte| seed.wrapping_mul(31) ^ u64::from(byte))
+    pub(super) fn seed_for(&self, variant: &Variant) -> u64 {
+        salted(self.seed, &variant.target.llc_flags().concat())
     }
 
     pub fn settings(&self, index: u64) -> Settings {
@@ -135,15 +121,10 @@ impl Source {
         }
         Case::new(function, self.settings(index))
     }
+}
 
-    /// With the position of its seed.
-    fn mutant(&self, seeds: &[&Case], index: u64) -> (usize, Case) {
-        let bytes = generate::bytes(self.seed, index);
-        let u = &mut Unstructured::new(&bytes);
-        let position = u.below(seeds.len());
-        let function = generate::mutate::mutate(&seeds[position].function, u, self.shape);
-        (position, Case { settings: self.settings(index), ..seeds[position].with_function(function) })
-    }
+pub(super) fn salted(seed: u64, salt: &str) -> u64 {
+    salt.bytes().fold(seed, |seed, byte| seed.wrapping_mul(31) ^ u64::from(byte))
 }
 
 /// The function, if it has reached its pass in good order.
@@ -159,7 +140,7 @@ fn arrived(outcome: Outcome) -> Result<Function, String> {
     }
 }
 
-fn compiled(llc: &Llc, compilation: Compilation, settings: Settings) -> Result<Inputs, LlcError> {
+pub(super) fn compiled(llc: &Llc, compilation: Compilation, settings: Settings) -> Result<Inputs, LlcError> {
     let (mut inputs, mut hangs) = (Inputs::default(), Hangs::default());
     llc.compile(compilation, &mut |Compiled { outcome, .. }| {
         let flow = hangs.count(matches!(&outcome, Outcome::Aborted(abort) if abort.death.is_hang()));
@@ -172,7 +153,7 @@ fn compiled(llc: &Llc, compilation: Compilation, settings: Settings) -> Result<I
     Ok(inputs)
 }
 
-fn carry(variant: &Variant, cases: Vec<Case>) -> Result<Inputs, LlcError> {
+pub(super) fn carry(variant: &Variant, cases: Vec<Case>) -> Result<Inputs, LlcError> {
     let Some((carrier, llc)) = variant.carry.as_ref().zip(variant.subject.llc()) else {
         return Ok(Inputs { cases, lost: Vec::new(), generated: Vec::new() });
     };

@@ -25,6 +25,7 @@ mod investigate;
 mod ir_reproducer;
 mod junit;
 mod known;
+mod mutants;
 mod plan;
 mod programs;
 mod provenance;

@@ -36,6 +36,18 @@ pub(crate) struct Variant {
     pub followers: Vec<String>,
 }
 
+impl Variant {
+    /// Where in llc's pipeline its inputs are, and the options that give that pipeline.
+    pub(super) fn place(&self, job: &Job) -> Option<(Cut, Vec<String>)> {
+        let cut = match (&self.from_ir, self.carry.as_ref().map(|carry| carry.action().invocation().passes)) {
+            (Some(FromIr::Carried(cut, options)), _) => return Some((cut.clone(), options.clone())),
+            (_, Some(LlcPasses::Range { stop: Some(stop), .. })) => stop,
+            _ => job.entry.clone()?,
+        };
+        Some((cut, self.subject.action().invocation().options))
+    }
+}
+
 /// What becomes of generated IR.
 #[derive(Clone)]
 pub(crate) enum FromIr {
@@ -79,6 +91,11 @@ impl Job {
 
     pub fn arch(&self) -> Arch {
         self.variants[0].target.arch()
+    }
+
+    /// Whether its inputs tell lane masks from numbers only by how they were made, which a mutation would confuse.
+    pub(super) fn ends_selection(&self) -> bool {
+        known::facts(&self.aim).form() == Form::Selected
     }
 
     /// Whether it runs a part of llc's pipeline rather than named passes.

@@ -123,13 +123,13 @@ impl Programs<'_> {
 
     fn add_turns(&self, job: &mut Job) {
         let facts = known::facts(&job.aim);
-        let (Some(entry), true) = (&job.entry, facts.need_of_ir != NeedOfIr::None) else { return };
         // A pass that runs more than once gets the IR at each of its places in turn.
-        let mut places = vec![entry.clone()];
-        for carry in job.variants.iter().filter_map(|variant| variant.carry.as_ref()) {
-            if let LlcPasses::Range { stop: Some(stop), .. } = carry.action().invocation().passes {
-                places.extend((!places.contains(&stop)).then_some(stop));
-            }
+        let mut places = Vec::new();
+        for (place, _) in job.variants.iter().filter_map(|variant| variant.place(job)) {
+            places.extend((!places.contains(&place)).then_some(place));
+        }
+        if places.is_empty() || facts.need_of_ir == NeedOfIr::None {
+            return;
         }
         let targets = self.targets_for(facts);
         // How many batches of generated MIR come before each that is from IR.

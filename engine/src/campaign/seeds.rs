@@ -1,19 +1,17 @@
 //! The user's own functions, and which passes may be given them.
 
-use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
+use std::sync::{Arc, OnceLock};
 
 use super::plan::{FromIr, Job};
 use super::units::{Loaded, Loader, UnitError};
 use super::{CampaignError, CaseFile, input_files};
+use crate::generate::Form;
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{Compilation, LlcFlags, Outcome, known};
+use crate::llvm::{Llc, LlcError, LlcFlags, LlcPasses, Request, known};
 use crate::mir::{Function, Operand};
-use crate::oracle::{Case, make_rereadable};
+use crate::oracle::Case;
 use crate::passes::transformations;
 use crate::target::Target;
 use crate::verify::{Rules, verify};
@@ -50,23 +48,47 @@ impl Phase {
 
 pub(crate) struct Seed {
     pub case: Case,
-    /// The passes that its file's RUN line names, or that it was compiled up to.
-    pub passes: Option<String>,
+    /// The first pass that its file's RUN line names.
+    pass: Option<String>,
+    /// Why the campaign's llc does not take its file. It is asked when the file is first drawn.
+    refusal: Arc<OnceLock<Option<String>>>,
 }
 
 impl Seed {
+    fn is_test_of(&self, job: &Job) -> bool {
+        self.pass.as_ref() == Some(&job.aim)
+    }
+
     /// Whether it is a test of the job's pass, or looks like what that pass gets.
     pub fn suits(&self, job: &Job) -> bool {
         let function = &self.case.function;
-        let is_own_test =
-            self.passes.as_deref().and_then(|passes| transformations(passes).next()).map(known::usual_name)
-                == Some(&job.aim);
-        let is_at_stage = job.phase != Phase::Unselected && job.phase.admits(function);
-        takes_mir(job) && has_target(job, function.target()) && (is_own_test || is_at_stage)
+        // Such a test has what only the passes that end instruction selection may get.
+        let is_unfinished = |pass: &str| known::facts(pass).form() == Form::Selected;
+        let is_at_stage = job.phase != Phase::Unselected
+            && job.phase.admits(function)
+            && (job.ends_selection() || !self.pass.as_deref().is_some_and(is_unfinished));
+        takes_mir(job) && has_target(job, function.target()) && (self.is_test_of(job) || is_at_stage)
+    }
+
+    /// Otherwise it must first go through the passes that generated functions do.
+    pub fn is_ready_for(&self, job: &Job) -> bool {
+        self.is_test_of(job) || job.phase != Phase::Ssa
+    }
+
+    pub fn refusal(&self, llc: &Llc) -> Result<Option<&str>, LlcError> {
+        if self.refusal.get().is_none() {
+            let request = Request { invocation: &LlcPasses::none().into(), verify: false };
+            let why = match llc.run_all(request, &[&self.case.function]) {
+                Err(error) if error.is_about_input() => Some(error.to_string()),
+                outcomes => outcomes.map(|_| None)?,
+            };
+            self.refusal.get_or_init(|| why);
+        }
+        Ok(self.refusal.get().and_then(Option::as_deref))
     }
 }
 
-/// A module of IR, for the jobs that check from the IR on.
+/// A module of IR. Each job compiles it as far as it needs.
 pub(crate) struct ProgramSeed {
     pub source: Arc<ir::Module>,
     pub target: Target,
@@ -74,7 +96,7 @@ pub(crate) struct ProgramSeed {
 
 impl ProgramSeed {
     pub fn suits(&self, job: &Job) -> bool {
-        !takes_mir(job) && has_target(job, self.target)
+        (job.entry.is_some() || !takes_mir(job)) && has_target(job, self.target)
     }
 }
 
@@ -96,8 +118,6 @@ pub(crate) struct Seeds {
     pub programs: Vec<ProgramSeed>,
     pub files: usize,
     pub functions: usize,
-    /// How many of those give a seed. A function of IR may give one at each phase.
-    pub usable_functions: usize,
     /// Why each of some files cannot be read.
     pub errors: Vec<String>,
 }
@@ -107,68 +127,47 @@ impl Seeds {
         let mut seeds = Seeds::default();
         for path in input_files(folder, |_| true)? {
             let is_mir = path.extension().is_none_or(|extension| extension != "ll" && extension != "bc");
-            let (first_seed, first_program) = (seeds.usable.len(), seeds.programs.len());
-            let found = if is_mir { of_mir(&path, loader) } else { of_ir(&path, loader, jobs, &mut seeds.programs) };
             seeds.files += 1;
-            match found {
-                Ok(found) => {
-                    let programs = &seeds.programs[first_program..];
-                    seeds.functions += distinct_functions(&found, programs);
-                    let is_usable = |seed: &Seed| {
-                        jobs.iter().any(|job| seed.suits(job)) && verify(&seed.case.function, Rules::Llvm).is_empty()
-                    };
-                    seeds.usable.extend(found.into_iter().filter(is_usable));
-                    seeds.usable_functions += distinct_functions(&seeds.usable[first_seed..], programs);
-                }
-                Err(UnitError::Llc(error @ crate::llvm::LlcError::Cancelled)) => return Err(error.into()),
+            match if is_mir { seeds.add_mir(&path, loader, jobs) } else { seeds.add_ir(&path, loader, jobs) } {
+                Ok(()) => {}
+                Err(UnitError::Llc(error @ LlcError::Cancelled)) => return Err(error.into()),
                 Err(error) => seeds.errors.push(error.located(&path.display().to_string())),
             }
         }
         Ok(seeds)
     }
-}
 
-/// They are all from one file.
-fn distinct_functions(seeds: &[Seed], programs: &[ProgramSeed]) -> usize {
-    let in_programs = programs.iter().flat_map(|program| program.source.definitions());
-    seeds.iter().map(|seed| seed.case.function.name()).chain(in_programs).collect::<FxHashSet<_>>().len()
-}
+    pub fn usable_functions(&self) -> usize {
+        self.usable.len() + self.programs.iter().map(|program| program.source.definitions().count()).sum::<usize>()
+    }
 
-fn of_mir(path: &Path, loader: &Loader) -> Result<Vec<Seed>, UnitError> {
-    let file = CaseFile::read(path, &LlcFlags::default(), loader.release)?;
-    let passes = file.flags.selected_passes().map(|passes| passes.name().to_owned());
-    Ok(file.cases(Settings::default())?.into_iter().map(|case| Seed { case, passes: passes.clone() }).collect())
-}
+    fn add_mir(&mut self, path: &Path, loader: &Loader, jobs: &[Job]) -> Result<(), UnitError> {
+        let file = CaseFile::read(path, &LlcFlags::default(), loader.release)?;
+        let (passes, cases) = (file.flags.selected_passes(), file.cases(Settings::default())?);
+        let pass = passes.as_ref().and_then(|passes| transformations(passes.name()).next()).map(known::usual_name);
+        self.functions += cases.len();
+        let refusal = Arc::default();
+        let seeds =
+            cases.into_iter().map(|case| Seed { case, pass: pass.map(String::from), refusal: Arc::clone(&refusal) });
+        self.usable.extend(seeds.filter(|seed| {
+            jobs.iter().any(|job| seed.suits(job)) && verify(&seed.case.function, Rules::Llvm).is_empty()
+        }));
+        Ok(())
+    }
 
-/// The functions of the file's first llc command, compiled up to the first job of each phase.
-/// The campaign's own target stands in for one that the file does not name. `programs` gets the IR if a job takes that.
-fn of_ir(path: &Path, loader: &Loader, jobs: &[Job], programs: &mut Vec<ProgramSeed>) -> Result<Vec<Seed>, UnitError> {
-    let Some(mut unit) = loader.plan(path)?.units.into_iter().next() else { return Ok(Vec::new()) };
-    (unit.flags.start, unit.flags.stop, unit.flags.run_pass, unit.flags.passes) = (None, None, None, None);
-    if unit.flags.triple.is_none() && crate::llvm::triple_in_ir(&unit.file.text).is_none() {
-        unit.flags = unit.flags.or(jobs[0].variants[0].target.into());
+    /// It is for the target of the file's first llc command, or else for the campaign's own.
+    fn add_ir(&mut self, path: &Path, loader: &Loader, jobs: &[Job]) -> Result<(), UnitError> {
+        let Some(mut unit) = loader.plan(path)?.units.into_iter().next() else { return Ok(()) };
+        let LlcFlags { triple, cpu, attrs, abi, .. } = unit.flags;
+        unit.flags = LlcFlags { triple, cpu, attrs, abi, ..LlcFlags::default() };
+        if unit.flags.triple.is_none() && crate::llvm::triple_in_ir(&unit.file.text).is_none() {
+            unit.flags = unit.flags.or(jobs[0].variants[0].target.into());
+        }
+        let Loaded::Ir { program, .. } = loader.load(&unit)? else { return Ok(()) };
+        let (functions, seed) =
+            (program.source.definitions().count(), ProgramSeed { source: program.source, target: program.target });
+        self.functions += functions;
+        self.programs.extend((functions > 0 && jobs.iter().any(|job| seed.suits(job))).then_some(seed));
+        Ok(())
     }
-    let Loaded::Ir { program, .. } = loader.load(&unit)? else { return Ok(Vec::new()) };
-    let whole = ProgramSeed { source: program.source.clone(), target: program.target };
-    if whole.source.definitions().next().is_some() && jobs.iter().any(|job| whole.suits(job)) {
-        programs.push(whole);
-    }
-    let (mut seeds, mut phases) = (Vec::new(), Vec::new());
-    for job in jobs.iter().filter(|job| job.arch() == program.target.arch()) {
-        let Some(stop) = job.entry.as_ref().filter(|_| !phases.contains(&job.phase)) else { continue };
-        phases.push(job.phase);
-        let options = match &job.variants[0].from_ir {
-            Some(FromIr::Carried(_, options)) => options.clone(),
-            _ => job.variants[0].subject.action().invocation().options,
-        };
-        let compilation = Compilation::up_to(stop, &program.source, program.target, &options);
-        program.llc.compile(compilation, &mut |compiled| {
-            if let Outcome::Output(mut function) = compiled.outcome {
-                make_rereadable(&mut function);
-                seeds.push(Seed { case: Case::new(*function, Settings::default()), passes: Some(job.aim.clone()) });
-            }
-            ControlFlow::Continue(())
-        })?;
-    }
-    Ok(seeds)
 }

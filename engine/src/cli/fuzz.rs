@@ -129,14 +129,14 @@ fn read_seeds(folder: &std::path::Path, loader: &Loader, jobs: &[Job]) -> Result
         let (unread, files) = (seeds.errors.len(), counted(seeds.files, "file"));
         output::note(format_args!("{unread} of {files} under {folder} cannot be read, such as {error}"));
     }
-    if seeds.usable_functions == 0 {
+    if seeds.usable_functions() == 0 {
         return Err(
             format!("{folder}: no function there verifies and suits the target and the stage of the pass").into()
         );
     }
     output::status(format_args!(
         "{} of {} under {folder} are seeds",
-        seeds.usable_functions,
+        seeds.usable_functions(),
         counted(seeds.functions, "function")
     ));
     Ok(seeds)

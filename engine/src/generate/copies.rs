@@ -31,7 +31,7 @@ const fn kind(class: &'static str, file: &'static str, numbers: std::ops::RangeI
 
 #[rustfmt::skip]
 static RISCV: [Kind; 5] = [
-    Kind { operation: Some("SUB"), store: Some("SW"), ..kind("gpr", "x", 11..=19) },
+    Kind { operation: Some("SUB"), store: Some("SW"), ..kind("gpr", "x", 10..=18) },
     Kind { feature: Some("d"), operation: Some("FSGNJN_D"), store: Some("FSD"), ..kind("fpr64", "f", 6..=11) },
     Kind { feature: Some("zve32x"), store: Some("VS1R_V"), ..kind("vr", "v", 0..=11) },
     Kind { feature: Some("zve32x"), store: Some("VS2R_V"), ..kind("vrm2", "v", 0..=11) },
@@ -55,7 +55,7 @@ const CURSOR: &str = "x9";
 /// More than the widest store takes at the usual vector lengths.
 const CURSOR_STEP: i64 = 1024;
 /// What the branch tests, on each backend. Calls preserve them.
-const CONDITIONS: [&str; 2] = ["x20", "sgpr66"];
+const CONDITIONS: [&str; 2] = ["x8", "sgpr66"];
 /// The address of AMDGPU's callee.
 const CALLEE: &str = "sgpr64_sgpr65";
 
@@ -95,7 +95,10 @@ fn members(target: Target, kind: &'static Kind) -> Vec<Register> {
         return Vec::new();
     };
     let suffix = if kind.file == "f" { "_d" } else { "" };
-    let singles = kind.numbers.clone().filter_map(|number| target.reg(&format!("{}{number}{suffix}", kind.file)));
+    // RISC-V's E base set has 16 integer registers.
+    let exists = |number: &u32| *number < 16 || kind.file != "x" || !target.has_feature("e");
+    let singles =
+        kind.numbers.clone().filter(exists).filter_map(|number| target.reg(&format!("{}{number}{suffix}", kind.file)));
     let window: Vec<_> = singles.flat_map(|reg| target.units(reg)).collect();
     let inside = target.class_members(class).filter(|&reg| target.units(reg).all(|unit| window.contains(&unit)));
     inside.map(|reg| Register { reg, kind, bits: target.class_bits(class) }).collect()
@@ -282,5 +285,29 @@ impl Generator<'_, '_> {
             }
         }
         if self.is_riscv() { self.emit("PseudoRET", []) } else { self.emit("S_ENDPGM", [0.into()]) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::generate::{Form, Recipe, Shape};
+    use crate::interp::{self, Equivalence, Settings};
+    use crate::target::Target;
+    use crate::testing;
+    use crate::verify::{Rules, verify};
+
+    #[test]
+    fn functions_verify_and_nearly_all_show_something() {
+        let embedded = Target::new("riscv32", "", "+e,+m", 22).unwrap();
+        let gpus = [("gfx900", 19), ("gfx90a", 22), ("gfx1100", 23)].map(|(cpu, llvm)| testing::amdgpu(cpu, llvm));
+        for target in [testing::riscv(19), testing::riscv(22), embedded].into_iter().chain(gpus) {
+            let recipe = Recipe { target, pass: "", form: Form::Allocated, shape: Shape::Pipeline };
+            let shows_something = |&index: &u64| {
+                let function = testing::parse(target, &recipe.nth(1, index).to_string());
+                assert_eq!(verify(&function, Rules::Strict), [], "{function}");
+                matches!(interp::is_comparable(&function, &Settings::default()), Equivalence::Refines)
+            };
+            assert!((0..100).filter(shows_something).count() >= 90, "{:?}", target.spec());
+        }
     }
 }

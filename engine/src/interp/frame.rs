@@ -337,7 +337,7 @@ impl Frame {
     /// Whether `address` is in no object, and clear of the caller's frame and of the `outgoing` bytes above `sp`.
     /// Where the stack grows down, lowering may put anything there, or leave it below the stack pointer.
     pub fn is_unclaimed(&self, address: u64, sp: u64, outgoing: u64) -> bool {
-        let is_argument = (sp..sp + outgoing.max(CALLERS_BYTES)).contains(&address);
+        let is_argument = (sp..sp.saturating_add(outgoing.max(CALLERS_BYTES))).contains(&address);
         self.is_private && !is_argument && address < self.caller_sp - CALLERS_BYTES && self.find(address).is_none()
     }
 

@@ -28,6 +28,14 @@ pub(crate) struct Symbol {
     pub flag: Option<TargetFlag>,
 }
 
+impl Symbol {
+    /// The name, if it is that of a function which the outliner has made.
+    pub fn outlined(&self) -> Option<&str> {
+        let SymbolKind::Global(name) = &self.kind else { return None };
+        name.starts_with(super::OUTLINED).then_some(name)
+    }
+}
+
 impl super::Function {
     /// The symbol of each operand that has one.
     pub(crate) fn symbols(&self) -> impl Iterator<Item = &Symbol> {

@@ -30,6 +30,9 @@ impl Cause {
     pub fn of(case: &Case, verdict: &Verdict) -> Option<Cause> {
         let failure = verdict.failure()?;
         Some(match (&failure.witness, &verdict.rewritten) {
+            (_, Some(after)) if after.origin.with_outlined_code.is_some() => {
+                Cause { rewrite: rewrite::outlined_calls(after), ..failure.rule.clone().into() }
+            }
             (Some(witness), Some(after)) => Cause::of_wrong_code(&case.function, after, witness),
             (None, Some(after)) if failure.kind() == Kind::Verifier => {
                 Cause::of_malformed(&failure.rule, &case.function, after)

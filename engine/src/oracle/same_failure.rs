@@ -113,8 +113,8 @@ pub(crate) struct SameFailure<'a> {
     /// Whether candidates must be run to see that they behave. A miscompile shows that by itself.
     must_behave: bool,
     must_end_soon: bool,
-    /// Whether the best module has IR. Then no two candidates can share an llc process.
-    has_ir: bool,
+    /// Whether the best module has IR or several functions. Then no two candidates can share an llc process.
+    needs_own_file: bool,
     /// The rematerializer's operations, which shrink too.
     script: Option<Script>,
     /// Once either is used up, no candidate is interesting.
@@ -134,7 +134,7 @@ impl<'a> SameFailure<'a> {
             undefined_reads: reduce::undefined_reads(function),
             must_behave: original.cause.kind != Kind::Miscompile && behaves(function, settings),
             must_end_soon: ends_soon(function, settings),
-            has_ir: function.ir().is_some(),
+            needs_own_file: function.ir().is_some() || !original.case.companions.is_empty(),
             script: script.clone(),
             hangs_left: usize::MAX,
             processes_left: f32::INFINITY,
@@ -150,7 +150,7 @@ impl<'a> SameFailure<'a> {
 
     /// The module to reduce. If possible its IR leaves the target to llc's flags, so that all of it can go.
     pub fn start(&mut self) -> Result<Module, LlcError> {
-        let original = Module::from(self.original.case.function.clone());
+        let original = self.original.case.module();
         match reduce::without_target(&original) {
             Some(module) if self.test(&[&module])?[0] => Ok(module),
             _ => Ok(original),
@@ -159,7 +159,8 @@ impl<'a> SameFailure<'a> {
 
     /// `module` with the rest of the case as it is now.
     pub fn case(&self, module: &Module) -> Case {
-        Case { script: self.script.clone(), ..self.original.case.with_function(module.functions[0].clone()) }
+        let (function, companions) = (module.functions[0].clone(), module.functions[1..].to_vec());
+        Case { function, companions, script: self.script.clone(), settings: self.original.case.settings }
     }
 
     /// What a candidate does matters only if that is the failure, so no other is run.
@@ -188,7 +189,8 @@ impl<'a> SameFailure<'a> {
     }
 
     fn is_eligible(&self, function: &Function) -> bool {
-        shape_of(function) <= self.shape
+        function.name == self.original.case.function.name
+            && shape_of(function) <= self.shape
             && reduce::undefined_reads(function) <= self.undefined_reads
             && (self.original.cause.kind != Kind::Miscompile
                 || soft_waits(function) == soft_waits(&self.original.case.function))
@@ -234,7 +236,7 @@ impl Predicate for SameFailure<'_> {
     type Stop = LlcError;
 
     fn batch_size(&self) -> usize {
-        match (self.pass.prefers_batches() && !self.has_ir, self.ends_llc()) {
+        match (self.pass.prefers_batches() && !self.needs_own_file, self.ends_llc()) {
             (false, _) => 1,
             // All after the first interesting candidate is made for nothing.
             (true, true) => LLC_BATCH / 3,
@@ -256,7 +258,7 @@ impl Predicate for SameFailure<'_> {
             return Ok(answers);
         }
         if self.pass.prefers_batches() {
-            self.processes_left -= if self.has_ir { 1.0 } else { self.share() as f32 / LLC_BATCH as f32 };
+            self.processes_left -= if self.needs_own_file { 1.0 } else { self.share() as f32 / LLC_BATCH as f32 };
         }
         let mut demanded = Ok(());
         self.pass.check_each(&cases, &mut |index, verdict| {
@@ -284,7 +286,7 @@ impl Predicate for SameFailure<'_> {
     }
 
     fn improved(&mut self, best: &Module, _: &'static str) -> Result<(), LlcError> {
-        self.has_ir = best.ir().is_some();
+        self.needs_own_file = best.ir().is_some() || best.functions.len() > 1;
         Ok(())
     }
 }

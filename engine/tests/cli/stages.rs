@@ -126,3 +126,45 @@ body: |
     );
     sandbox.run("check --llc llc-22 -mtriple=riscv64 -run-pass=prologepilog f.mir").expect(3, "a block of locals");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_pass_is_not_blamed_for_malformed_input_that_llcs_verifier_lets_pass() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "f.mir",
+        "name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $vgpr1
+    %0:vgpr_32 = COPY $vgpr1
+    %1:vreg_64_align2 = REG_SEQUENCE %0, %subreg.sub0, %0, %subreg.sub1
+    %2:areg_64_align2 = COPY %1
+    %3:vreg_64_align2 = COPY %2
+    %4:vgpr_32 = COPY %3.sub0
+    %5:agpr_32 = COPY %4
+    S_NOP 0, implicit %5, implicit $exec
+    S_ENDPGM 0
+",
+    );
+    let flags = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -start-before=finalize-isel -stop-before=machinelicm";
+    sandbox.run(&format!("check --llc llc-22 {flags} f.mir")).expect(1, "verifier: in si-fold-operands");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_seed_in_ir_is_compiled_up_to_each_pass_and_one_that_llc_refuses_is_counted() {
+    let sandbox = Sandbox::new();
+    let vectors = "define <vscale x 2 x i32> @f(<vscale x 2 x i32> %a) {
+  %b = add <vscale x 2 x i32> %a, %a
+  ret <vscale x 2 x i32> %b
+}";
+    sandbox.write("ir/a.ll", vectors);
+    let fuzz = format!("fuzz --llc llc-22 {RISCV} --seed 1");
+    sandbox.run(&format!("{fuzz} --count 280 --seeds ir --min-compared 0")).expect(0, "1 of 1 function");
+    let body = "    PseudoRET implicit $x10\n...\n";
+    sandbox
+        .write("broken/a.mir", format!("--- |\n  define i64 @f() {{ ret void }}\n...\n---\n{}", function(RISCV, body)));
+    sandbox.run(&format!("{fuzz} -run-pass=machine-cp --count 8 --seeds broken")).expect(3, "cannot read it");
+}

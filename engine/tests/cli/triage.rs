@@ -36,6 +36,17 @@ fn a_fault_of_the_outliner_is_stored_with_the_functions_that_it_needs() {
 
 #[test]
 #[ignore = "needs llc-22"]
+fn the_functions_that_share_outlined_code_are_reduced_too() {
+    let sandbox = Sandbox::new();
+    let padded = corpus_file("known/riscv/outliner-tail-clobbers-t1.mir")
+        .replace("    $x6 = ADDI", "    $x12 = LUI 77\n    $x6 = ADDI");
+    sandbox.write("a.mir", padded);
+    let reduced = sandbox.run("reduce a.mir --llc llc-22 -o -").expect(0, "PseudoRET").text.clone();
+    assert!(reduced.matches("\nname:").count() > 1 && !reduced.contains("LUI 77"), "{reduced}");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
 fn markup_in_a_file_stays_text() {
     let sandbox = Sandbox::new();
     let hostile = corpus_file("known/riscv/peep-load-sunk-past-call.mir")

@@ -194,6 +194,9 @@ impl Generator<'_, '_> {
             Some(self.fit(value, class))
         });
         let mut memory_operand = self.memory_operand(access);
+        // Both pointers are aligned, and IR often knows that.
+        let alignment = 1 << (offset | 16).trailing_zeros();
+        memory_operand.align = (alignment > memory_operand.alignment() && self.u.chance(40)).then_some(alignment);
         // A merged LDS access lists the memory operands of its parts, but equal ones only once.
         if access.segment == Segment::Lds && offset != 0 {
             memory_operand.pointer = Some(self.builder.add_text(&format!("unknown-address + {offset}")));

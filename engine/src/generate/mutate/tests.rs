@@ -128,3 +128,18 @@ fn llc_accepts_mutants_of_known_bugs() {
     let rounds = testing::count(1).div_ceil(files.len());
     llc_accepts_mutants(files.into_iter(), rounds);
 }
+
+#[test]
+fn a_mirror_exchanges_sources_and_is_observed_even_across_lanes() {
+    let seed = testing::function(
+        testing::amdgpu("gfx900", 22),
+        "  liveins: $vgpr0, $vgpr1
+  %0:vgpr_32 = COPY $vgpr0
+  %1:vgpr_32 = COPY $vgpr1
+  %2:vgpr_32 = V_ADD_U32_dpp %0, %0, %1, 177, 15, 15, 1, implicit $exec
+  S_ENDPGM 0, implicit %2",
+    );
+    let mirrored = |index| super::with_mirrors(&seed, &mut Unstructured::new(&bytes(3, index))).to_string();
+    let text = (0..8).map(mirrored).max_by_key(String::len).unwrap();
+    assert!(text.contains("%3:vgpr_32 = V_ADD_U32_dpp %0, %1, %0, 177") && text.contains("implicit %3"), "{text}");
+}

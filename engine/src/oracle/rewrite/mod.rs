@@ -16,7 +16,7 @@ use edits::{Diff, Side};
 pub(super) use localise::states_of;
 
 use crate::interp::Witness;
-use crate::mir::{Function, VReg, VRegName};
+use crate::mir::{Function, Inst, VReg, VRegName};
 
 /// How many unchanged lines an excerpt shows on each side of an edit.
 const CONTEXT: usize = 3;
@@ -36,6 +36,14 @@ pub(super) fn removals(before: &Function, after: &Function) -> BTreeSet<Aspect> 
     let mut aspects = describe::rewrite(&diff, &localise::malformed_edits(&diff));
     aspects.retain(|aspect| matches!(aspect, Aspect::Removed(_)));
     aspects
+}
+
+/// How outlined code is called. Which instructions went there says nothing about the cause.
+pub(super) fn outlined_calls(after: &Function) -> BTreeSet<Aspect> {
+    let calls_outlined = |&inst: &Inst| {
+        after[inst].operands.iter().filter_map(|operand| after.symbol(operand)).any(|it| it.outlined().is_some())
+    };
+    after.all_insts().filter(calls_outlined).map(|inst| Aspect::Added(describe::family(after, inst))).collect()
 }
 
 /// The families of the instructions that do the function's work.

@@ -122,3 +122,37 @@ fn a_far_jump_names_its_block_behind_target_flags() {
     assert_eq!(crate::verify::verify(&far(1), crate::verify::Rules::Strict), []);
     assert_eq!([1, 2].map(|value| symptom(&returning("PseudoBR", 1), &far(value))), [None, Some(Symptom::Value)]);
 }
+
+#[test]
+fn a_large_realigned_frame_is_followed_on_rv32() {
+    let target = Target::new("riscv32", "", "+m", 22).unwrap();
+    let text = "name: f
+tracksRegLiveness: true
+frameInfo: { stackSize: 20480 }
+stack:
+  - { id: 0, offset: -20480, size: 20000, alignment: 4096 }
+body: |
+  bb.0:
+    liveins: $x10
+    $x7 = frame-setup ADDI $x2, 0
+    $x5 = frame-setup LUI 5
+    $x2 = frame-setup SUB $x2, $x5
+    $x6 = frame-setup SRLI $x2, 12
+    $x2 = frame-setup SLLI $x6, 12
+    $x6 = ADD $x2, $x5
+    SW $x10, $x6, -488
+    $x10 = LW $x6, -488
+    $x2 = frame-destroy ADDI $x7, 0
+    PseudoRET implicit $x10
+";
+    let [right, wrong] = [text, &text.replace("LW $x6, -488", "LW $x6, -484")].map(|it| testing::parse(target, it));
+    assert_eq!([&right, &wrong].map(|after| symptom(&right, after).is_some()), [false, true]);
+}
+
+#[test]
+fn an_input_that_leaves_the_stack_pointer_moved_excuses_no_other_register() {
+    let strays = "$x2 = ADDI $x2, -16";
+    let framed = format!("$x2 = frame-setup ADDI $x2, -16; {strays}; $x9 = ADDI $x0, 1");
+    let verdict = interp::refines(&function(strays), &function(&framed), &Settings::default());
+    assert!(matches!(&verdict, Equivalence::Inconclusive(why) if why.to_string().contains("without saying so")));
+}
