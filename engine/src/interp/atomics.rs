@@ -76,7 +76,8 @@ impl Env {
     fn let_other_threads_run(&mut self, inst: Inst, order: Order, active: u64) {
         self.behaviour.begin(EventKind::Fence, Some(inst));
         self.behaviour.observe(What::Ordering, order.at_least());
-        self.hand_over(&Callee { inst, writes: true, result: Promise::default(), stack_arguments: 0..0, active });
+        let writes = !self.start.is_plain;
+        self.hand_over(&Callee { inst, writes, result: Promise::default(), stack_arguments: 0..0, active });
     }
 
     /// An empty `order` is a barrier for the compiler alone. A scalar processor has one `active` lane.

@@ -16,8 +16,8 @@ pub(super) struct Start {
     pub seed: u64,
     /// Counts the states of one comparison, so that the first few can be of different kinds.
     pub index: u32,
-    /// Whether the hardware takes none of the liberties that its specification allows, and callees leave
-    /// the stack alone. Such a run can be repeated in an emulator.
+    /// Whether the hardware takes none of the liberties that its specification allows, no other thread writes,
+    /// and callees leave the stack alone. Such a run can be repeated in an emulator.
     pub is_plain: bool,
 }
 

@@ -70,7 +70,7 @@ fn seeds_reach_selection_as_ir_and_as_generic_mir() {
     sandbox.write("generic/a.mir", corpus_file("known/amdgpu/gisel-clamp-inverted-bounds.mir"));
     let fuzz = "fuzz --llc llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 --seed 1";
     let (selection, combiner) = ("-run-pass=amdgpu-isel", "-run-pass=amdgpu-prelegalizer-combiner --count 24");
-    sandbox.run(&format!("{fuzz} {selection} --count 1 --seeds ir")).expect(0, "in 2 functions");
+    sandbox.run(&format!("{fuzz} {selection} --count 1 --seeds ir")).expect(1, "in 2 functions");
     sandbox.run(&format!("{fuzz} {selection} --seeds generic")).expect(2, "no function there");
     sandbox.run(&format!("{fuzz} {combiner} --seeds generic")).expect(1, "miscompile in amdgpu-prelegalizer-combiner");
     sandbox.run(&format!("{fuzz} -run-pass=legalizer --count 2 --seeds generic")).expect(2, "no function there");
@@ -165,6 +165,6 @@ fn a_seed_in_ir_is_compiled_up_to_each_pass_and_one_that_llc_refuses_is_counted(
     sandbox.run(&format!("{fuzz} --count 280 --seeds ir --min-compared 0")).expect(0, "1 of 1 function");
     let body = "    PseudoRET implicit $x10\n...\n";
     sandbox
-        .write("broken/a.mir", format!("--- |\n  define i64 @f() {{ ret void }}\n...\n---\n{}", function(RISCV, body)));
+        .write("broken/a.mir", format!("--- |\n  define i64 @f() {{ ret void }}\n...\n---\n{}", function(&format!("{RISCV} -run-pass=machine-cp"), body)));
     sandbox.run(&format!("{fuzz} -run-pass=machine-cp --count 8 --seeds broken")).expect(3, "cannot read it");
 }
