@@ -64,7 +64,11 @@ impl Seed {
         let function = &self.case.function;
         // Such a test has what only the passes that end instruction selection may get.
         let is_unfinished = |pass: &str| known::facts(pass).form() == Form::Selected;
+        // Between the end of SSA form and allocation, nearly each of llc's passes changes what the next may expect.
+        let is_particular = job.phase == Phase::Virtual && job.entry.is_some() && self.pass.is_some();
         let is_at_stage = job.phase != Phase::Unselected
+            && !is_particular
+            && !function.blocks().is_empty()
             && job.phase.admits(function)
             && (job.ends_selection() || !self.pass.as_deref().is_some_and(is_unfinished));
         takes_mir(job) && has_target(job, function.target()) && (self.is_test_of(job) || is_at_stage)

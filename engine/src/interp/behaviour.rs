@@ -37,6 +37,8 @@ pub(super) enum What {
     Object(u32),
     /// Whether that object is on the stack, clear of the others that the callee can read.
     Placement(u32),
+    /// Whether it is as aligned as its frame says.
+    Alignment(u32),
     /// How far an argument points into such an object. A part counts those of one call.
     Offset(u32),
     RoundingMode,
@@ -97,6 +99,7 @@ impl std::fmt::Display for Slot {
                 write!(f, "offset {} in stack object {number} that the callee can read", self.part)?
             }
             What::Placement(number) => write!(f, "whether escaped stack object {number} has a place of its own")?,
+            What::Alignment(number) => write!(f, "the alignment of escaped stack object {number}")?,
             What::Offset(number) => write!(f, "the offset of an argument into escaped stack object {number}")?,
             What::Register(position) => write!(f, "register operand {position}")?,
         }

@@ -75,6 +75,8 @@ pub(super) enum Released {
     #[default]
     Nothing,
     Lds,
+    /// Global memory too, but only to the waves of the same work-group.
+    AllToGroup,
     All,
 }
 

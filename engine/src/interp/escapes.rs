@@ -41,6 +41,14 @@ struct Region {
     /// `None` for the arguments on the stack, which last for one call.
     object: Option<ObjectId>,
     is_writable: bool,
+    alignment: u64,
+}
+
+impl Region {
+    /// One that stands for no object of this run.
+    fn plain(base: Location, size: u64) -> Region {
+        Region { base, size, object: None, is_writable: false, alignment: 1 }
+    }
 }
 
 /// What a callee does with one region.
@@ -49,7 +57,9 @@ struct Visit {
     region: usize,
     /// The size of the object. It is 0 for the arguments on the stack.
     size: u64,
+    is_of_arguments: bool,
     is_dynamic: bool,
+    alignment: u64,
     /// Offsets and sizes.
     read: Vec<(u64, u32)>,
     written: Vec<(u64, u32, Word)>,
@@ -85,11 +95,13 @@ pub(super) struct Escapes {
     /// Where the reference has stored the address of an object, in order.
     stored: Vec<(Location, ObjectId)>,
     positions: FxHashMap<Location, usize>,
+    /// Whether the reference, in another layout, has passed a pointer to another place in its object.
+    pub has_shifted: bool,
 }
 
 impl Escapes {
     pub fn reset(&mut self) {
-        self.handovers = 0;
+        (self.handovers, self.has_shifted) = (0, false);
         self.regions.clear();
         self.stored.clear();
         self.positions.clear();
@@ -156,8 +168,13 @@ impl Env {
     }
 
     fn locate_region(&mut self, (origin, lane, offset): (Origin, Option<u16>, u64), callee: &Callee) {
-        let base = Location::in_frame(lane, self.address_from(origin, callee).wrapping_sub(offset));
-        self.escapes.regions.push(Region { base, size: 0, object: None, is_writable: false });
+        let address = self.address_from(origin, callee);
+        let base = Location::in_frame(lane, address.wrapping_sub(offset));
+        // Code that aligns a buffer by hand does that.
+        self.escapes.has_shifted |= self.is_reference()
+            && !matches!(origin, Origin::Stack)
+            && self.frame.object_at(address).is_some_and(|object| object.bytes.start != base.address);
+        self.escapes.regions.push(Region::plain(base, 0));
     }
 
     /// The arguments that point into an object, in the first lane that calls.
@@ -192,14 +209,17 @@ impl Env {
             let mut others = objects().filter(|other| other.0 != region);
             let is_clear = others.all(|(_, other)| other.end <= bytes.start || bytes.end <= other.start);
             // What lies beyond the stack pointer is the callee's.
-            let is_dynamic = handover.visits.iter().any(|visit| visit.region == region && visit.is_dynamic);
+            let visit = handover.visits.iter().find(|visit| visit.region == region);
+            let (is_dynamic, alignment) = visit.map_or((false, 1), |visit| (visit.is_dynamic, visit.alignment));
             let sp = callee.stack_arguments.start;
             let is_allocated = if self.platform.stack_grows_up { bytes.end <= sp } else { sp <= bytes.start };
             let is_placed = is_clear && (is_allocated || !is_dynamic) && self.platform.stack.contains(&bytes.start);
-            self.behaviour.observe(
-                What::Placement(region as u32),
-                Word::known_unless(is_placed.into(), !is_placed && self.is_leading),
-            );
+            let is_aligned = bytes.start.is_multiple_of(alignment.max(1));
+            for (what, holds) in
+                [(What::Placement(region as u32), is_placed), (What::Alignment(region as u32), is_aligned)]
+            {
+                self.behaviour.observe(what, Word::known_unless(holds.into(), !holds && self.is_leading));
+            }
         }
     }
 
@@ -211,7 +231,7 @@ impl Env {
         for lane in lanes_of(callee.active, has_lanes).filter(|_| size > 0) {
             let base = Location::in_frame(lane, start);
             if self.written_parts(base, size).next().is_some() {
-                self.escapes.regions.push(Region { base, size, object: None, is_writable: false });
+                self.escapes.regions.push(Region::plain(base, size));
                 found.push((Origin::Stack, lane, 0));
             }
         }
@@ -263,7 +283,15 @@ impl Env {
             return None;
         }
         let (base, size) = (Location::in_frame(lane, object.bytes.start), object.bytes.end - object.bytes.start);
-        self.escapes.regions.push(Region { base, size, object: Some(object.id), is_writable: object.is_writable });
+        // Each selector decides the alignment of its own temporaries.
+        let alignment = if self.selection.is_some() { 1 } else { object.alignment };
+        self.escapes.regions.push(Region {
+            base,
+            size,
+            object: Some(object.id),
+            is_writable: object.is_writable,
+            alignment,
+        });
         Some((origin, lane, address - base.address))
     }
 
@@ -285,7 +313,9 @@ impl Env {
             Visit {
                 region: number,
                 size: region.object.map_or(0, |_| region.size),
+                is_of_arguments: region.object.is_none(),
                 is_dynamic: region.object.is_some_and(|object| self.frame.is_dynamic(object)),
+                alignment: region.alignment,
                 read: self.written_parts(region.base, region.size).collect(),
                 written: (0..size).step_by(8).filter_map(write).collect(),
             }
@@ -299,6 +329,11 @@ impl Env {
             let value = self.frame.without_addresses(self.memory.load(Space::Frame, base.plus(offset).key(), size));
             let slot = Slot { what: What::Object(visit.region as u32), part: offset as u32, lane: base.lane };
             self.behaviour.observe(slot, value);
+            // The callee owns its arguments, and the next one must get them anew.
+            if visit.is_of_arguments && !self.is_reference() && !self.start.is_plain {
+                let garbage = self.garbage();
+                self.memory.store(Space::Frame, base.plus(offset).key(), size, garbage, None);
+            }
         }
         for &(offset, size, value) in &visit.written {
             self.memory.store(Space::Frame, base.plus(offset).key(), size, value, None);

@@ -78,6 +78,8 @@ pub(super) struct Object {
     pub id: ObjectId,
     pub bytes: Range<u64>,
     pub is_writable: bool,
+    /// What the frame promises. It is 1 where the caller or the code itself places the object.
+    pub alignment: u64,
     /// Whether a `LIFETIME_START` names it.
     is_scoped: bool,
     /// The lanes in which it is alive.
@@ -229,7 +231,8 @@ impl Frame {
         placed.sort_by_key(|entry| (entry.0, entry.1));
         for (position, (start, end, object)) in placed.into_iter().enumerate() {
             let (id, is_writable) = (ObjectId(position, 0), !object.is_immutable);
-            self.objects.push(Object { id, bytes: start..end, is_writable, is_scoped: false, alive: 0 });
+            let alignment = if object.id.fixed { 1 } else { object.alignment };
+            self.objects.push(Object { id, bytes: start..end, is_writable, alignment, is_scoped: false, alive: 0 });
             self.positions.insert(object.id, position);
         }
         self.static_count = self.objects.len();
@@ -368,6 +371,7 @@ impl Frame {
                 id,
                 bytes: bytes.clone(),
                 is_writable: true,
+                alignment: 1,
                 is_scoped: false,
                 alive: u64::MAX,
             });

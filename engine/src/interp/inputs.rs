@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::backend::Platform;
+use super::floats;
 use super::promises::{Promise, Shape};
 use super::start::{Start, mix};
 use crate::mir::{Block, Function, Inst};
@@ -33,10 +34,32 @@ bitflags::bitflags! {
         const LIVE_IN = 1 << 8;
         /// The number of a work-item in its group, or of the group.
         const WORK_ITEM = 1 << 9;
+        /// The code itself rounds it down to an address.
+        const ROUNDED = 1 << 10;
+        /// Two halves, one single, and the two dwords of a double.
+        const HALVES = 1 << 11;
+        const SINGLE = 1 << 12;
+        const DOUBLE_LOW = 1 << 13;
+        const DOUBLE_HIGH = 1 << 14;
     }
 }
 
 impl Uses {
+    /// For each of two dwords that hold floats of this width.
+    pub fn of_floats(bits: u32) -> [Uses; 2] {
+        match bits {
+            16 => [Uses::HALVES; 2],
+            32 => [Uses::SINGLE; 2],
+            64 => [Uses::DOUBLE_LOW, Uses::DOUBLE_HIGH],
+            _ => [Uses::empty(); 2],
+        }
+    }
+
+    /// The uses of a value whose low bits are cleared to give one that has these.
+    pub fn rounded(self) -> Uses {
+        if self.contains(Uses::ADDRESS) { self | Uses::ROUNDED } else { self }
+    }
+
     /// The uses of a factor of a product that has these.
     pub fn scaled(self) -> Uses {
         let index = if self.contains(Uses::ADDRESS) { Uses::INDEX } else { Uses::empty() };
@@ -125,7 +148,7 @@ impl Inputs {
             () if is_tested && (is_wild || !is_small || near_constant() < 256) => near_constant(),
             () if is_address && promise.shape == Shape::Unknown => pick % 5 * 8,
             () if (is_small || is_address) && !is_wild => pick % if start.index > 3 && rare { 70 } else { 9 },
-            () => return Choice::Any,
+            () => return floats::dword(uses, start, key).map_or(Choice::Any, Choice::Number),
         })
     }
 

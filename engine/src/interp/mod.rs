@@ -19,6 +19,7 @@ mod difference;
 mod env;
 mod escapes;
 mod fast_math;
+mod floats;
 mod frame;
 mod generic;
 mod inputs;

@@ -208,7 +208,8 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
 fn keep_common<'f, B: Backend<'f>>(reference: &mut Machine<'f, B>, other: &mut Machine<'f, B>) -> bool {
     other.env.guesses.share_fates(&reference.env.guesses);
     other.follow(reference);
-    let (ours, finished) = (&mut reference.env, other.execute(|_, _| {}).ok());
+    let (ours, finished) =
+        (&mut reference.env, other.execute(|_, _| {}).ok().filter(|()| !other.env.escapes.has_shifted));
     let common = finished.and_then(|()| ours.behaviour.keep_common(&other.env.behaviour));
     common.and_then(|()| ours.memory.keep_common(&other.env.memory)).is_some()
 }

@@ -16,8 +16,12 @@ use crate::semantics::Word;
 /// From the start of the range for symbols, where the blocks are.
 const VARIABLES: Range<u64> = 0x0100_0000..0x2000_0000;
 const CONSTANTS: Range<u64> = VARIABLES.end..0x4000_0000;
-/// More than most symbols promise.
+/// A page. Each symbol starts in one of its own.
 const ALIGNMENT: u64 = 0x1000;
+/// Passes on IR raise the alignment of a variable, but not beyond this.
+const LEAST_ALIGNMENT: u64 = 64;
+/// More than code expects of a symbol that does not state its own.
+const UNSTATED_ALIGNMENT: u64 = 0x100;
 /// No symbol takes more room. Beyond it, a constant has arbitrary contents.
 const LARGEST: u64 = 1 << 20;
 
@@ -103,7 +107,10 @@ impl Symbols {
             if is_constant { (&mut self.constants, CONSTANTS) } else { (&mut self.variables, VARIABLES) };
         // Irregular gaps, so that an index which runs out of one symbol seldom ends in another.
         let gap = ALIGNMENT * if let Key::Named(name) = &key { 4 + hash_of(name) % 13 } else { 1 };
-        let address = (used.end + gap).next_multiple_of(alignment.clamp(ALIGNMENT, LARGEST));
+        let page = (used.end + gap).next_multiple_of(alignment.clamp(ALIGNMENT, LARGEST));
+        // The low part of an address is a relocation of its own, which may also carry into the high part.
+        let within = if let Key::Named(text) | Key::Pool(text) = &key { hash_of(text) >> 8 } else { 0 } % ALIGNMENT;
+        let address = page + within - within % alignment.max(LEAST_ALIGNMENT);
         used.end = Some(address + size.clamp(1, LARGEST)).filter(|&end| end < self.base + zone.end)?;
         self.addresses.insert(key, address);
         Some(address)
@@ -118,7 +125,8 @@ impl Symbols {
             SymbolKind::Global(name) | SymbolKind::External(name) => self.add_named(function, name),
             SymbolKind::ConstantPool(id) => {
                 let value = function.constants().iter().find(|entry| entry.id == *id)?.value.as_ref();
-                let address = self.allocate(key, true, value.map_or(ALIGNMENT, |value| value.size), 1)?;
+                let address =
+                    self.allocate(key, true, value.map_or(ALIGNMENT, |value| value.size), UNSTATED_ALIGNMENT)?;
                 value.into_iter().for_each(|value| self.write_constant(function, address, value));
                 Some(address)
             }
@@ -134,7 +142,7 @@ impl Symbols {
         let size =
             variable.and_then(|variable| function.data_layout().allocation(&variable.ty)).map_or(0, |ty| ty.size);
         let is_constant = variable.is_some_and(|variable| variable.is_constant && !variable.is_thread_local);
-        let alignment = variable.and_then(|variable| variable.align).unwrap_or(1);
+        let alignment = variable.and_then(|variable| variable.align).unwrap_or(UNSTATED_ALIGNMENT);
         let address = self.allocate(Key::Named(name.into()), is_constant, size, alignment)?;
         self.pending.extend(is_constant.then(|| (address, name.into())));
         let entry = self.allocate(Key::Got(name.into()), true, 8, 1)?;

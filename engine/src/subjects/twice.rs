@@ -117,6 +117,8 @@ impl Pass for Twice {
         let outcomes = self.with_real_variables(&inputs, &plain, outcomes)?;
         for ((index, expected), outcome) in plain.iter().zip(outcomes) {
             let verdict = match outcome {
+                // llc prints metadata that no IR instruction uses as its address, which differs from run to run.
+                Outcome::Output(_) if expected.ir().is_some() && expected.to_string().contains(" <0x") => no_output(),
                 Outcome::Output(actual) => Verdict::without_output(match self.way.broken_rule(expected, &actual) {
                     Some(rule) => {
                         let (old, new) = (expected.to_string(), actual.to_string());

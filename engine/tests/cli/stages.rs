@@ -164,7 +164,12 @@ fn a_seed_in_ir_is_compiled_up_to_each_pass_and_one_that_llc_refuses_is_counted(
     let fuzz = format!("fuzz --llc llc-22 {RISCV} --seed 1");
     sandbox.run(&format!("{fuzz} --count 280 --seeds ir --min-compared 0")).expect(0, "1 of 1 function");
     let body = "    PseudoRET implicit $x10\n...\n";
-    sandbox
-        .write("broken/a.mir", format!("--- |\n  define i64 @f() {{ ret void }}\n...\n---\n{}", function(&format!("{RISCV} -run-pass=machine-cp"), body)));
+    sandbox.write(
+        "broken/a.mir",
+        format!(
+            "--- |\n  define i64 @f() {{ ret void }}\n...\n---\n{}",
+            function(&format!("{RISCV} -run-pass=machine-cp"), body)
+        ),
+    );
     sandbox.run(&format!("{fuzz} -run-pass=machine-cp --count 8 --seeds broken")).expect(3, "cannot read it");
 }

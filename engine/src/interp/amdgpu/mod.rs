@@ -55,6 +55,8 @@ pub(super) struct Wave<'f> {
     leaving: Option<u64>,
     /// Where the block goes, once that is decided.
     jump: Option<Block>,
+    /// The lanes that had been active before the current whole-wave instruction. LLVM saves the others for such code.
+    active_before: u64,
     /// Empty until a run has to wait.
     timings: SecondaryMap<Inst, waits::Timing>,
 }
@@ -86,7 +88,18 @@ impl<'f> Backend<'f> for Wave<'f> {
     fn decode(function: &'f Function, env: &Env) -> (Self, Ops) {
         let (program, ops) = decode::decode(function, env);
         let state = State::new(Isa::of(function.target()), &program);
-        (Wave { function, program, state, leaving: None, jump: None, timings: SecondaryMap::new() }, ops)
+        (
+            Wave {
+                function,
+                program,
+                state,
+                leaving: None,
+                jump: None,
+                active_before: 0,
+                timings: SecondaryMap::new(),
+            },
+            ops,
+        )
     }
 
     fn inputs(&self, ops: &Ops, _: &Env, other: &Function) -> Inputs {
@@ -136,6 +149,7 @@ impl<'f> Backend<'f> for Wave<'f> {
         } else if let Some(outer) = self.program.outer_exec.filter(|_| step.is_whole_wave) {
             let (state, all) = (&mut self.state, low_bits(outer.bits));
             state.registers.set_scalar(outer, Word::known(state.active.mask));
+            self.active_before = state.ever_active;
             state.set_exec(Word::known(all));
             state.activate(all);
         }
@@ -148,6 +162,7 @@ impl<'f> Backend<'f> for Wave<'f> {
             let exec = self.state.registers.scalar(outer);
             self.state.set_exec(exec);
             self.state.activate(exec.bits);
+            self.state.ever_active = self.active_before;
         }
         Ok(())
     }

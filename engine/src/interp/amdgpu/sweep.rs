@@ -188,6 +188,12 @@ impl Visitor<'_> {
         };
         self.sweep.inputs.constants.extend(constant.filter(|_| passed[0][0].contains(Uses::TESTED)));
         sources().zip(passed).for_each(|(src, uses)| self.mark(src, uses));
+        for source in compute.sources.iter().flatten() {
+            let ty = source.field.map_or(source.ty, |field| field.1);
+            if ty.is_float() {
+                self.mark(source.src, Uses::of_floats(ty.bits()));
+            }
+        }
         if let Some(mask) = compute.flag_in {
             let decides = if compute.alu.op == Op::Select { of_result[0] & Uses::BOUND } else { Uses::empty() };
             self.mark(mask, [Uses::MASK | decides; 2]);

@@ -123,7 +123,7 @@ impl State {
             self.synchronize(env)?;
         }
         if !matches!(transfer.data, Data::Load { .. }) && self.active.count > 0 {
-            if env.accesses.order.is_some() && transfer.segment == Segment::Global {
+            if env.accesses.order.is_some() && matches!(transfer.segment, Segment::Global | Segment::Flat) {
                 self.waits.publish(Publisher::Atomic(transfer.releases), env)?;
             }
             self.waits.note_store();

@@ -11,7 +11,7 @@ use crate::interp::env::{Env, Released};
 use crate::interp::inputs::Uses;
 use crate::interp::stop::Stop;
 use crate::isa::amdgpu::Isa;
-use crate::mir::{self, Function, Inst};
+use crate::mir::{self, Function, Inst, MemFlags};
 use crate::semantics::Word;
 use crate::target::InstFlags;
 
@@ -85,7 +85,11 @@ impl Waits {
                 }
             });
         }
-        let due = env.script.released.get(self.publishers).map_or(0, |&released| released as usize);
+        let due = match env.script.released.get(self.publishers) {
+            None | Some(Released::Nothing) => 0,
+            Some(Released::Lds) => 1,
+            Some(Released::AllToGroup | Released::All) => 2,
+        };
         self.publishers += 1;
         if self.is_enforced && !self.stores[..due].iter().all(|store| has_passed(&self.finished, store)) {
             return Err(Stop::Trap("a store is still under way when another wave may rely on it"));
@@ -263,6 +267,12 @@ impl Wave<'_> {
     #[inline]
     pub(super) fn issue(&mut self, inst: Inst, env: &mut Env) {
         let (state, function) = (&mut self.state, self.function);
+        // This store may have no model.
+        if state.waits.released != Released::Nothing
+            && function[inst].memory.iter().any(|it| it.flags.contains(MemFlags::STORE))
+        {
+            state.waits.note_store();
+        }
         if !state.waits.is_enforced || self.timings[inst].joins.is_empty() {
             return;
         }

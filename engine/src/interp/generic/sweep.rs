@@ -99,6 +99,14 @@ pub(in crate::interp) fn visit(
             }
             _ => {}
         },
+        Meaning::Map(Element::Float(_)) => {
+            for (position, source) in sources.iter().enumerate() {
+                // A slot of RISC-V holds a whole double, and its floating-point registers get such values anyway.
+                let ty = type_of(function, source).filter(|ty| ty.bits() <= 32 * slots(source).len() as u64);
+                let dwords = Uses::of_floats(ty.map_or(0, |ty| ty.element_bits));
+                mark(position, &dwords.into_iter().cycle().take(slots(source).len()).collect::<Parts>());
+            }
+        }
         _ => {}
     }
 }

@@ -1,9 +1,10 @@
-//! Executes atomic instructions and fences. No other thread ever breaks a reservation.
+//! Executes atomic instructions and fences. An `sc` may fail once, as the specification allows.
 
 use super::Step;
 use super::architecture::Architecture;
 use crate::interp::access::Location;
 use crate::interp::atomics::Order;
+use crate::interp::start::mix;
 use crate::interp::stop::Stop;
 use crate::isa::riscv::{Atomic, AtomicKind};
 use crate::semantics::{AtomicOp, Cond, IntOp, Word};
@@ -27,6 +28,11 @@ impl Step<'_> {
             return Err(Stop::Trap("an atomic access is not aligned"));
         }
         let at = self.reach(address)?;
+        // The world has seen this load already, so that the loop still equals one read-modify-write.
+        if atomic.kind == AtomicKind::Reserve && self.progress.lost_reservation == Some(address) {
+            self.progress.reservation = Some(address);
+            return self.set_result(self.env.memory.load(at.space, at.key(), bytes).sign_extend(8 * bytes));
+        }
         match atomic.kind {
             AtomicKind::Load | AtomicKind::Store => self.env.accesses.make_atomic(order),
             AtomicKind::Conditional => self.env.resume_update(self.inst, self.data, Some(order)),
@@ -40,7 +46,11 @@ impl Step<'_> {
         let old = match (atomic.kind, atomic.mask) {
             (AtomicKind::Store, _) => return self.env.store(at, bytes, value),
             (AtomicKind::Conditional, _) => {
-                let is_reserved = self.progress.reservation.take() == Some(address);
+                let is_retry = self.progress.lost_reservation.take().is_some();
+                let fails = !is_retry && self.env.start.takes_liberty(mix(0x5c, self.env.accesses.updates as u64));
+                let reservation = self.progress.reservation.take();
+                self.progress.lost_reservation = reservation.filter(|_| fails);
+                let is_reserved = reservation == Some(address) && !fails;
                 is_reserved.then(|| self.env.store(at, bytes, value)).transpose()?;
                 Word::known((!is_reserved).into())
             }
@@ -65,6 +75,11 @@ impl Step<'_> {
     /// The operands are already shifted to where the field is in its word.
     fn update_field(&mut self, atomic: &Atomic, at: Location, value: Word, mask_at: usize) -> Result<Word, Stop> {
         let (mask, xlen) = (self.value(mask_at)?, self.regs.architecture.xlen);
+        if atomic.kind == AtomicKind::CompareExchange {
+            let others = self.env.memory.load(at.space, at.key(), 4);
+            let expected = mask.select(self.value(atomic.expected.into())?, others);
+            self.env.expect(at, 4, expected);
+        }
         let old = self.env.load(at, 4)?.sign_extend(32);
         let new = match atomic.kind {
             AtomicKind::Update(AtomicOp::Int(op @ (IntOp::Min | IntOp::Max))) => {

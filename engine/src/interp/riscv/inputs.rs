@@ -79,6 +79,8 @@ fn pointer(slot: Slot, call: u64, uses: Uses, xlen: u32, env: &Env) -> u64 {
         3 => region(0, xlen) + step * (start.random(slot as u64) % 4).saturating_sub(1),
         // A loop may run from one pointer to a later one.
         2 if uses.contains(Uses::BOUND) => region(0, xlen) + 48 * step * slot as u64,
+        // An atomic access to a byte or a half finds its word so.
+        1 if uses.contains(Uses::ROUNDED) => region(slot, xlen) + start.random(slot as u64) % 4,
         _ => region(slot, xlen),
     }
 }

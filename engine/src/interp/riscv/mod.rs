@@ -63,6 +63,8 @@ struct Progress {
     first_faults: usize,
     /// The address of the latest `lr`, until an `sc`.
     reservation: Option<u64>,
+    /// The same after an `sc` has failed for no reason, until the next.
+    lost_reservation: Option<u64>,
     shadow_stack: Vec<Word>,
     /// The lowest address in the stack that has been touched, and the longest step on the way to it.
     lowest_touched: u64,

@@ -29,7 +29,9 @@ fn passed_on(op: Op, uses: Uses, constant: Option<i64>) -> [Uses; 2] {
         Op::Int(IntOp::ShiftAdd(_) | IntOp::ShiftAddWord(_)) => [number, uses],
         Op::Int(IntOp::ZeroIfZero | IntOp::ZeroIfNonzero) => [uses, Uses::TESTED],
         // A small mask leaves a small number, and a large one aligns.
-        Op::Int(IntOp::And) => [constant.map_or(number, |mask| if mask < 0 { uses } else { Uses::empty() }), number],
+        Op::Int(IntOp::And) => {
+            [constant.map_or(number, |mask| if mask < 0 { uses.rounded() } else { Uses::empty() }), number]
+        }
         Op::Int(IntOp::Or | IntOp::Xor) => [uses; 2],
         Op::Int(IntOp::Mul) => [number; 2],
         Op::Int(IntOp::Shl | IntOp::ShlWord | IntOp::Srl | IntOp::Sra | IntOp::Div | IntOp::DivU) => {

@@ -144,3 +144,27 @@ fn nothing_counts_after_a_call_that_does_not_return() {
     check(before, "bne A, 3, %bb.2; bb.1:; call @abort; bb.2:; ret A", Refines);
     check(before, "ret A", Differs);
 }
+
+#[test]
+fn an_escaped_object_keeps_its_alignment() {
+    let lowered = |offset| format!("enter; local A, {offset}; call @g; leave; ret A");
+    OBJECTS.check("addi A, %stack.0, 0; call @g; ret A", &lowered(8), Refines);
+    OBJECTS.check("addi A, %stack.0, 0; call @g; ret A", &lowered(4), Differs);
+}
+
+#[test]
+fn a_buffer_that_is_aligned_by_hand_gives_no_alarm() {
+    let buffer = Context { ir: "", keys: "stack:\n  - { id: 0, size: 24, alignment: 1 }" };
+    let code = |address| format!("{address}; addi A, A, 15; andi A, A, -16; call @g");
+    let lowered =
+        format!("enter; local T, 28; spill B, T, 0; {}; local T, 28; reload A, T, 0; leave; ret A", code("local A, 1"));
+    let before = format!("mv S, B; {}; mv A, S; ret A", code("addi A, %stack.0, 0"));
+    buffer.check_each(&before, &lowered, |outcome| !matches!(outcome, Some(Differs)));
+}
+
+#[test]
+fn a_callee_may_overwrite_its_arguments_on_the_stack() {
+    let twice = |again| format!("mv S, B; argument S; call @g; {again}; call @g; ret A");
+    check(&twice("argument S"), &twice("argument S"), Refines);
+    check(&twice("argument S"), &twice(""), Differs);
+}

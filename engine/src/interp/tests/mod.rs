@@ -129,6 +129,12 @@ impl Context<'_> {
 
     #[track_caller]
     fn check(self, before: &str, after: &str, expected: Verdict) {
+        self.check_each(before, after, |verdict| verdict == Some(expected));
+    }
+
+    /// `None` stands for an inconclusive comparison.
+    #[track_caller]
+    fn check_each(self, before: &str, after: &str, is_expected: impl Fn(Option<Verdict>) -> bool) {
         let riscv = |triple| Target::new(triple, "", "+m,+a,+d,+zbb,+zknh", 22).unwrap();
         for target in [riscv("riscv64"), riscv("riscv32"), testing::amdgpu("gfx900", 22)] {
             let settings = Settings { states: 32, ..Settings::default() };
@@ -139,7 +145,7 @@ impl Context<'_> {
                 Equivalence::Inconclusive(Stop::Rewritten(_)) => Some(Verdict::Rewritten),
                 Equivalence::Inconclusive(_) => None,
             };
-            assert_eq!(verdict, Some(expected), "{target:?}: {outcome:#?}");
+            assert!(is_expected(verdict), "{target:?}: {outcome:#?}");
         }
     }
 }

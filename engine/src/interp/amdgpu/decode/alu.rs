@@ -189,11 +189,8 @@ impl Decoder<'_> {
         let (alu, vcc, exec) = (compute.alu, self.vcc(), self.exec());
         let has = |role| decoded.form.position(role).is_some();
         if alu.flag_in || alu.scales_by_vcc {
-            compute.flag_in = Some(if has(Role::MaskSrc) {
-                self.scalar_src(decoded, Role::MaskSrc)?
-            } else {
-                self.implicit(decoded, vcc)
-            });
+            compute.flag_in =
+                Some(if has(Role::MaskSrc) { self.mask_src(decoded)? } else { self.implicit(decoded, vcc) });
         }
         let writes_only_exec = alu.exec.is_some() && self.function.desc(decoded.inst).implicit_defs.len() == 1;
         let mask = match alu.flag_out {

@@ -146,19 +146,22 @@ impl<'f> Decoder<'f> {
     }
 
     /// The operands of a fence are its ordering and the number of its scope. Only that of the whole system is
-    /// fixed, so for another the narrowest scope that the IR names counts.
+    /// fixed, so for another the narrowest scope among the function's own fences counts.
     fn released_by(&self, fence: Decoded) -> Option<Released> {
         const SYSTEM: i64 = 1;
         Order::of_operand(fence.data.imm(0)?).filter(|order| order.contains(Order::RELEASE))?;
-        let (scope, text) = (fence.data.imm(1)?, self.function.ir().map_or("", |ir| ir.text()));
+        let (scope, target) = (fence.data.imm(1)?, self.isa.target);
+        let text = self.function.ir().and_then(|ir| ir.definition(self.function.name())).unwrap_or_default();
+        let fences = text.lines().filter(|line| line.trim_start().starts_with("fence "));
         // Metadata can narrow a fence to some address spaces, and with `tgsplit` there is no LDS.
-        (scope >= SYSTEM
-            && !self.function.ir().is_some_and(|ir| ir.mentions("!mmra"))
-            && !self.isa.target.has_feature("tgsplit"))
-        .then_some(())?;
-        let names = text.split("syncscope(\"").skip(1).filter_map(|rest| rest.split('"').next());
+        (scope >= SYSTEM && !fences.clone().any(|line| line.contains("!mmra")) && !target.has_feature("tgsplit"))
+            .then_some(())?;
+        // The waves of a group may then run on two compute units, each with a cache of its own.
+        let spans_units = self.isa.generation >= 10 && !target.has_feature("cumode");
+        let names = fences.filter_map(|line| line.split_once("syncscope(\"")?.1.split('"').next());
         let released = names.map(|name| match name {
             "agent" => Released::All,
+            "workgroup" if spans_units => Released::AllToGroup,
             "workgroup" => Released::Lds,
             _ => Released::Nothing,
         });

@@ -8,7 +8,7 @@ use crate::interp::amdgpu::program::{Action, Compute, Data, Pattern, Shuffle, So
 use crate::interp::amdgpu::registers::{File, Loc, Src};
 use crate::interp::copies::Copier;
 use crate::isa::amdgpu::{Alu, FloatOp, Form, Indexing, Kind, Lanewise, Op, Place, Role, Ty};
-use crate::mir::{Function, Inst, Operand, RegFlags, VReg};
+use crate::mir::{Function, Inst, Operand, RegFlags, RegOperand, VReg};
 use crate::target::InstFlags;
 
 const M0: Loc = Loc::scalar(Place::M0, 32);
@@ -189,6 +189,27 @@ impl Decoder<'_> {
         Some(())
     }
 
+    /// The lane mask that selects. `si-wqm` puts the saved exec there for a `V_SET_INACTIVE`, but leaves the `undef` flag
+    /// that the operand had, and so does the `V_CNDMASK` that it becomes.
+    pub(super) fn mask_src(&mut self, decoded: Decoded) -> Option<Src> {
+        let (function, target) = (self.function, self.isa.target);
+        let holds_saved_exec = |mask: &&RegOperand| {
+            let overlaps = |def: &RegOperand| {
+                def.reg == mask.reg || def.reg.phys().zip(mask.reg.phys()).is_some_and(|(a, b)| target.overlap(a, b))
+            };
+            let mut earlier =
+                std::iter::successors(function.previous_inst(decoded.inst), |&at| function.previous_inst(at));
+            let writer = earlier.find(|&inst| function[inst].defs().any(overlaps));
+            writer.is_some_and(|inst| {
+                ["ENTER_STRICT_WWM", "S_OR_SAVEEXEC"].iter().any(|it| function.opcode_name(inst).starts_with(it))
+            })
+        };
+        match decoded.operand(Role::MaskSrc)?.reg().filter(|mask| mask.has(RegFlags::UNDEF)).filter(holds_saved_exec) {
+            Some(&mask) => self.read(&RegOperand { flags: mask.flags - RegFlags::UNDEF, ..mask }),
+            None => self.scalar_src(decoded, Role::MaskSrc),
+        }
+    }
+
     /// Before `si-wqm`, the mask operand means nothing yet.
     fn set_inactive(&mut self, decoded: Decoded) -> Option<()> {
         (decoded.imm(Role::Mods(0))? | decoded.imm(Role::Mods(1))? == 0).then_some(())?;
@@ -196,7 +217,7 @@ impl Decoder<'_> {
         let is_lowered = function.all_insts().any(|inst| function.opcode_name(inst) == "ENTER_STRICT_WWM");
         let mask = match self.program.outer_exec {
             Some(outer) if self.whole_wave.as_ref()?.contains(&decoded.inst) => Src::Reg(outer),
-            _ if is_lowered => self.scalar_src(decoded, Role::MaskSrc)?,
+            _ if is_lowered => self.mask_src(decoded)?,
             _ => Src::Const(u64::MAX),
         };
         let [active, inactive] =

@@ -253,3 +253,38 @@ fn llvms_own_tests_refine_themselves() {
     counts.iter().for_each(|(outcome, count)| println!("{count} {outcome}"));
     assert!(counts.contains_key("compared"));
 }
+
+#[test]
+fn the_saved_exec_selects_although_its_operand_says_undef() {
+    let whole_wave = |mask, operation| {
+        format!(
+            "$sgpr0_sgpr1 = S_OR_SAVEEXEC_B64 -1
+            $vgpr4 = V_CNDMASK_B32_e64 0, 0, 0, $vgpr0, {mask} $sgpr0_sgpr1
+            $exec = S_MOV_B64 $sgpr0_sgpr1
+            $vgpr0 = {operation} $vgpr4, $vgpr1
+            S_ENDPGM 0, implicit $vgpr0"
+        )
+    };
+    same(&whole_wave("undef", "V_OR_B32_e32"), &whole_wave("", "V_OR_B32_e32"));
+    differs(&whole_wave("undef", "V_OR_B32_e32"), &whole_wave("undef", "V_XOR_B32_e32"));
+}
+
+#[test]
+fn a_few_states_have_ordinary_floats_and_zeros_of_both_signs() {
+    let result = |code| format!("{code}\nS_ENDPGM 0, implicit %0");
+    let differs_on_every_seed = |before, after| {
+        let [before, after] = [before, after].map(|code| function(&result(code)));
+        let is_found = |seed| {
+            matches!(refines(&before, &after, &Settings { seed, ..Settings::default() }), Equivalence::Differs(_))
+        };
+        assert!((0..20).filter(|&seed| is_found(seed)).count() >= 12, "{before}");
+    };
+    differs_on_every_seed(
+        "%0:vgpr_32 = V_ADD_F32_e64 0, $vgpr0, 0, 0, 0, 0",
+        "%0:vgpr_32 = V_MUL_F32_e64 0, $vgpr0, 0, 1065353216, 0, 0",
+    );
+    differs_on_every_seed(
+        "%1:vgpr_32 = V_ADD_F32_e32 $vgpr0, $vgpr1\n%0:vgpr_32 = V_SUB_F32_e32 %1, $vgpr1",
+        "%0:vgpr_32 = V_ADD_F32_e32 0, $vgpr0",
+    );
+}

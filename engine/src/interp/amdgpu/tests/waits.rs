@@ -57,3 +57,46 @@ fn a_deleted_wait_is_flagged_and_an_intact_output_is_not() {
     println!("{flagged} of {deleted} deleted waits are flagged, and none of {intact} intact outputs");
     assert!(flagged * 100 >= deleted * 80);
 }
+
+/// The verdict on a kernel with this body after `si-insert-waitcnts`, without the waits whose opcode is `lost`.
+fn without_waits(cpu: &str, body: &str, lost: &str) -> Equivalence {
+    let target = testing::amdgpu(cpu, 22);
+    let source = format!(
+        "define amdgpu_kernel void @f(ptr addrspace(1) %data, ptr addrspace(1) %flag, ptr %flat, ptr addrspace(8) %buffer) {{
+  store i32 7, ptr addrspace(1) %data
+  {body}
+  ret void
+}}
+define void @other() {{
+  fence syncscope(\"wavefront\") release
+  ret void
+}}"
+    );
+    let [before, mut after] = ["-stop-before=si-memory-legalizer", "-stop-after=si-insert-waitcnts"].map(|stop| {
+        Module::parse(&testing::llc(target, &["-x=ir", stop], &source).unwrap(), target).unwrap().functions.remove(0)
+    });
+    after.origin.waits = Waits::Inserted;
+    for wait in after.all_insts().filter(|&inst| after.opcode_name(inst) == lost).collect::<Vec<_>>() {
+        after.remove(wait);
+    }
+    refines(&before, &after, &Settings::default())
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_release_needs_its_wait_and_a_later_store_needs_none() {
+    let publish = "store atomic i32 1, ptr addrspace(1) %flag syncscope(\"agent\") monotonic, align 4";
+    let releases = [
+        "fence syncscope(\"workgroup\") release\n  call void @llvm.amdgcn.s.barrier()".to_owned(),
+        format!("fence syncscope(\"agent\") release\n  {publish}"),
+        "store atomic i32 1, ptr %flat release, align 4".to_owned(),
+    ];
+    for body in releases {
+        assert!(matches!(without_waits("gfx1100", &body, ""), Equivalence::Refines), "{body}");
+        assert!(matches!(without_waits("gfx1100", &body, "S_WAITCNT_VSCNT"), Equivalence::Differs(_)), "{body}");
+    }
+    let unmodelled =
+        "call void @llvm.amdgcn.struct.ptr.buffer.store(i32 1, ptr addrspace(8) %buffer, i32 1, i32 0, i32 0, i32 0)";
+    let body = format!("fence syncscope(\"agent\") release\n  {unmodelled}\n  {publish}");
+    assert!(matches!(without_waits("gfx942", &body, ""), Equivalence::Refines));
+}

@@ -156,3 +156,37 @@ fn an_input_that_leaves_the_stack_pointer_moved_excuses_no_other_register() {
     let verdict = interp::refines(&function(strays), &function(&framed), &Settings::default());
     assert!(matches!(&verdict, Equivalence::Inconclusive(why) if why.to_string().contains("without saying so")));
 }
+
+#[test]
+fn a_conditional_store_may_fail_and_must_then_be_tried_again() {
+    let atomic = |code: &str| {
+        let body = format!(
+            "bb.0:\n  liveins: $x10, $x11\nbb.1:\n  liveins: $x10, $x11\n  {}\nbb.2:\n  liveins: $x12\n  PseudoRET implicit $x12",
+            code.replace("; ", "\n  ")
+        );
+        testing::function(Target::new("riscv32", "", "+a", 22).unwrap(), &body)
+    };
+    let swap = atomic("$x12 = AMOSWAP_W $x11, $x10");
+    let is_wrong = |status: &str, retry: &str| {
+        let after =
+            atomic(&format!("$x12 = LR_W $x10; {status} = SC_W $x11, $x10; {}", retry.replace("STATUS", status)));
+        matches!(
+            interp::refines(&swap, &after, &Settings { states: 32, ..Settings::default() }),
+            Equivalence::Differs(_)
+        )
+    };
+    let retry = "BNE STATUS, $x0, %bb.1";
+    assert_eq!([is_wrong("$x13", retry), is_wrong("$x13", ""), is_wrong("$x11", retry)], [false, true, true]);
+}
+
+#[test]
+fn a_pointer_that_is_rounded_down_may_have_low_bits() {
+    let byte = |shift| format!("$x5 = ANDI $x11, -4; $x5 = LW $x5, 0; $x6 = ANDI $x11, 3; $x10 = SRL $x5, {shift}");
+    assert!(differs_sometimes(&byte("$x6"), &byte("$x0")));
+}
+
+#[test]
+fn the_low_part_of_a_symbols_address_counts() {
+    let load = |low| format!("$x5 = LUI target-flags(riscv-hi) &a; $x10 = LW $x5, {low}");
+    assert!(differs_sometimes(&load("target-flags(riscv-lo) &a"), &load("0")));
+}
