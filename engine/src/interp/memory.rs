@@ -254,6 +254,14 @@ impl Memory {
         }
     }
 
+    /// Whether a cell that callees leave alone was written, beside its invariant bytes.
+    #[cfg(test)]
+    pub fn writes_kept_cell(&self) -> bool {
+        let is_kept =
+            |cell: &Cell| self.choices.iter().any(|choices| choices.constant.contains(&(cell.space, cell.index)));
+        self.cells.keys().any(is_kept)
+    }
+
     pub fn note_invariant(&mut self, space: Space, address: u64, size: u64) {
         if self.invariant.last() != Some(&(space, address, size)) {
             self.invariant.push((space, address, size));

@@ -189,27 +189,26 @@ impl<'f, B: Backend<'f>> Comparison<'f, B> {
             },
         };
         let lost_block = Layout::without_lost_block(candidate.function).filter(|_| found.is_some());
-        if let Some(mut other) = lost_block.and_then(|layout| setup.reference(layout).ok()) {
-            let is_explained =
-                !keep_common(reference, &mut other) || !difference::agree(&reference.env, &other.env) || {
-                    candidate.follow(reference);
-                    candidate.execute(|_, _| {}).is_ok() && difference::agree(&reference.env, &candidate.env)
-                };
-            if is_explained {
-                return Trial::Unchecked(Stop::Unmodelled("a block of locals, which llc forgets in MIR".into()));
-            }
+        if let Some(mut other) = lost_block.and_then(|layout| setup.reference(layout).ok())
+            && (!runs_after(reference, &mut other) || !difference::agree(&reference.env, &other.env))
+        {
+            return Trial::Unchecked(Stop::Unmodelled("a block of locals, which llc forgets in MIR".into()));
         }
         found.map_or(Trial::Agrees, Trial::Differs)
     }
 }
 
+/// Runs the reference in the `other` layout. False if it does not finish, or hands a callee another part of an object.
+fn runs_after<'f, B: Backend<'f>>(reference: &Machine<'f, B>, other: &mut Machine<'f, B>) -> bool {
+    other.env.guesses.share_fates(&reference.env.guesses);
+    other.follow(reference);
+    other.execute(|_, _| {}).is_ok() && !other.env.escapes.has_shifted
+}
+
 /// Makes undefined what the `reference` has just done otherwise than it does with the `other` layout.
 /// False if the two runs cannot be matched.
 fn keep_common<'f, B: Backend<'f>>(reference: &mut Machine<'f, B>, other: &mut Machine<'f, B>) -> bool {
-    other.env.guesses.share_fates(&reference.env.guesses);
-    other.follow(reference);
-    let (ours, finished) =
-        (&mut reference.env, other.execute(|_, _| {}).ok().filter(|()| !other.env.escapes.has_shifted));
-    let common = finished.and_then(|()| ours.behaviour.keep_common(&other.env.behaviour));
-    common.and_then(|()| ours.memory.keep_common(&other.env.memory)).is_some()
+    runs_after(reference, other)
+        && reference.env.behaviour.keep_common(&other.env.behaviour).is_some()
+        && reference.env.memory.keep_common(&other.env.memory).is_some()
 }

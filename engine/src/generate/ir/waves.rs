@@ -88,7 +88,14 @@ impl Builder<'_, '_> {
             self.call(Ty::I32, name, &[(Ty::I32, &a)]);
         } else {
             let (few, name) = (self.with_number("and", Ty::I32, &a, 7), self.u.pick(&["kill", "wqm.demote"]));
-            let stays = self.emit(Ty::int(1), format!("icmp ne i32 {few}, {b}"));
+            // A kill on the comparison of a float is an instruction of its own.
+            let stays = if self.u.chance(40) {
+                let float = Ty::float(32);
+                let (value, bound) = (self.variable(float, 2), self.constant(float));
+                self.compare(float, &value, &bound)
+            } else {
+                self.emit(Ty::int(1), format!("icmp ne i32 {few}, {b}"))
+            };
             self.effect(format!("call void @llvm.amdgcn.{name}(i1 {stays})"));
         }
     }

@@ -1,6 +1,4 @@
-//! DPP, permutes, whole-wave code, kills and indexed registers.
-
-use rustc_hash::{FxHashMap, FxHashSet};
+//! DPP, permutes, kills and indexed registers.
 
 use super::alu::{computing, plain};
 use super::{Decoded, Decoder};
@@ -8,8 +6,7 @@ use crate::interp::amdgpu::program::{Action, Compute, Data, Pattern, Shuffle, So
 use crate::interp::amdgpu::registers::{File, Loc, Src};
 use crate::interp::copies::Copier;
 use crate::isa::amdgpu::{Alu, FloatOp, Form, Indexing, Kind, Lanewise, Op, Place, Role, Ty};
-use crate::mir::{Function, Inst, Operand, RegFlags, RegOperand, VReg};
-use crate::target::InstFlags;
+use crate::mir::{Function, Inst, Operand, RegFlags};
 
 const M0: Loc = Loc::scalar(Place::M0, 32);
 
@@ -45,47 +42,12 @@ fn dpp_pattern(control: i64, rows: i64, banks: i64) -> Pattern {
 }
 
 impl Decoder<'_> {
-    fn meaning(&self, inst: Inst) -> Option<Lanewise> {
+    pub(super) fn meaning(&self, inst: Inst) -> Option<Lanewise> {
         if let Kind::Lanewise(meaning) = self.decoded(inst)?.form.row.kind { Some(meaning) } else { None }
     }
 
-    /// The instructions that `si-wqm` will run in all lanes: those that a `STRICT_WWM` depends on, up to
-    /// each `V_SET_INACTIVE`. `None` if that leads through a PHI or a call, whose inactive lanes we cannot tell.
-    pub(super) fn whole_wave_code(&self) -> Option<FxHashSet<Inst>> {
-        let function = self.function;
-        let roots = function.all_insts().filter(|&inst| self.meaning(inst) == Some(Lanewise::WholeWave));
-        let mut pending: Vec<VReg> = roots.filter_map(|inst| function[inst].operands.get(1)?.vreg()).collect();
-        let (mut marked, mut definitions) = (FxHashSet::default(), FxHashMap::<VReg, Vec<Inst>>::default());
-        for inst in function.all_insts().take_while(|_| !pending.is_empty()) {
-            function[inst]
-                .defs()
-                .filter_map(|def| def.reg.virt())
-                .for_each(|reg| definitions.entry(reg).or_default().push(inst));
-        }
-        while let Some(reg) = pending.pop() {
-            for inst in definitions.remove(&reg).into_iter().flatten() {
-                let data = &function[inst];
-                let is_argument =
-                    function.is_copy(inst) && data.uses().any(|used| !used.is_implicit() && used.reg.phys().is_some());
-                let mut earlier = std::iter::successors(Some(inst), |&inst| function.previous_inst(inst));
-                if is_argument && earlier.any(|inst| function.desc(inst).is(InstFlags::CALL)) {
-                    return None;
-                } else if function.is_phi(inst) {
-                    (self.isa.bank(function, reg.into()) == Some(crate::isa::amdgpu::Bank::Sgpr)).then_some(())?;
-                } else if !is_argument
-                    && !function.desc(inst).is(InstFlags::MAY_STORE | InstFlags::CALL | InstFlags::TERMINATOR)
-                {
-                    marked.insert(inst);
-                    let skipped = if self.meaning(inst) == Some(Lanewise::SetInactive) { 3 } else { 0 };
-                    pending.extend(data.operands.iter().skip(skipped).filter_map(Operand::vreg));
-                }
-            }
-        }
-        Some(marked)
-    }
-
     /// Leaves `dst` with `chosen` in the lanes of `mask`, and with `other` in the other active ones.
-    fn select(&mut self, dst: Loc, mask: Src, chosen: Source, other: Source) -> Option<()> {
+    pub(super) fn select(&mut self, dst: Loc, mask: Src, chosen: Source, other: Source) -> Option<()> {
         let select = self.isa.alu_named("V_CNDMASK_B64_PSEUDO")?;
         let compute = computing(select, [Some(other), Some(chosen), None]);
         self.emit(Action::Compute(Compute { dst: Some(dst), flag_in: Some(mask), ..compute }));
@@ -187,43 +149,6 @@ impl Decoder<'_> {
             Lanewise::Indexed(indexing) => self.indexed(decoded, indexing)?,
         }
         Some(())
-    }
-
-    /// The lane mask that selects. `si-wqm` puts the saved exec there for a `V_SET_INACTIVE`, but leaves the `undef` flag
-    /// that the operand had, and so does the `V_CNDMASK` that it becomes.
-    pub(super) fn mask_src(&mut self, decoded: Decoded) -> Option<Src> {
-        let (function, target) = (self.function, self.isa.target);
-        let holds_saved_exec = |mask: &&RegOperand| {
-            let overlaps = |def: &RegOperand| {
-                def.reg == mask.reg || def.reg.phys().zip(mask.reg.phys()).is_some_and(|(a, b)| target.overlap(a, b))
-            };
-            let mut earlier =
-                std::iter::successors(function.previous_inst(decoded.inst), |&at| function.previous_inst(at));
-            let writer = earlier.find(|&inst| function[inst].defs().any(overlaps));
-            writer.is_some_and(|inst| {
-                ["ENTER_STRICT_WWM", "S_OR_SAVEEXEC"].iter().any(|it| function.opcode_name(inst).starts_with(it))
-            })
-        };
-        match decoded.operand(Role::MaskSrc)?.reg().filter(|mask| mask.has(RegFlags::UNDEF)).filter(holds_saved_exec) {
-            Some(&mask) => self.read(&RegOperand { flags: mask.flags - RegFlags::UNDEF, ..mask }),
-            None => self.scalar_src(decoded, Role::MaskSrc),
-        }
-    }
-
-    /// Before `si-wqm`, the mask operand means nothing yet.
-    fn set_inactive(&mut self, decoded: Decoded) -> Option<()> {
-        (decoded.imm(Role::Mods(0))? | decoded.imm(Role::Mods(1))? == 0).then_some(())?;
-        let function = self.function;
-        let is_lowered = function.all_insts().any(|inst| function.opcode_name(inst) == "ENTER_STRICT_WWM");
-        let mask = match self.program.outer_exec {
-            Some(outer) if self.whole_wave.as_ref()?.contains(&decoded.inst) => Src::Reg(outer),
-            _ if is_lowered => self.mask_src(decoded)?,
-            _ => Src::Const(u64::MAX),
-        };
-        let [active, inactive] =
-            [self.src(decoded, Role::Src(0))?, self.src(decoded, Role::Src(1))?].map(|src| plain(src, Ty::U32));
-        let dst = self.dst(decoded, Role::Dst, File::Vector)?;
-        self.select(dst, mask, active, inactive)
     }
 
     fn indexed(&mut self, decoded: Decoded, indexing: Indexing) -> Option<()> {

@@ -8,6 +8,7 @@ mod intrinsics;
 mod lanes;
 mod memory;
 mod operands;
+mod whole_wave;
 
 use std::ops::Range;
 

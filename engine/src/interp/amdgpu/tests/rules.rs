@@ -288,3 +288,18 @@ fn a_few_states_have_ordinary_floats_and_zeros_of_both_signs() {
         "%0:vgpr_32 = V_ADD_F32_e32 0, $vgpr0",
     );
 }
+
+#[test]
+fn only_the_part_that_whole_wave_code_reads_is_computed_in_all_lanes() {
+    let code = |whole_wave| {
+        format!(
+            "%0:vreg_64 = COPY $vgpr2_vgpr3
+            %1:sreg_64 = S_AND_SAVEEXEC_B64 $sgpr6_sgpr7
+            %0.sub0:vreg_64 = V_MOV_B32_e32 0
+            $exec = S_MOV_B64 %1
+            {whole_wave}
+            S_ENDPGM 0, implicit %0"
+        )
+    };
+    same(&code("%2:vgpr_32 = V_NOT_B32_e32 %0.sub1\n%3:vgpr_32 = STRICT_WWM %2"), &code(""));
+}

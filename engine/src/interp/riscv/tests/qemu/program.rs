@@ -14,7 +14,7 @@ use crate::interp::riscv::Hart;
 use crate::interp::setup::Setup;
 use crate::isa::riscv::{Isa, Rounding, xlen};
 use crate::mir::text::print_function_as;
-use crate::mir::{Function, Operand, RegFlags};
+use crate::mir::{Function, InstData, Operand, RegFlags, RegOperand};
 use crate::target::{InstFlags, Target};
 
 /// As `frm` encodes it.
@@ -66,6 +66,18 @@ fn avoid_rtz(function: &mut Function) {
     }
 }
 
+/// QEMU 7.2 goes on counting in the upper word where the lower one is zero, so that word is cleared first.
+fn narrow_ctzw(function: &mut Function) {
+    let target = function.target();
+    for inst in function.all_insts().filter(|&inst| function.opcode_name(inst) == "CTZW").collect::<Vec<_>>() {
+        let word = function.new_vreg(target.class("gpr").unwrap());
+        let source = std::mem::replace(&mut function[inst].operands[1], word.into());
+        let operands = [RegOperand::def(word).into(), source, target.reg("x0").unwrap().into()];
+        let extension = InstData::new(target.opcode("ADD_UW").unwrap(), operands);
+        function.insert(function.block_of(inst).unwrap(), Some(inst), extension);
+    }
+}
+
 /// The function's text under a name of ours, with every call going to the driver.
 fn document(function: &Function, index: usize) -> String {
     let (mut function, mut text) = (function.clone(), String::new());
@@ -77,6 +89,7 @@ fn document(function: &Function, index: usize) -> String {
     }
     if start_flag(&function) == FROM_SELECTION {
         avoid_rtz(&mut function);
+        narrow_ctzw(&mut function);
     }
     print_function_as(&function, &format!("f{index}"), &mut text);
     text

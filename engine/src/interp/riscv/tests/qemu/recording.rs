@@ -173,6 +173,10 @@ impl Recording {
         if !touched.iter().all(is_mappable) || (machine.env.selection.is_some() && !suits_generic_code(&machine)) {
             return None;
         }
+        // The driver's callees put back whole cells.
+        if start.has_writing_callees() && machine.env.memory.writes_kept_cell() {
+            return None;
+        }
         let (mut other_executed, mut other_end) = (Vec::new(), Ok(()));
         if let Some(other) = &mut other {
             other.env.accesses.log = Some(Vec::new());
