@@ -4,6 +4,7 @@
 ; kind: miscompile
 ; wrong: A select that passes a NaN on with all its bits becomes G_FMINIMUM, which quiets a signalling NaN and need not keep the sign or the payload.
 ; source: none found (a review of pull request 123774 notes that the combine ignores signalling NaNs)
+; same-as: gisel-select-to-minimum-zero-sign
 ; confirmed: reading
 
 define float @at_most_one(float %x) {

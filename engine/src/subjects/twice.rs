@@ -39,10 +39,12 @@ impl Way {
         })
     }
 
-    /// Debug information may change flags and register numbers that never reach the code, so only opcodes count there.
+    /// Debug information may change flags and register numbers that never reach the code, so only the opcodes that emit some count there.
     fn broken_rule(self, expected: &Function, actual: &Function) -> Option<Rule> {
         fn opcodes(function: &Function) -> impl Iterator<Item = &str> {
-            function.all_insts().filter(|&inst| !function.is_debug(inst)).map(|inst| function.opcode_name(inst))
+            let names =
+                function.all_insts().filter(|&inst| !function.is_debug(inst)).map(|inst| function.opcode_name(inst));
+            names.filter(|name| !name.ends_with("IMPLICIT_DEF"))
         }
         match self {
             Way::NewManager => (!expected.same_code(actual)).then_some(Rule::ManagersDiffer),
