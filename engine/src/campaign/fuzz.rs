@@ -75,7 +75,10 @@ impl Examiner<'_> {
         if let Some((FromIr::Checked, llc)) = variant.from_ir.as_ref().zip(variant.subject.llc()) {
             return self.examine_program(block, llc);
         }
-        let inputs = self.campaign.source.inputs(job, variant, block.indices.clone())?;
+        let mut inputs = self.campaign.source.inputs(job, variant, block.indices.clone())?;
+        if let Some(llc) = variant.subject.llc().filter(|_| known::facts(&job.aim).acts_on_debug_info()) {
+            inputs.describe_variables(llc, &variant.subject.action().invocation())?;
+        }
         let verdicts = check_batch(&*variant.subject, &inputs.cases)?;
         self.examined.target = Some(variant.target);
         let mut counts = PassCounts::new(&job.name, job.arch());

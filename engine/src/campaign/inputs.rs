@@ -12,7 +12,7 @@ use super::seeds::{Phase, ProgramSeed, Seed};
 use crate::generate::{self, Choose, Recipe, Shape};
 use crate::interp::Settings;
 use crate::ir;
-use crate::llvm::{Compilation, Compiled, Invocation, Llc, LlcError, Outcome, Request, known};
+use crate::llvm::{Compilation, Compiled, Invocation, Llc, LlcError, Outcome, Request};
 use crate::mir::{Function, Property};
 use crate::oracle::{Case, Reason, make_rereadable};
 use crate::subjects::{REMAT, with_debug_info};
@@ -47,7 +47,7 @@ impl Inputs {
     }
 
     /// Adds `DBG_VALUE`s to the cases. They are then no longer what the carrying passes made.
-    fn describe_variables(&mut self, llc: &Llc, invocation: &Invocation) -> Result<(), LlcError> {
+    pub(super) fn describe_variables(&mut self, llc: &Llc, invocation: &Invocation) -> Result<(), LlcError> {
         let described = with_debug_info(llc, invocation, self.cases.iter().map(|case| &case.function))?;
         for (case, function) in self.cases.iter_mut().zip(described) {
             function.into_iter().for_each(|function| case.function = function);
@@ -74,9 +74,6 @@ impl Source {
             _ => carry(variant, others.into_iter().map(|index| self.generated(job, variant, index)).collect())?,
         };
 
-        if let Some(llc) = variant.subject.llc().filter(|_| known::facts(&job.aim).acts_on_debug_info()) {
-            inputs.describe_variables(llc, &variant.subject.action().invocation())?;
-        }
         inputs.append(mutator.cases(&mutants)?);
         Ok(inputs)
     }

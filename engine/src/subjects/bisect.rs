@@ -307,3 +307,34 @@ impl Bisection<'_> {
             .map(|function| search.case.with_function(function)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::interp::Settings;
+    use crate::llvm::{Cancel, Llc, LlcLimits};
+    use crate::testing;
+
+    #[test]
+    #[ignore = "needs llc-22"]
+    fn a_failure_that_has_drifted_to_an_earlier_pass_gets_its_name() {
+        let llc = Arc::new(Llc::open("llc-22".as_ref(), LlcLimits::default(), &Cancel::default()).unwrap());
+        let body = "  liveins: $x10, $v8
+  %0:gpr = COPY $x10
+  %1:vr = COPY $v8
+  %2:vr = PseudoVMSEQ_VI_M1 %1, 0, -1, 3
+  PseudoVSM_V_B8 %2, %0, 1, 0
+  PseudoRET";
+        let case =
+            Case::new(testing::function(testing::riscv(22), body), Settings { states: 16, ..Settings::default() });
+        let [start, stop] = ["finalize-isel", "greedy"].map(|pass| Some(Cut::Before(Stage::first(pass))));
+        let blamed_for = |pass| {
+            let range = LlcPasses::Range { start: start.clone(), stop: stop.clone() };
+            let subject: AnySubject = Arc::new(InLlc::new(&llc, range.into()).named(Stage::first(pass)));
+            let verdict = subject.check_one(&case).unwrap();
+            blame_again(&subject, &case, &verdict).unwrap().map(|blamed| blamed.subject.name())
+        };
+        assert_eq!(blamed_for("machine-scheduler").as_deref(), Some("riscv-vl-optimizer"));
+        assert_eq!(blamed_for("riscv-vl-optimizer"), None);
+    }
+}

@@ -51,8 +51,8 @@ fn lit_tests_fail_while_the_bug_is_there_and_pass_once_it_is_fixed() {
     let (mut tests, mut fixed, mut skippable) = (Vec::new(), Vec::new(), Vec::new());
     for (id, _) in sandbox.buckets("out") {
         let has = |name: &str| Path::exists(&sandbox.path(&format!("out/findings/{id}/{name}")));
-        assert!(has("test.mir") || has("test.ll"), "{id} has no test");
         // Some IR is miscompiled under all flags, so that there is no right output to try a test on.
+        assert!(has("test.mir") || has("test.ll") || is_whole && has("program.ll"), "{id} has no test");
         assert!(is_whole || has("program.ll") == has("test.ll"), "{id}");
         let record = sandbox.json(&format!("out/findings/{id}/finding.json"));
         for file in ["test.mir", "test.ll"].into_iter().filter(|file| has(file)) {
