@@ -61,6 +61,7 @@ impl Copier for Decoder<'_> {
         let is_mask = |other: &RegOperand| {
             other.reg.virt().is_some_and(|reg| self.function.llt(reg).is_none())
                 && !self.function.header.is(Property::Selected)
+                && self.program.loc(self.isa, other).is_some_and(|loc| loc.bits >= self.isa.masks.lanes)
         };
         if src == Src::Reg(Loc::SCC) && dst != Loc::SCC {
             let ones = if is_mask(def) { u64::MAX } else { 1 };

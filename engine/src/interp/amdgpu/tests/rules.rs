@@ -303,3 +303,18 @@ fn only_the_part_that_whole_wave_code_reads_is_computed_in_all_lanes() {
     };
     same(&code("%2:vgpr_32 = V_NOT_B32_e32 %0.sub1\n%3:vgpr_32 = STRICT_WWM %2"), &code(""));
 }
+
+#[test]
+fn scc_survives_in_a_register_that_is_narrower_than_a_lane_mask() {
+    let code = |between| {
+        format!(
+            "$exec_lo = S_MOV_B32 0
+            $exec_hi = S_MOV_B32 1
+            S_CMP_EQ_U32 $sgpr4, $sgpr4
+            {between}
+            %1:sreg_32 = S_CSELECT_B32 3, 4
+            S_ENDPGM 0, implicit %1"
+        )
+    };
+    same(&code("%0:sreg_32_xm0 = COPY $scc\n$scc = COPY %0"), &code(""));
+}
