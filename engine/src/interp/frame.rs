@@ -99,6 +99,8 @@ pub(super) struct Frame {
     pub caller_sp: u64,
     pub start_sp: u64,
     grows_up: bool,
+    /// How much of a dynamic allocation may be there only to align it.
+    dynamic_padding: u64,
     bits: u32,
     /// In address order up to `static_count`, and then those that are allocated dynamically.
     objects: Vec<Object>,
@@ -124,8 +126,8 @@ impl Frame {
         let shift = layout.shift / STACK_ALIGNMENT * STACK_ALIGNMENT;
         let caller_sp = if grows_up { stack.start + 0x1_3000 + shift } else { stack.end - 0x1_f010 - shift };
         // Before lowering, the stack pointer points at outgoing arguments, clear of the incoming ones.
-        let allocates_dynamically =
-            !has_epilogue && info.objects.iter().any(|object| object.kind == ObjectKind::VariableSized);
+        let dynamic = info.objects.iter().filter(|object| object.kind == ObjectKind::VariableSized);
+        let allocates_dynamically = !has_epilogue && dynamic.clone().next().is_some();
         let room = if survey.has_frame_indices || allocates_dynamically { DYNAMIC_ROOM } else { 0 };
         let is_argument =
             |object: &&FrameObject| object.id.fixed && object.kind == ObjectKind::Default && object.offset >= 0;
@@ -139,6 +141,11 @@ impl Frame {
             caller_sp,
             start_sp: if grows_up { caller_sp + room } else { caller_sp - room },
             grows_up,
+            dynamic_padding: dynamic
+                .map(|object| object.alignment)
+                .filter(|&it| it > STACK_ALIGNMENT)
+                .max()
+                .unwrap_or(0),
             bits: platform.stack_bits,
             argument_bytes: argument_ends.max().unwrap_or(0).min(0x1_0000),
             ..Frame::default()
@@ -367,9 +374,11 @@ impl Frame {
         if !bytes.is_empty() {
             self.lifetimes += 1;
             let id = ObjectId(self.objects.len(), self.lifetimes);
+            // Where the stack grows up, the padding comes before the object.
+            let padding = if self.grows_up { 0 } else { self.dynamic_padding };
             self.objects.push(Object {
                 id,
-                bytes: bytes.clone(),
+                bytes: bytes.start..bytes.end.saturating_sub(padding).max(bytes.start + 1),
                 is_writable: true,
                 alignment: 1,
                 is_scoped: false,

@@ -140,3 +140,60 @@ fn a_live_in_whose_copy_was_deleted_is_no_fault_of_the_legalizer() {
     let fuzz = "fuzz --llc llc-22 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -run-pass=legalizer --seeds seeds";
     sandbox.run(&format!("{fuzz} --count 2 --seed 1 --min-compared 50")).expect(0, "no findings");
 }
+
+#[test]
+#[ignore = "needs llc-22"]
+fn the_padding_of_a_dynamic_allocation_is_no_part_of_it() {
+    let text = "declare void @use(ptr)
+define void @f(i32 %x, i32 %n) nounwind {
+  %fixed = alloca [128 x i32]
+  %few = and i32 %n, 63
+  %bytes = add i32 %few, 80
+  %dynamic = alloca i8, i32 %bytes, align 64
+  call void @use(ptr %dynamic)
+  store volatile i32 %x, ptr %fixed
+  call void @use(ptr %dynamic)
+  ret void
+}";
+    check("llc-22", "-mtriple=riscv32 -run-pass=prologepilog", "f.ll", text).expect(0, "1 compared");
+}
+
+#[test]
+#[ignore = "needs llc-22"]
+fn a_boolean_that_leaves_a_loop_is_per_lane_after_the_legalizer() {
+    let text = "name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $vgpr0, $vgpr2_vgpr3
+    %0:_(s32) = COPY $vgpr0
+    %1:_(p1) = COPY $vgpr2_vgpr3
+    %2:_(s32) = G_CONSTANT i32 0
+    %3:_(s32) = G_CONSTANT i32 1
+  bb.1:
+    %4:_(s32) = G_PHI %2(s32), %bb.0, %6(s32), %bb.1
+    %5:_(s32) = G_PHI %2(s32), %bb.0, %9(s32), %bb.1
+    %6:_(s32) = G_ADD %4, %3
+    %7:_(s1) = G_TRUNC %0(s32)
+    %14:_(s32) = G_CONSTANT i32 7
+    %15:_(s32) = G_AND %0, %14
+    %8:_(s1) = G_ICMP intpred(uge), %4(s32), %15
+    %9:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.if.break), %8(s1), %5(s32)
+    %10:_(s1) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.loop), %9(s32)
+    G_BRCOND %10(s1), %bb.2
+    G_BR %bb.1
+  bb.2:
+    %11:_(s1) = G_PHI %7(s1), %bb.1
+    G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.end.cf), %9(s32)
+    %12:_(s1), %13:_(s32) = G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.if), %11(s1)
+    G_BRCOND %12(s1), %bb.3
+    G_BR %bb.4
+  bb.3:
+    G_STORE %0(s32), %1(p1) :: (store (s32), addrspace 1)
+  bb.4:
+    G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.end.cf), %13(s32)
+    S_ENDPGM 0
+";
+    check("llc-22", "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -run-pass=legalizer", "f.mir", text)
+        .expect(0, "1 compared");
+}

@@ -75,6 +75,10 @@ impl Decoder<'_> {
                 let is_bit = function.opcode_name(inst) == "G_TRUNC" && function.header.is(Property::RegBankSelected);
                 if function[reg].class().is_some_and(is_mask_sized) && !is_bit {
                     self.program.masks.insert(reg);
+                    // Each lane has its own value until the lowering of divergence merges the masks.
+                    if function.opcode_name(inst) == "G_PHI" {
+                        self.program.virtuals[reg] = Some(self.allocate(File::Boolean, self.isa.masks.lanes));
+                    }
                 }
             }
         }

@@ -73,13 +73,13 @@ impl Decoder<'_> {
     }
 
     /// The lane mask that selects. `si-wqm` puts the saved exec there for a `V_SET_INACTIVE`, but leaves the `undef` flag
-    /// that the operand had, and so does the `V_CNDMASK` that it becomes.
+    /// that the operand had, and so does the `V_CNDMASK` that it becomes. That is a bug while the register is virtual,
+    /// because a spill then loses it. Once it is allocated and still holds the mask, the flag does no more harm.
     pub(super) fn mask_src(&mut self, decoded: Decoded) -> Option<Src> {
         let (function, target) = (self.function, self.isa.target);
         let holds_saved_exec = |mask: &&RegOperand| {
-            let overlaps = |def: &RegOperand| {
-                def.reg == mask.reg || def.reg.phys().zip(mask.reg.phys()).is_some_and(|(a, b)| target.overlap(a, b))
-            };
+            let overlaps =
+                |def: &RegOperand| def.reg.phys().zip(mask.reg.phys()).is_some_and(|(a, b)| target.overlap(a, b));
             let mut earlier =
                 std::iter::successors(function.previous_inst(decoded.inst), |&at| function.previous_inst(at));
             let writer = earlier.find(|&inst| function[inst].defs().any(overlaps));
