@@ -174,7 +174,7 @@ body: |
     %4:_(s32) = G_PHI %2(s32), %bb.0, %6(s32), %bb.1
     %5:_(s32) = G_PHI %2(s32), %bb.0, %9(s32), %bb.1
     %6:_(s32) = G_ADD %4, %3
-    %7:_(s1) = G_TRUNC %0(s32)
+    %7:_(s1) = G_TRUNC %6(s32)
     %14:_(s32) = G_CONSTANT i32 7
     %15:_(s32) = G_AND %0, %14
     %8:_(s1) = G_ICMP intpred(uge), %4(s32), %15
