@@ -366,6 +366,9 @@ impl Frame {
         if !sp.is_defined() || sp.bits.abs_diff(self.start_sp) > DYNAMIC_ROOM {
             return Err(Stop::Undefined("a dynamic allocation is too large"));
         }
+        if sp.bits != self.start_sp && (sp.bits > self.start_sp) != self.grows_up {
+            return Err(Stop::Undefined("a dynamic allocation has a negative size"));
+        }
         let (sp, last) = (sp.bits, std::mem::replace(&mut self.last_sp, sp.bits));
         let bytes = if self.grows_up { last..sp.max(last) } else { sp.min(last)..last };
         let is_freed = |object: &Object| if self.grows_up { object.bytes.end > sp } else { object.bytes.start < sp };

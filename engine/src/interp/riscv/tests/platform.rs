@@ -190,3 +190,13 @@ fn the_low_part_of_a_symbols_address_counts() {
     let load = |low| format!("$x5 = LUI target-flags(riscv-hi) &a; $x10 = LW $x5, {low}");
     assert!(differs_sometimes(&load("target-flags(riscv-lo) &a"), &load("0")));
 }
+
+#[test]
+fn an_allocation_of_negative_size_decides_nothing() {
+    let header = "stack:\n  - { id: 0, type: variable-sized }";
+    let outcome = |by| {
+        let function = function_with(header, &format!("$x2 = ADDI $x2, {by}"));
+        interp::run(&function, &Settings::default(), false).outcome.err()
+    };
+    assert_eq!([-16, 16].map(outcome), [None, Some(Stop::Undefined("a dynamic allocation has a negative size"))]);
+}
